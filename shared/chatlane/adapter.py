@@ -1,0 +1,173 @@
+"""What a chat platform implements, and how installed platforms are found.
+
+A platform is one package with an entry point in the group `chatlane.adapters`, naming a
+function `create(env, state)`. It returns None when the platform's settings are absent, and
+imports its client library only after that check.
+"""
+
+from collections.abc import Sequence
+from importlib.metadata import entry_points
+from typing import Any, Protocol, TypeVar, runtime_checkable
+
+from msgspec import Struct
+
+from chatlane.environment import Environment
+from chatlane.messages import Activity, Attachment, Event, Reply
+
+Part = TypeVar("Part")
+
+
+class Sent(Struct, frozen=True):
+    """The platform has the part."""
+
+
+class RetryLater(Struct, frozen=True):
+    """The part did not arrive, and may later. Without `seconds` the sender backs off."""
+
+    reason: str
+    seconds: float | None = None
+
+
+class Uncertain(Struct, frozen=True):
+    """The request left but no answer came. The sender repeats the part once."""
+
+    reason: str
+
+
+class Refused(Struct, frozen=True):
+    """The part can never be delivered. The reply moves to `dead`."""
+
+    reason: str
+
+
+Outcome = Sent | RetryLater | Uncertain | Refused
+
+
+class Delivery(Struct, frozen=True):
+    """The circumstances of one `send`."""
+
+    channel: str
+    key: str
+    """The same on every attempt at this part, for platforms that can deduplicate."""
+    repeat: bool = False
+    """An earlier attempt may have arrived. Mark the part, unless `key` deduplicates it."""
+
+
+class Rate(Struct, frozen=True):
+    """At most one call every `interval` seconds after a `burst`, across all senders."""
+
+    bucket: str
+    interval: float
+    burst: int = 1
+    shared: bool = False
+    """Many chats draw on this bucket, so they queue for it in turn."""
+
+
+class CommandInfo(Struct, frozen=True):
+    name: str
+    description: str
+
+
+class DownloadError(Exception):
+    """A file could not be fetched. The message is shown to the user."""
+
+    def __init__(self, reason: str, *, transient: bool = False) -> None:
+        super().__init__(reason)
+        self.transient = transient
+
+
+class FileTooLargeError(DownloadError):
+    def __init__(self, max_bytes: int) -> None:
+        super().__init__(f"it is larger than the limit of {max_bytes / 2**20:g} MB")
+
+
+class Intake(Protocol):
+    """The core, as a receiving adapter sees it."""
+
+    @property
+    def commands(self) -> Sequence[CommandInfo]:
+        """For the platform's command menu."""
+
+    async def accept(self, events: Sequence[Event]) -> None:
+        """Return once Redis has the events, waiting through an outage if need be.
+
+        Confirm to the platform only afterwards. Handing an event over twice is harmless.
+        """
+
+
+class AdapterState(Protocol):
+    """A few durable strings that an adapter's processes share, such as chat aliases."""
+
+    async def get(self, name: str) -> str | None: ...
+
+    async def set(self, name: str, value: str) -> None: ...
+
+
+class BotAdapter(Protocol[Part]):
+    @property
+    def platform(self) -> str:
+        """The entry point's name, and the prefix of this platform's ids."""
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether only one process may `run` at a time. The others stand by."""
+
+    async def start(self) -> None:
+        """Check the credentials. `SetupError` is final; after any other error it is retried."""
+
+    async def close(self) -> None: ...
+
+    async def run(self, intake: Intake) -> None:
+        """Receive until cancelled, reconnecting as needed. May be called again afterwards."""
+
+    def split(self, reply: Reply) -> Sequence[Part]:
+        """Cut a reply into messages. Pure: after a crash, sending resumes by position."""
+
+    async def send(self, part: Part, delivery: Delivery) -> Outcome:
+        """Deliver one part, without sleeping or retrying."""
+
+    async def indicate_working(self, channel: str, activity: Activity) -> RetryLater | None:
+        """Show typing or a preview, giving up within a few seconds.
+
+        Failures are swallowed, except that a rate limit is returned and pauses the chat.
+        """
+
+    def rates(self, channel: str, *, activity: bool) -> Sequence[Rate]:
+        """The limits on one `send` to this channel, or on one `indicate_working`."""
+
+    def status_text(self) -> str:
+        """One line for /status, such as the bot's handle."""
+
+
+@runtime_checkable
+class Downloads(Protocol):
+    """Optional: the adapter hands over attachments."""
+
+    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
+        """Raise `DownloadError` on any failure, and stop reading at `max_bytes`."""
+
+
+@runtime_checkable
+class InviteLinks(Protocol):
+    """Optional: the platform has links that send a pairing code."""
+
+    def invite_link(self, code: str) -> str: ...
+
+
+@runtime_checkable
+class GroupHints(Protocol):
+    """Optional: the platform may hide group messages from the bot."""
+
+    async def group_hint(self, room: str) -> str | None:
+        """How members can reach the bot there, or None if a mention works."""
+
+
+class StateProvider(Protocol):
+    def __call__(self, platform: str, /) -> AdapterState: ...
+
+
+def configured_adapters(env: Environment, state_for: StateProvider) -> list[BotAdapter[Any]]:
+    """One adapter for each installed platform whose settings are present."""
+    points = entry_points(group="chatlane.adapters")
+    created = (point.load()(env, state_for(point.name)) for point in points)
+    return [adapter for adapter in created if adapter is not None]

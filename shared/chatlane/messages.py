@@ -1,0 +1,118 @@
+"""What travels between platforms and the core.
+
+Channel, room and user ids are `<platform>:<opaque>`. Only the adapter reads the opaque part.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """Stored as JSON that people read with redis-cli, so defaults are left out."""
+
+
+class Attachment(Record, frozen=True):
+    kind: Literal["image", "audio", "document"]
+    ref: str
+    """Whatever the adapter needs to download the file. Never a secret."""
+    mime: str = ""
+    name: str = ""
+    size: int | None = None
+
+
+class Quote(Record, frozen=True):
+    """The message that another one replies to."""
+
+    text: str = ""
+    author: str = ""
+    from_bot: bool = False
+
+
+class InboundMessage(Record, frozen=True, kw_only=True):
+    """A prompt or a command. A pressed button arrives as the text of its command."""
+
+    channel: str
+    """One ordered conversation. A topic or thread is a channel of its own."""
+    event_id: str
+    """`<platform>:<opaque>`, the same each time the platform delivers this message."""
+    sender: str
+    sender_name: str = ""
+    anonymous: bool = False
+    """The sender is a chat rather than a person, so it can never be paired."""
+    message_id: str | None = None
+    sent_at: float | None = None
+    """Unix time by the platform's clock. Rate limits use it, so a backlog is not a flood."""
+    text: str = ""
+    """Without the mention that addressed the bot. Commands read `/name arguments`."""
+    attachments: tuple[Attachment, ...] = ()
+    unreadable: str | None = None
+    """Content that cannot be handed over, named for the user: "a sticker"."""
+    room: str | None = None
+    """The group, shared by all its topics and threads. None in a private chat."""
+    addressed: bool = True
+    """False for group talk that neither mentions the bot nor replies to it."""
+    quote: Quote | None = None
+    forwarded_from: str | None = None
+    """The original author. Forwarded text is never read as a command."""
+    bundle: str | None = None
+    """Shared by the parts of an album or a split paste, which become one turn."""
+    more_may_follow: bool = False
+    """The turn waits a moment for another part of `bundle`."""
+    turn: int | None = None
+    """From a stop button: the `Activity.turn` that it was shown for."""
+
+    @property
+    def is_group(self) -> bool:
+        return self.room is not None
+
+
+class Joined(Record, frozen=True, kw_only=True):
+    """Somebody added the bot to a group."""
+
+    channel: str
+    event_id: str
+    room: str
+    by: str
+
+
+Event = InboundMessage | Joined
+
+
+class Button(Record, frozen=True):
+    label: str
+    command: str
+    """At most 64 bytes, such as `/approve 4f2a`. Typing it does the same as pressing."""
+
+
+class File(Record, frozen=True):
+    name: str
+    mime: str
+    data: bytes
+
+
+class Reply(Record, frozen=True):
+    text: str
+    markdown: bool = False
+    """True for a model's answer. Anything else is shown exactly as written."""
+    reply_to: str | None = None
+    """The `message_id` to anchor the first part to."""
+    buttons: tuple[Button, ...] = ()
+    files: tuple[File, ...] = ()
+    turn: int | None = None
+    """The turn that this reply ends, if any."""
+
+
+class Activity(Record, frozen=True):
+    """A sign of life from a running turn. Repeated at least every four seconds."""
+
+    turn: int
+    """Positive, and never used for another turn."""
+    text: str = ""
+    """The end of the answer so far, as Markdown. Empty until the model starts to write."""
+    ended: bool = False
+    """The turn was put off without a reply: take the indicator down."""
+
+
+def platform_of(identifier: str) -> str:
+    return identifier.partition(":")[0]

@@ -1,0 +1,75 @@
+"""The `CHATLANE_*` settings. Platforms and model providers declare their own."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+import platformdirs
+from msgspec import Meta, Struct
+
+from chatlane.environment import Environment
+
+Positive = Annotated[int, Meta(ge=1, description="a whole number, 1 or more")]
+Limit = Annotated[int, Meta(ge=0, description="a whole number, or 0 for no limit")]
+Seconds = Annotated[float, Meta(gt=0, le=86_400, description="seconds, above 0 and up to 86400")]
+HttpUrl = Annotated[
+    str, Meta(pattern=r"^https?://[^\s/]+\S*$", description="an address starting http(s)://")
+]
+UserIds = Annotated[
+    str,
+    Meta(
+        pattern=r"^([a-z][\w-]*:[^\s,@]+(\s*,\s*|$))*$",
+        description="user ids with commas between them, such as telegram:42,slack:U123",
+    ),
+]
+PairingCode = Annotated[
+    str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}$", description="up to 64 letters, digits, - or _")
+]
+MEGABYTE = 2**20
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    data_dir: str = ""
+    key_prefix: str = "chatlane:"
+    bot: str = ""
+    log_level: Annotated[
+        Literal["debug", "info", "warning", "error"],
+        Meta(description="debug, info, warning or error"),
+    ] = "info"
+
+    model: str = "echo"
+    model_concurrency: Limit = 0
+    context_tokens: Limit = 0
+    """0 lets the provider's default decide."""
+    reply_tokens: Positive = 8192
+
+    access: Annotated[Literal["pairing", "open"], Meta(description="pairing or open")] = "pairing"
+    allow: UserIds = ""
+    pairing_code: PairingCode = ""
+
+    user_rate_limit: Limit = 120
+    queue_limit: Positive = 1000
+    file_mb: Positive = 20
+    media_mb: Positive = 256
+    reply_chars: Positive = 100_000
+    turn_seconds: Seconds = 600
+    history_days: Positive = 90
+
+    worker_concurrency: Positive = 2000
+    lease_seconds: Seconds = 10
+    drain_seconds: Seconds = 5
+
+    @classmethod
+    def read(cls, env: Environment) -> Self:
+        return env.read(cls, "CHATLANE_")
+
+    @property
+    def data_path(self) -> Path:
+        return Path(self.data_dir or platformdirs.user_data_dir("chatlane")).expanduser()
+
+    @property
+    def bot_path(self) -> Path | None:
+        return Path(self.bot).expanduser() if self.bot else None
+
+    @property
+    def allowed_users(self) -> frozenset[str]:
+        return frozenset(self.allow.replace(",", " ").split())
