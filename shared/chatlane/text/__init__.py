@@ -1,0 +1,20 @@
+"""A reply's text, parsed once and split by one algorithm.
+
+A platform supplies only its way of measuring a chunk, and its rendering of the spans.
+"""
+
+from chatlane.text.document import Document, Span, Style
+from chatlane.text.markdown import document_of, parse_markdown
+from chatlane.text.splitting import split
+from chatlane.text.utf16 import utf16_length, utf16_spans
+
+__all__ = [
+    "Document",
+    "Span",
+    "Style",
+    "document_of",
+    "parse_markdown",
+    "split",
+    "utf16_length",
+    "utf16_spans",
+]

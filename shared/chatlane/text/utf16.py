@@ -1,0 +1,20 @@
+"""Lengths and offsets in UTF-16 units, which Telegram and Signal count in."""
+
+from chatlane.text.document import Document, Span
+
+
+def utf16_length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+def utf16_spans(document: Document) -> tuple[Span, ...]:
+    """The document's spans, with `start` and `end` in UTF-16 units."""
+    text, spans = document.text, document.spans
+    if not spans or utf16_length(text) == len(text):
+        return spans
+    offsets = {0: 0}
+    previous = 0
+    for edge in sorted({edge for span in spans for edge in (span.start, span.end)}):
+        offsets[edge] = offsets[previous] + utf16_length(text[previous:edge])
+        previous = edge
+    return tuple(span.at(offsets[span.start], offsets[span.end]) for span in spans)

@@ -1,0 +1,146 @@
+"""Builds a Document from left to right, keeping its layout tidy and its spans valid."""
+
+from dataclasses import dataclass
+
+from chatlane.text.document import Document, Span, Style
+
+LINE, PARAGRAPH = 1, 2
+"""Breaks, as numbers of newlines."""
+
+# Deeper levels share a margin: they would not fit a phone, and would cost depth × lines.
+MAX_MARGIN = 16
+
+
+@dataclass(slots=True)
+class _Styled:
+    """A span under way. It starts at the first text written in it."""
+
+    style: Style
+    detail: str
+    start: int | None = None
+    end: int = 0
+
+
+class Writer:
+    def __init__(self) -> None:
+        self.visible_pieces = 0
+        """Goes up whenever more than whitespace is written."""
+        self._pieces: list[str] = []
+        self._length = 0
+        self._styled: list[_Styled] = []
+        self._open: list[_Styled] = []
+        self._margins = [""]
+        # Breaks and markers wait for text, so that none dangles at the end of a span.
+        self._newlines = 0
+        self._markers: list[str] = []
+        self._at_line_start = True
+
+    def write(self, text: str) -> None:
+        if self._at_line_start:
+            self._begin_line(self._margins[-1])
+        self._append(text)
+
+    def write_lines(self, text: str) -> None:
+        for line in text.splitlines():
+            self.write(line)
+            self.separate(LINE)
+
+    def write_code(self, text: str) -> None:
+        """Telegram allows code in nothing but a quote: emphasis pauses, and a link wins."""
+        if self.is_in("link"):
+            self.write(text)
+            return
+        outer = self._open
+        quotes = [styled for styled in outer if styled.style == "quote"]
+        self._open = [*quotes, _Styled("code", "")]
+        self.write(text)
+        self._open = [s if s.style == "quote" else _Styled(s.style, s.detail) for s in outer]
+
+    def write_code_block(self, text: str, language: str = "") -> None:
+        """Without a margin, so that the code can be copied as it is."""
+        if self._markers:
+            self.write("")
+        self.separate(LINE)
+        self._begin_line("")
+        self.open("pre", language)
+        self._append(text)
+        self.close()
+
+    def write_document(self, document: Document) -> None:
+        """Copy inline text with its styles."""
+        self.write("")
+        offset = self._length
+        self._append(document.text)
+        self._styled += (
+            _Styled(span.style, span.detail, offset + span.start, offset + span.end)
+            for span in document.spans
+        )
+
+    def separate(self, newlines: int) -> None:
+        """Put at least this break before the next text, unless a marker is waiting for it."""
+        if not self._markers:
+            self._newlines = max(self._newlines, newlines)
+            self._at_line_start = True
+
+    def is_in(self, style: Style) -> bool:
+        return any(styled.style == style for styled in self._open)
+
+    def open(self, style: Style, detail: str = "") -> None:
+        self._open.append(_Styled(style, detail))
+
+    def close(self) -> None:
+        self._open.pop()
+
+    def indent(self, marker: str, margin: str) -> None:
+        """Start the next line with `marker`, and those after it with `margin`."""
+        outer = self._margins[-1]
+        self._markers.append(marker if self._markers else outer + marker)
+        self._margins.append(outer + margin if len(outer) < MAX_MARGIN else outer)
+
+    def dedent(self) -> None:
+        if self._markers:
+            self.write("")
+        self._margins.pop()
+
+    def finish(self) -> Document:
+        text = "".join(self._pieces).rstrip()
+        spans = []
+        for styled in self._styled:
+            start = styled.start or 0
+            covered = text[start : styled.end]
+            if not covered or covered.isspace():
+                continue
+            end = start + len(covered)
+            if styled.style not in ("code", "pre", "quote"):
+                # Markdown dialects ignore emphasis that starts or ends with a space.
+                start, end = end - len(covered.lstrip()), start + len(covered.rstrip())
+            spans.append(Span(start, end, styled.style, styled.detail))
+        spans.sort(key=lambda span: (span.start, -span.end))
+        return Document(text, tuple(spans))
+
+    def _begin_line(self, margin: str) -> None:
+        newlines = "\n" * self._newlines if self._length else ""
+        lead = "".join(self._markers) or margin
+        if self._open and self._open[0].style == "quote":
+            # A quote covers whole lines, so it takes in their margin.
+            self._begin(self._open[0], self._length + len(newlines))
+        self._pieces.append(newlines + lead)
+        self._length += len(newlines) + len(lead)
+        self._newlines = 0
+        self._markers.clear()
+        self._at_line_start = False
+
+    def _append(self, text: str) -> None:
+        end = self._length + len(text)
+        for styled in self._open:
+            self._begin(styled, self._length)
+            styled.end = end
+        if text and not text.isspace():
+            self.visible_pieces += 1
+        self._pieces.append(text)
+        self._length = end
+
+    def _begin(self, styled: _Styled, start: int) -> None:
+        if styled.start is None:
+            styled.start = start
+            self._styled.append(styled)
