@@ -18,6 +18,9 @@ from tests.text.checks import styled
         "a*b and c*d",
         "α*β and γ*δ",
         "(a+b)*(c+d)*(e+f)",
+        "SELECT COUNT(*), SUM(*)",
+        "type '*' or '*' and /*this*/",
+        r"[file](C:\dir\_x)",
         "snake_case_name",
         "src/*.py and lib/*.js",
         "**/*.py and **/*.js",
@@ -96,6 +99,13 @@ def test_styles_cover_the_right_text(source, spans):
 def test_every_level_of_a_deep_list_is_shown():
     source = "\n".join(f"{'  ' * level}- item{level}" for level in range(200))
     assert parse_markdown(source).text.split()[1::2] == [f"item{level}" for level in range(200)]
+
+
+@pytest.mark.parametrize(
+    "source", ["- " * 101 + "**a**", "|a" * 200 + "\n" + "|-" * 200 + "\nx" * 200]
+)
+def test_a_shape_that_would_stall_the_parser_is_shown_as_written(source):
+    assert parse_markdown(source) == Document(source)
 
 
 def test_only_a_reply_marked_as_markdown_is_parsed():

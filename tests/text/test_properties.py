@@ -104,8 +104,8 @@ LARGE = {
     "code blocks": lambda n: "```\na\n\nb\n```\ntext\n" * n,
     "long header": lambda n: f"|{'h' * 10 * n}|\n|-|\n" + "|x|\n" * n,
     "long cell": lambda n: f"|h|\n|-|\n|{'c' * 10 * n}|\n" + "|x|\n" * n,
-    "deep quote": lambda n: ">" * n + " a\n" * n,
-    "deep list": lambda n: "- " * n + "a\n" * n,
+    "deep quote": lambda n: ">" * 100 + " a\n" * n,
+    "deep list": lambda n: "- " * 100 + "a\n" * n,
     "long link": lambda n: f"[{'a ' * 10 * n}](https://{'u' * 1980})",
     "reused link": lambda n: "[r] " * n + f"\n\n[r]: https://{'u' * 10 * n}",
 }

@@ -39,17 +39,21 @@ def is_emphasis(source: bytes, start: int, end: int, marker: bytes) -> bool:
         return False
     if before and before in ")]}/^\\" and not (first.isalnum() or first in "`["):  # (a)*(b)*(c)
         return False
+    if first in ")]},;" or before + first in ('""', "''"):  # COUNT(*), SUM(*)
+        return False
     if marker == b"*":
+        after = _text(source, end, end + 4)[:1]
         is_pattern = "." in (before, first) or source[end - 2] == ord("/")  # .*a.* and **/*.py
-        return not is_pattern and not _is_word(_text(source, end, end + 4)[:1])
+        is_comment = before == after == "/"
+        return not (is_pattern or is_comment or _is_word(after))
     return not (marker == b"__" and _IDENTIFIER.fullmatch(source, start, end))
 
 
 def is_link(source: bytes, start: int, kind: str, url: str) -> bool:
-    """False for `handlers[i](event)` and `vector<std::string>`."""
+    """False for `handlers[i](event)`, `vector<std::string>` and Windows paths."""
     if _SCHEME.match(url):
         return True
-    if not url or kind in ("Autolink", "Email"):
+    if not url or "\\" in url or kind in ("Autolink", "Email"):
         return False
     before = _text(source, start - 4, start)[-1:]
     return not (_is_word(before) or before in (")", "]"))

@@ -13,6 +13,7 @@ import pyromark
 from chatlane.messages import Reply
 from chatlane.text import literals
 from chatlane.text.document import Document, Style
+from chatlane.text.limits import is_too_costly
 from chatlane.text.tables import Row, write_table
 from chatlane.text.writer import LINE, PARAGRAPH, Writer
 
@@ -42,6 +43,8 @@ def document_of(reply: Reply) -> Document:
 
 def parse_markdown(source: str) -> Document:
     source = _sendable(source).replace("\r\n", "\n").replace("\r", "\n")
+    if is_too_costly(source):
+        return Document(source)
     document = _Reader(source).read()
     # A reply of nothing but markup, such as "#", is shown as it is.
     return document if document.text else Document(source.strip())
@@ -58,8 +61,8 @@ def _named(tag: Any) -> tuple[str, Any]:
     """The parser gives a bare name, or a dict of one name and its data."""
     if isinstance(tag, str):
         return tag, None
-    (pair,) = tag.items()
-    return pair  # type: ignore[no-any-return]
+    ((name, data),) = tag.items()
+    return name, data
 
 
 class _Reader:
@@ -261,9 +264,6 @@ class _Reader:
             for column, (event, where) in enumerate(self.events):
                 if "End" in event:
                     break
-                if where["start"] == where["end"] and column < columns - 1:
-                    next(self.events)
-                    continue
                 self.out, self.position = Writer(), where["start"]
                 self.read_element()
                 if column == columns - 1:
