@@ -1,0 +1,14 @@
+FROM python:3.13-slim AS build
+RUN python -m venv /opt/chatlane
+WORKDIR /src
+COPY . .
+RUN --mount=type=cache,target=/root/.cache/pip \
+    /opt/chatlane/bin/pip install --constraint constraints.txt ".[all]"
+
+FROM python:3.13-slim
+RUN useradd --uid 10001 --create-home chatlane
+COPY --from=build /opt/chatlane /opt/chatlane
+ENV PATH=/opt/chatlane/bin:$PATH PYTHONUNBUFFERED=1
+WORKDIR /app
+USER 10001
+CMD ["chatlane", "run"]

@@ -1,0 +1,141 @@
+# docker compose up -d --scale worker=4
+#
+# A variable listed without a value comes from .env or the shell. There is no env_file, because
+# that would hand every secret to every service.
+name: chatlane
+
+x-settings: &settings
+  REDIS_URL: redis://redis:6379/0
+  CHATLANE_KEY_PREFIX:
+  CHATLANE_BOT:
+  CHATLANE_LOG_LEVEL:
+  CHATLANE_MODEL:
+  CHATLANE_MODEL_CONCURRENCY:
+  CHATLANE_CONTEXT_TOKENS:
+  CHATLANE_REPLY_TOKENS:
+  CHATLANE_ACCESS:
+  CHATLANE_ALLOW:
+  CHATLANE_USER_RATE_LIMIT:
+  CHATLANE_QUEUE_LIMIT:
+  CHATLANE_FILE_MB:
+  CHATLANE_MEDIA_MB:
+  CHATLANE_REPLY_CHARS:
+  CHATLANE_TURN_SECONDS:
+  CHATLANE_HISTORY_DAYS:
+  CHATLANE_WORKER_CONCURRENCY:
+  CHATLANE_LEASE_SECONDS:
+  CHATLANE_DRAIN_SECONDS:
+
+x-platforms: &platforms
+  TELEGRAM_BOT_TOKEN:
+  TELEGRAM_BOT_TOKEN_FILE:
+  TELEGRAM_BOT_TOKEN_COMMAND:
+  TELEGRAM_API_URL:
+  TELEGRAM_RATE_LIMIT:
+
+x-daemon: &daemon
+  restart: unless-stopped
+  # Must exceed CHATLANE_DRAIN_SECONDS. A service that is done sooner stops sooner.
+  stop_grace_period: 60s
+  logging:
+    driver: local # Rotates, unlike the default.
+
+x-chatlane: &chatlane
+  <<: *daemon
+  build: .
+  init: true
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  networks: [default, queue]
+  extra_hosts: ["host.docker.internal:host-gateway"]
+  depends_on:
+    redis:
+      condition: service_healthy
+  healthcheck:
+    test: [CMD, chatlane, health]
+    interval: 15s
+    timeout: 10s
+    start_period: 60s
+
+services:
+  redis:
+    <<: *daemon
+    image: redis:8-alpine
+    # Rewriting the append-only file can double the memory in use: leave the host that much.
+    command: >-
+      redis-server --appendonly yes --appendfsync always --save ""
+      --maxmemory-policy noeviction --maxmemory ${REDIS_MAXMEMORY:-1gb}
+    volumes: [redis:/data]
+    networks: [queue]
+    healthcheck:
+      test: [CMD, redis-cli, -e, ping]
+      interval: 5s
+      timeout: 5s
+      start_period: 5m # Loading a large file.
+
+  ingest:
+    <<: *chatlane
+    command: [chatlane, ingest]
+    environment:
+      <<: [*settings, *platforms]
+      CHATLANE_PAIRING_CODE:
+      TELEGRAM_WEBHOOK_URL:
+      TELEGRAM_WEBHOOK_SECRET:
+      TELEGRAM_WEBHOOK_SECRET_FILE:
+      TELEGRAM_WEBHOOK_SECRET_COMMAND:
+      TELEGRAM_WEBHOOK_HOST: ${TELEGRAM_WEBHOOK_HOST:-0.0.0.0}
+      TELEGRAM_WEBHOOK_PORT:
+    # The image works in /app, so a relative path in .env means the same file here as outside.
+    volumes:
+      - ./bot:/app/bot:ro
+      - ./secrets/platforms:/app/secrets/platforms:ro
+
+  worker:
+    <<: *chatlane
+    command: [chatlane, worker]
+    environment:
+      <<: *settings
+      OPENAI_API_KEY:
+      OPENAI_API_KEY_FILE:
+      OPENAI_API_KEY_COMMAND:
+      OPENAI_BASE_URL:
+      ANTHROPIC_API_KEY:
+      ANTHROPIC_API_KEY_FILE:
+      ANTHROPIC_API_KEY_COMMAND:
+      ANTHROPIC_BASE_URL:
+    volumes:
+      - ./bot:/app/bot:ro
+      - ./secrets/models:/app/secrets/models:ro
+    ulimits:
+      nofile: 65536 # Each model stream takes one.
+
+  sender:
+    <<: *chatlane
+    command: [chatlane, sender]
+    environment:
+      <<: [*settings, *platforms]
+    volumes:
+      - ./bot:/app/bot:ro
+      - ./secrets/platforms:/app/secrets/platforms:ro
+
+  ollama:
+    <<: *daemon
+    profiles: [ollama]
+    image: ollama/ollama
+    environment:
+      OLLAMA_CONTEXT_LENGTH: ${CHATLANE_CONTEXT_TOKENS:-4096}
+    volumes: [ollama:/root/.ollama]
+    healthcheck:
+      test: [CMD, ollama, list]
+      interval: 30s
+      timeout: 10s
+
+networks:
+  queue:
+    internal: true
+
+volumes:
+  redis:
+  ollama:
