@@ -1,0 +1,105 @@
+"""From a TOML or JSON file, and the Markdown files beside it, to a compiled `Bot`."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from chatlane.errors import SetupError
+from chatlane.planner import Bot, BotComponent, PlanError
+from chatlane.planner.validation import as_table, known_fields, name_component
+
+BUILT_IN = Path(__file__).with_name("assistant.toml")
+_SECTIONS = ("components", "topics", "mcp", "conversation")
+_LABELS = ("name", "description", "version", "$schema")
+
+Reader = Callable[[Path], str]
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise PlanError(f"cannot read {path} ({error.strerror}). Check the path.") from None
+    except ValueError:
+        raise PlanError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def parse_json(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise PlanError(f"not valid JSON: {error}.") from None
+
+
+def load_bot(path: Path | None, read: Reader = read_text) -> Bot:
+    """Compile the bot file at `path`, or the built-in assistant. Raises `SetupError`."""
+    path = path or BUILT_IN
+    try:
+        sections = _sections(path, read)
+        components = sections.get("components")
+        if components is None or components == []:
+            components = _sections(BUILT_IN, read_text)["components"]
+        if not isinstance(components, list):
+            raise PlanError("components must be a list. In TOML, start each with [[components]].")
+        for name in as_table(sections.get("mcp", {}), "mcp"):
+            if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name):
+                raise PlanError(f"MCP server {name!r}: name it with letters, digits, _ and -.")
+        return Bot(
+            [_with_body(entry, n, path.parent, read) for n, entry in enumerate(components, 1)],
+            topics=as_table(sections.get("topics", {}), "topics"),
+            mcp=sections.get("mcp"),
+            conversation=sections.get("conversation"),
+        )
+    except PlanError as error:
+        raise SetupError(f"{path}: {error}") from None
+
+
+def _sections(path: Path, read: Reader) -> dict[str, Any]:
+    text = read(path)
+    data = _parse_toml(text) if path.suffix.lower() == ".toml" else parse_json(text)
+    if not isinstance(data, dict):
+        data = {"components": data}
+    sections = known_fields(data, _SECTIONS + _LABELS, "top level")
+    # An editor empties a file before it writes it. That must not swap in the built-in bot.
+    if not any(sections.get(name) for name in _SECTIONS):
+        raise PlanError("the bot file is empty. Add a component with an id, a type and a body.")
+    return sections
+
+
+def _parse_toml(text: str) -> dict[str, Any]:
+    import tomllib  # A JSON bot file need not wait for it.
+
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise PlanError(f"not valid TOML: {error}.") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in table:
+            raise PlanError(f"{key!r} is given twice in one object. Keep one.")
+        table[key] = value
+    return table
+
+
+def _with_body(entry: object, position: int, folder: Path, read: Reader) -> dict[str, Any]:
+    """The component's fields, with `bodyFile` replaced by that file's text."""
+    where = name_component(entry, position)
+    fields = known_fields(entry, (*BotComponent.__struct_encode_fields__, "bodyFile"), where)
+    if (name := fields.pop("bodyFile", None)) is None:
+        return fields
+    if "body" in fields:
+        raise PlanError(f"{where}: body and bodyFile are both given. Keep one.")
+    if not isinstance(name, str):
+        raise PlanError(f"{where}: bodyFile must be the name of a file.")
+    try:
+        body = read(folder / name)
+    except PlanError as error:
+        raise PlanError(f"{where}: bodyFile: {error}") from None
+    if not body.strip():
+        raise PlanError(f"{where}: bodyFile {name} is empty. Write the component's text in it.")
+    return {**fields, "body": body.strip("\n")}

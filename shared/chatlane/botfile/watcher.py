@@ -1,0 +1,56 @@
+"""Keeps a running service on the newest bot file that works."""
+
+from pathlib import Path
+from time import monotonic
+
+from chatlane.botfile.reader import load_bot, read_text
+from chatlane.errors import SetupError
+from chatlane.planner import Bot
+
+Stamp = tuple[int, ...] | None
+
+
+class BotFile:
+    """Raises `SetupError` if the file is broken at the start; later it only logs."""
+
+    def __init__(self, path: Path | None, check_seconds: float = 1.0) -> None:
+        import structlog  # `chatlane plan` imports this package, and has to start quickly.
+
+        self._log = structlog.get_logger()
+        self._path = path
+        self._check_seconds = check_seconds
+        self._stamps: dict[Path, Stamp] = {}
+        self._bot = self._load()
+        self._next_check = monotonic() + check_seconds
+
+    def current(self) -> Bot:
+        """The same object until an edit is picked up. Most calls only read the clock."""
+        if self._path and monotonic() >= self._next_check:
+            if any(_stamp(path) != stamp for path, stamp in self._stamps.items()):
+                try:
+                    self._bot = self._load()
+                    self._log.info("Reloaded the bot file", path=str(self._path))
+                except SetupError as error:
+                    self._log.error(f"Keeping the previous bot. {error}")
+            self._next_check = monotonic() + self._check_seconds
+        return self._bot
+
+    def _load(self) -> Bot:
+        self._stamps = {}
+        bot = load_bot(self._path, self._read)
+        for warning in bot.warnings:
+            self._log.warning(warning, path=str(self._path))
+        return bot
+
+    def _read(self, path: Path) -> str:
+        # Stamped first, so that an edit during the read, or a missing file's arrival, is seen.
+        self._stamps.setdefault(path, _stamp(path))
+        return read_text(path)
+
+
+def _stamp(path: Path) -> Stamp:
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

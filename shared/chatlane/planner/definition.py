@@ -1,0 +1,160 @@
+"""What an author writes in a bot file, and its defaults."""
+
+from hashlib import sha256
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from chatlane.planner.registry import (
+    SUMMARY_CHARS,
+    TITLE_CHARS,
+    Action,
+    BotType,
+    Component,
+    Count,
+    Families,
+    Id,
+    OmissionPolicy,
+    RetainPolicy,
+    Risk,
+)
+from chatlane.planner.validation import Record
+
+CHARS_PER_TOKEN = 4
+PRIORITIES = range(1, 11)
+DEFAULT_PRIORITY = {
+    "scaffold": 8,
+    "policy": 8,
+    "tool": 7,
+    "skill": 6,
+    "history": 6,
+    "memory": 5,
+    "output_format": 4,
+}
+
+Body = Annotated[str, Meta(pattern=r"\S", description="text that is not empty")]
+Turns = Annotated[int, Meta(ge=1, le=10_000, description="a number of turns, from 1 to 10000")]
+Url = Annotated[
+    str, Meta(pattern=r"^https?://[^\s/]+\S*\Z", description="an address starting http(s)://")
+]
+Command = Annotated[
+    tuple[str, ...],
+    Meta(min_length=1, description='a list of program and arguments, such as ["uvx", "NAME"]'),
+]
+_VARIABLE = r"^[A-Za-z_][A-Za-z0-9_]*\Z"
+Variable = Annotated[str, Meta(pattern=_VARIABLE, description="an environment variable's name")]
+Variables = Annotated[
+    tuple[Annotated[str, Meta(pattern=_VARIABLE)], ...],
+    Meta(description="a list of environment variables' names"),
+]
+
+
+class Governance(Record, frozen=True, kw_only=True):
+    """When something enters the prompt. Components and MCP servers share these fields."""
+
+    required_when: Families = ()
+    safe_to_omit_when: Families = ()
+    topics: tuple[str, ...] = ()
+    default_action: Action | None = None
+    risk_level: Risk = "low"
+    omission_policy: OmissionPolicy = "allow"
+    retain_policy: RetainPolicy = "optional"
+    budget_priority: int | None = None
+
+
+class BotComponent(Governance, frozen=True, kw_only=True):
+    in_prompt: ClassVar[bool] = True
+
+    id: Id
+    type: BotType
+    body: Body
+    title: str = ""
+    summary: str = ""
+    tags: tuple[str, ...] = ()
+    version: str = "1.0.0"
+
+    @property
+    def heading(self) -> str:
+        return (self.title or self.id)[:TITLE_CHARS]
+
+    @property
+    def section(self) -> str:
+        return f"## {self.heading}\n\n{self.body}".rstrip()
+
+    def registry_entry(self) -> Component:
+        chars = len(self.body.encode("utf-16-le")) // 2
+        on_demand = self.type in ("skill", "memory") or self.topics
+        unguarded = self.risk_level == "critical" and self.retain_policy != "safety_critical"
+        priority = self.budget_priority or 0
+        entry = Component(
+            id=self.id,
+            type=self.type,
+            tokens_approx=max(-(-chars // CHARS_PER_TOKEN), 1),
+            risk_level=self.risk_level,
+            required_when=self.required_when,
+            safe_to_omit_when=self.safe_to_omit_when,
+            topics=self.topics,
+            default_action=self.default_action or ("omit" if on_demand else "include"),
+            omission_policy="never" if unguarded else self.omission_policy,
+            retain_policy=self.retain_policy,
+            budget_priority=priority if priority in PRIORITIES else DEFAULT_PRIORITY[self.type],
+            title=self.heading,
+            summary=(self.summary or self.heading)[:SUMMARY_CHARS],
+            source=f"telegram://bot/{self.id}",
+            chars_approx=chars,
+            tags=self.tags,
+            version=self.version,
+            hash=sha256(self.body.encode()).hexdigest(),
+        )
+        if entry.protected and entry.default_action == "omit":
+            return replace(entry, default_action="include")
+        return entry
+
+
+class DetachedComponent(BotComponent, frozen=True, kw_only=True):
+    """Governed and counted, but sent to the model by other means, as a tool's schema is."""
+
+    in_prompt: ClassVar[bool] = False
+
+
+class Topic(Record, frozen=True, kw_only=True):
+    cues: tuple[str, ...] = ()
+    examples: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.cues and not self.examples:
+            raise ValueError("give it cues or examples, so that a message can match it.")
+
+
+class Conversation(Record, frozen=True, kw_only=True):
+    """How many past turns a message is sent with, and how long a skill stays in use."""
+
+    greeting_turns: Turns = 4
+    ordinary_turns: Turns = 12
+    recall_turns: Turns = 200
+    follow_up_turns: Count = 3
+
+
+class McpServer(Governance, frozen=True, kw_only=True):
+    command: Command | None = None
+    url: Url | None = None
+    env: dict[str, str] = {}  # noqa: RUF012 (msgspec copies an empty default)
+    pass_env: Variables = ()
+    bearer_token_env: Variable | None = None
+    allow: Literal["trusted", "everyone"] = "trusted"
+
+    def __post_init__(self) -> None:
+        if (self.command is None) == (self.url is None):
+            raise ValueError("give exactly one of command and url.")
+        if self.url and (self.env or self.pass_env):
+            raise ValueError("env and pass_env need a command. For a url, use bearer_token_env.")
+        if self.command and self.bearer_token_env:
+            raise ValueError("bearer_token_env needs a url. For a command, use pass_env.")
+
+    def tool_component(self, id: str, body: str, summary: str = "") -> DetachedComponent:
+        """One of the server's tools, under the server's governance."""
+        governance = {name: getattr(self, name) for name in Governance.__struct_fields__}
+        if self.required_when and not self.default_action:
+            governance["default_action"] = "omit"
+        return DetachedComponent(id=id, type="tool", body=body, summary=summary, **governance)

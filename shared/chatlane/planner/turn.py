@@ -1,0 +1,77 @@
+"""One turn's plan: the prompt, its figures, and what carries over to the next turn."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from chatlane.planner.budget import BudgetReport
+from chatlane.planner.inputs import Signals
+from chatlane.planner.ladder import Decision
+from chatlane.planner.validation import Record
+
+DECISION_WORDS = {"include": "sent", "omit": "left out", "defer": "withheld"}
+
+
+class Stats(Record, frozen=True, kw_only=True):
+    prompt_family: str
+    selected: int
+    omitted: int
+    deferred: int
+    baseline_tokens: int
+    selected_tokens: int
+    saved_tokens: int
+    saved_pct: float
+    """A fraction from 0 to 1."""
+
+
+class TurnPlan(Struct, frozen=True, kw_only=True):
+    family: str
+    confidence: float = 0.0
+    signals: Signals | None = None
+    """What the chat's metadata said. None means that the text router chose the family."""
+    topics: tuple[str, ...]
+    prompt: str
+    """The selected sections in id order."""
+    system_prompt: str
+    """The same sections with the protected ones first. This is what the model gets."""
+    history_turns: int
+    selected: tuple[str, ...]
+    omitted: tuple[str, ...]
+    deferred: tuple[str, ...]
+    decisions: tuple[Decision, ...]
+    """In the order of `system_prompt`."""
+    stats: Stats
+    budget: BudgetReport
+    lingering: Mapping[str, int]
+    """What this message's own subject called for, and for how many more turns to keep it."""
+
+    def overview(self) -> str:
+        stats = self.stats
+        lines = [
+            f"Family: {self.family}",
+            f"Topics: {', '.join(self.topics) or 'none'}",
+            f"History: up to {self.history_turns} turns",
+            f"Tokens: {stats.selected_tokens} of {stats.baseline_tokens} "
+            f"({stats.saved_pct:.0%} saved)",
+        ]
+        if self.budget.overflow:
+            lines.append(f"Over the budget of {self.budget.target}: the rest cannot be dropped")
+        return "\n".join(lines)
+
+    def explain(self) -> str:
+        """Plain text for a chat. It holds no bodies and nothing of the message."""
+        blocks = [self.overview()]
+        for action, word in DECISION_WORDS.items():
+            rows = [
+                f"• {d.id} ({d.tokens} tokens): {d.reason}"
+                for d in self.decisions
+                if d.action == action
+            ]
+            if rows:
+                blocks.append("\n".join([f"{word.capitalize()}:", *rows]))
+        return "\n\n".join(blocks)
+
+
+def carry_over(previous: Mapping[str, int], plan: TurnPlan) -> dict[str, int]:
+    """The components to keep active after `plan`'s turn, each with the turns it has left."""
+    return {name: left - 1 for name, left in previous.items() if left > 1} | dict(plan.lingering)

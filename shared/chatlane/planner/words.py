@@ -1,0 +1,119 @@
+"""Splits text in any script into comparable terms, and finds near matches among them."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
+from os.path import commonprefix
+
+from chatlane.planner.stopwords import STOP_CHARACTERS, STOP_WORDS
+
+LONGEST_WORD = 40
+
+# Accents, Hebrew points, Arabic vowel signs and invisible joiners: people type them or not.
+_OPTIONAL_MARKS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u200b-\u200f]")
+# No space parts words, or a word from its ending, in Thai, Lao, Burmese, Khmer, Japanese,
+# Chinese and Korean.
+_UNSPACED = re.compile(
+    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3]+)"
+)
+# `\w` misses the vowel signs of Indic scripts. "c++" and "c#" are words, and so is an emoji.
+_WORD = re.compile(
+    "[\\w\u0900-\u0963\u0966-\u0dff]+[+#]*|[\u20a0-\u20bf$£¥\u2600-\u27bf\U0001f300-\U0001faff]"
+)
+_GRAMMAR = re.compile(f"[\u3041-\u309f{STOP_CHARACTERS}]+")
+
+
+def fold(text: str) -> str:
+    """Remove the differences of case, width and accent."""
+    if text.isascii():
+        return text.lower()
+    plain = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", plain).replace("ı", "i")
+
+
+_STOP_WORDS = frozenset(fold(STOP_WORDS).split())
+
+
+def _split(text: str) -> tuple[list[str], list[str]]:
+    """The text's words, and its runs of unspaced script."""
+    pieces = _UNSPACED.split(fold(text))
+    return _WORD.findall(" ".join(pieces[::2]).replace("_", " ")), pieces[1::2]
+
+
+def _pairs(run: str) -> list[str]:
+    return [first + second for first, second in pairwise(run)] or [run]
+
+
+def all_terms(phrase: str) -> frozenset[str]:
+    words, runs = _split(phrase)
+    # Japanese inflects in trailing hiragana, so 支払い should find 支払う.
+    stems = [re.sub("(?<=[\u30a0-\u9fff]{2})[\u3041-\u309f]+$", "", run) for run in runs]
+    return frozenset(words).union(*map(_pairs, stems))
+
+
+def content_terms(phrase: str) -> frozenset[str]:
+    """The terms that say what a phrase is about."""
+    words, runs = _split(phrase)
+    pieces = [piece for run in runs for piece in _GRAMMAR.split(run) if len(piece) > 1]
+    return frozenset(w for w in words if len(w) > 1 and w not in _STOP_WORDS).union(
+        *map(_pairs, pieces)
+    )
+
+
+class Vocabulary:
+    """Finds its terms in a text, however they are inflected, compounded or mistyped."""
+
+    def __init__(self, terms: Iterable[str]) -> None:
+        self._terms = frozenset(terms)
+        self._by_start = defaultdict(list)
+        self._by_typo = defaultdict(list)
+        for term in self._terms - _STOP_WORDS:
+            if (len(term) >= 3 and term.isalpha()) or not term.isascii():
+                self._by_start[term[:3]].append(term)
+                for typo in _typos(term) if len(term) >= 5 else ():
+                    self._by_typo[typo].append(term)
+        self._resembling = lru_cache(maxsize=8192)(self._look_up)
+
+    def find(self, text: str) -> set[str]:
+        words, runs = _split(text)
+        found: set[str] = set()
+        for word in set(words):
+            found.update(self._resembling(word[:LONGEST_WORD]))
+        for run in runs:
+            found.update(self._terms.intersection([*run, *_pairs(run)]))
+        return found
+
+    def _look_up(self, word: str) -> tuple[str, ...]:
+        found = {word} & self._terms
+        if word not in _STOP_WORDS:
+            found.update(t for t in self._by_start.get(word[:3], ()) if _share_stem(word, t))
+            for start in range(1, len(word) - 2):
+                inner = word[start:]
+                found.update(t for t in self._by_start.get(inner[:3], ()) if _is_part(inner, t))
+            for typo in _typos(word):
+                found.update(self._by_typo.get(typo, ()))
+        return tuple(found)
+
+
+def _typos(word: str) -> set[str]:
+    """Two words one slip apart (but for their first letter) share one of these."""
+    return {word[:cut] + word[cut + 1 :] for cut in range(1, len(word) + 1)}
+
+
+def _share_stem(word: str, term: str) -> bool:
+    stem = len(commonprefix([word, term]))
+    ending = len(word) - stem
+    if stem == 3:  # pay and paying; цена and цены
+        return ending <= 3 and (len(term) == 3 or (len(term) == 4 and term[3] not in _CONSONANTS))
+    return stem == len(term) or (2 * stem >= len(term) and ending <= (3 if stem < 6 else 5))
+
+
+def _is_part(inner: str, term: str) -> bool:
+    """Rechnung in Monatsrechnung; فاتورة in الفاتورة."""
+    return len(term) >= (5 if term.isascii() else 3) and inner.startswith(term)
+
+
+_CONSONANTS = "bcdfghjklmnpqrstvwxz"
