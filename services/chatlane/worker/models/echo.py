@@ -1,0 +1,25 @@
+"""Stands in for a model, so that a new installation can be tried without a key."""
+
+from chatlane.worker.models.base import Answer, AssistantMessage, Draft, Request, UserMessage
+
+NOTICE = (
+    "This is echo, not a language model: it only repeats you. "
+    "For real answers, set `CHATLANE_MODEL` to `openai:NAME` or `anthropic:NAME`."
+)
+
+
+class EchoModel:
+    name = "echo"
+    context_tokens = 128_000
+
+    async def ask(self, request: Request, draft: Draft) -> Answer:
+        question = next(m for m in reversed(request.messages) if isinstance(m, UserMessage))
+        count = len(question.images)
+        images = f"(with {count} image{'s' if count > 1 else ''})" if count else ""
+        text = "\n\n".join(filter(None, [question.text, images, NOTICE]))
+        draft.pieces.append(text[: draft.max_chars])
+        is_cut = len(text) > draft.max_chars
+        return Answer(AssistantMessage(draft.text()), "length" if is_cut else "complete", None)
+
+    async def close(self) -> None:
+        pass

@@ -1,0 +1,141 @@
+"""Asking a model over HTTP: everything that the two protocols have in common."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from contextlib import aclosing
+from typing import Any, Generic
+
+import httpx2
+import msgspec
+
+from chatlane.worker.models.base import (
+    Answer,
+    AssistantMessage,
+    Draft,
+    ModelGlitchError,
+    ModelOutageError,
+    ModelServerError,
+    Request,
+)
+from chatlane.worker.models.connection import (
+    BROKEN_STREAM,
+    NEVER_CONNECTED,
+    body_of,
+    describe,
+    encode,
+    root_cause,
+)
+from chatlane.worker.models.endpoint import Endpoint
+from chatlane.worker.models.failures import RefusalError, judge
+from chatlane.worker.models.quirks import Quirks, adapt
+from chatlane.worker.models.sse import Event, EventParser
+from chatlane.worker.models.transcript import Transcript, TranscriptFullError
+
+MAX_ATTEMPTS = 8
+LINGER_S = 2
+"""After the finish reason, how long to wait for usage and for the end that frees the connection."""
+
+
+class StreamReader(ABC, Generic[Event]):
+    """Enters one protocol's events in a transcript."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript = transcript
+
+    @abstractmethod
+    def take(self, events: list[Event]) -> None: ...
+
+    @abstractmethod
+    def reasoning(self) -> Any:
+        """What the model will want back together with its tool calls."""
+
+
+class RemoteModel(ABC, Generic[Event]):
+    context_tokens: int
+    decoder: msgspec.json.Decoder[Event]
+    reader: type[StreamReader[Event]]
+    connection_error: type[Exception]
+
+    def __init__(self, name: str, model_id: str, endpoint: Endpoint, quirks: Quirks) -> None:
+        self.name = name
+        self._model_id = model_id
+        self._endpoint = endpoint
+        self._quirks = quirks
+
+    @abstractmethod
+    def _body(self, request: Request, quirks: Quirks) -> dict[str, Any]: ...
+
+    @abstractmethod
+    async def _post(self, body: bytes, key: str) -> httpx2.Response:
+        """Start the call. Raises `RefusalError` or `connection_error`."""
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    async def ask(self, request: Request, draft: Draft) -> Answer:
+        try:
+            response = await self._open(request, await self._endpoint.fresh_key())
+            try:
+                return await self._read(response, Transcript(draft))
+            finally:
+                await response.aclose()
+        except RefusalError as refusal:
+            raise judge(refusal, self.name, self._endpoint) from None
+
+    def _own_reasoning(self, message: AssistantMessage) -> Any:
+        """After a failover, another model's reasoning would be refused."""
+        return message.reasoning.get(self.name) if message.reasoning else None
+
+    async def _open(self, request: Request, key: str) -> httpx2.Response:
+        """Ask until the server accepts the request's form, then remember that form."""
+        known = quirks = self._quirks
+        attempts_left = MAX_ATTEMPTS
+        while True:
+            request = quirks.fit(request)
+            try:
+                response = await self._send(encode(self._body(request, quirks)), key)
+            except RefusalError as refusal:
+                attempts_left -= 1
+                if not attempts_left or not (adapted := adapt(quirks, request, refusal)):
+                    raise
+                quirks, request = adapted
+            else:
+                if quirks is not known:
+                    self._quirks = quirks
+                return response
+
+    async def _send(self, body: bytes, key: str) -> httpx2.Response:
+        url = self._endpoint.provider.url_setting
+        # Twice, because the server may just have closed the idle connection that we reuse.
+        for _ in range(2):
+            try:
+                return await self._post(body, key)
+            except self.connection_error as error:
+                cause = root_cause(error)
+            if isinstance(cause, RefusalError):
+                raise cause
+            if isinstance(cause, NEVER_CONNECTED):
+                raise ModelOutageError(
+                    f"{self.name} cannot be reached ({describe(cause)}). "
+                    f"Check {url} and that the server is running."
+                )
+        raise ModelServerError(f"{self.name} hung up without answering. Check {url}.")
+
+    async def _read(self, response: httpx2.Response, transcript: Transcript) -> Answer:
+        parser, reader = EventParser(self.decoder), self.reader(transcript)
+        try:
+            async with asyncio.timeout(None) as linger, aclosing(body_of(response)) as chunks:
+                async for chunk in chunks:
+                    reader.take(events := parser.feed(chunk))
+                    if transcript.finish and events:
+                        linger.reschedule(asyncio.get_running_loop().time() + LINGER_S)
+            reader.take(parser.feed(b"\n"))
+        except TranscriptFullError:
+            transcript.finish = "length"
+        except BROKEN_STREAM:
+            pass  # Harmless after the finish reason, and caught below before it.
+        if transcript.finish:
+            return transcript.answer(transcript.finish, lambda: {self.name: reader.reasoning()})
+        if "event-stream" not in response.headers.get("content-type", ""):
+            raise RefusalError(response.status_code, None)
+        raise ModelGlitchError(f"{self.name} stopped before its answer was finished.")

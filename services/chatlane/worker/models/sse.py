@@ -1,0 +1,71 @@
+"""Turns the bytes of a server-sent event stream into typed events."""
+
+import re
+from typing import Generic, TypeVar
+
+import msgspec
+
+from chatlane.worker.models.base import ModelGlitchError
+
+Event = TypeVar("Event")
+
+MAX_LINE_BYTES = 4 * 2**20
+# Whole pairs and escaped backslashes are matched only to be stepped over.
+ESCAPES = re.compile(
+    rb'\\\\|\\ud[89ab]..\\ud[c-f]..|(?P<high>\\ud[89ab]..)(?=")|(?P<low>\\ud[c-f]..)'
+    rb"|(?P<stray>\\ud[89ab]..)",
+    re.IGNORECASE,
+)
+REPLACEMENT = "\N{REPLACEMENT CHARACTER}".encode()
+
+
+class EventParser(Generic[Event]):
+    """Model servers put one JSON document on each `data:` line; other lines add nothing."""
+
+    def __init__(self, decoder: msgspec.json.Decoder[Event]) -> None:
+        self._decode = decoder.decode
+        self._unfinished = bytearray()
+        self._high_surrogate = b""
+
+    def feed(self, chunk: bytes) -> list[Event]:
+        # Not splitlines or the SDK's iter_lines: JSON text may hold U+2028 unescaped.
+        lines = chunk.split(b"\n")
+        rest = lines.pop()
+        if self._unfinished and lines:
+            lines[0] = bytes(self._unfinished) + lines[0]
+            self._unfinished.clear()
+        if rest:
+            self._unfinished += rest
+            if len(self._unfinished) > MAX_LINE_BYTES:
+                raise ModelGlitchError("The model's server sent a line that does not end.")
+        events = []
+        for line in lines:
+            if line and line[:5] == b"data:":
+                try:
+                    events.append(self._decode(line[5:]))
+                except ValueError:
+                    if line[5:].strip() not in (b"[DONE]", b""):
+                        events.append(self._decode_damaged(line[5:]))
+        return events
+
+    def _decode_damaged(self, data: bytes) -> Event:
+        """Servers that cut text by UTF-16 unit or by byte send halves of characters."""
+        mended = ESCAPES.sub(self._mend_escape, data.decode(errors="replace").encode())
+        try:
+            return self._decode(mended)
+        except ValueError as error:
+            raise ModelGlitchError(
+                f"The model's server sent an unreadable event ({error})."
+            ) from None
+
+    def _mend_escape(self, escape: re.Match[bytes]) -> bytes:
+        match escape.lastgroup:
+            case "high":  # It ends a delta, so its other half should open the next.
+                self._high_surrogate = escape[0]
+                return b""
+            case "low" if self._high_surrogate:
+                high, self._high_surrogate = self._high_surrogate, b""
+                return high + escape[0]
+            case "low" | "stray":
+                return REPLACEMENT
+        return escape[0]

@@ -1,0 +1,89 @@
+"""What a fake model is told to do, and what it records of each request."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+
+class Moment(asyncio.Event):
+    """An event that can itself be awaited."""
+
+    def __await__(self):
+        return self.wait().__await__()
+
+
+@dataclass
+class Reply:
+    deltas: Iterable[str] = ()
+    reasoning: Iterable[str] = ()
+    calls: Iterable[tuple[str, Iterable[str]]] = ()
+    """Each a tool's name and the pieces of its arguments."""
+    finish: str | None = None
+    """The provider's own word; by default the usual one."""
+    cached_tokens: int = 0
+    delay: float = 0
+    """Seconds between events."""
+    wait: float = 0
+    """Seconds before the response starts."""
+    ending: str = "finish"
+    """After the deltas: finish, hang, close, reset or error."""
+    raw: Iterable[bytes] | None = None
+    """Sent as they are, in place of events."""
+    status: int = 200
+    message: str = ""
+    error_type: str | None = None
+    headers: dict[str, str] = field(default_factory=dict)
+    when: str = ""
+    """Only for a question that contains this."""
+    times: float = 1
+    started: Moment = field(default_factory=Moment)
+    closed: Moment = field(default_factory=Moment)
+    """The response is over, whichever side ended it."""
+    _released: Moment = field(default_factory=Moment)
+    _rest: tuple[str, ...] = ()
+
+    def release(self, *deltas):
+        """Let a hanging answer go on with these deltas and finish."""
+        self._rest = deltas
+        self._released.set()
+
+    async def rest(self):
+        await self._released
+        return self._rest
+
+
+@dataclass
+class Asked:
+    """One request, in the same terms for both protocols."""
+
+    body: dict
+    system: str = ""
+    messages: list[tuple[str, str]] = field(default_factory=list)
+    """(role, text), where the role is user, assistant or tool."""
+    images: list[tuple[str, bytes]] = field(default_factory=list)
+    """(mime, data), from all messages."""
+    tools: list[str] = field(default_factory=list)
+    max_tokens: int | None = None
+    key: str = ""
+    client_port: int = 0
+    status: int = 200
+    started_at: float = field(default_factory=time.monotonic)
+    ended_at: float | None = None
+
+    @property
+    def question(self):
+        return next((text for role, text in reversed(self.messages) if role == "user"), "")
+
+    @property
+    def tool_results(self):
+        return [text for role, text in self.messages if role == "tool"]
+
+    @property
+    def text(self):
+        """All that the model was shown."""
+        return "\n".join([self.system, *(text for _, text in self.messages)])
+
+    @property
+    def tokens(self):
+        return len(self.text) // 4 + 1

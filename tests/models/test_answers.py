@@ -1,0 +1,109 @@
+import asyncio
+
+import pytest
+
+from chatlane.worker.models.base import AssistantMessage, Draft, Usage, UserMessage
+from tests.models.asking import PHOTO, ask, only_anthropic, only_openai
+
+
+async def test_a_question_is_sent_with_its_history_and_answered(server, model):
+    server.will_say("Four", ", surely.", cached_tokens=3)
+    draft = Draft(100)
+
+    answer = await ask(model, "1+1?", AssistantMessage("Two."), "2+2?", draft=draft)
+
+    [asked] = server.requests
+    assert asked.system == "Be brief."
+    assert asked.messages == [("user", "1+1?"), ("assistant", "Two."), ("user", "2+2?")]
+    assert asked.max_tokens == 8192
+    assert (answer.message, answer.finish) == (AssistantMessage("Four, surely."), "complete")
+    assert answer.usage == Usage(asked.tokens, 2, 3)
+    assert draft.text() == "Four, surely."
+
+
+async def test_the_draft_grows_while_the_model_writes(server, model):
+    reply = server.will_hang("Once upon")
+    draft = Draft(100)
+    asking = asyncio.create_task(ask(model, draft=draft))
+
+    while draft.text() != "Once upon":
+        await asyncio.sleep(0.01)
+    reply.release(" a time")
+
+    assert (await asking).message.text == "Once upon a time"
+
+
+async def test_stopping_closes_the_connection(server, model):
+    reply = server.will_hang("Once upon")
+    asking = asyncio.create_task(ask(model))
+    await reply.started
+
+    asking.cancel()
+
+    await asyncio.wait_for(reply.closed.wait(), 30)
+    assert (await ask(model)).message.text == "You said: hi"
+
+
+async def test_one_connection_serves_question_after_question(server, model):
+    server.delay = 0.001
+    for _ in range(3):
+        await ask(model)
+
+    assert len({asked.client_port for asked in server.requests}) == 1
+
+
+@pytest.mark.parametrize("caption", ["What is this?", ""])
+async def test_images_reach_the_model(server, model, caption):
+    await ask(model, UserMessage(caption, (PHOTO, PHOTO)))
+
+    assert server.requests[0].images == [(PHOTO.mime, PHOTO.data)] * 2
+    assert server.requests[0].question == caption
+
+
+async def test_an_untidy_history_is_accepted_by_a_strict_server(server, model):
+    reminder, silence = AssistantMessage("Time for tea."), AssistantMessage(" ")
+
+    await ask(model, reminder, "Thanks", "Hello?", silence, "", system="")
+
+    assert [text for _, text in server.requests[0].messages][1:] == [
+        "Time for tea.",
+        "Thanks\n\nHello?",
+        "(empty)",
+        "(empty)",
+    ]
+
+
+@only_openai
+@pytest.mark.parametrize(
+    ("word", "finish"), [("length", "length"), ("content_filter", "refused"), ("eos", "complete")]
+)
+async def test_openai_finish_reasons(server, model, word, finish):
+    server.will_say("So", finish=word)
+
+    assert (await ask(model)).finish == finish
+
+
+@only_anthropic
+@pytest.mark.parametrize(
+    ("word", "finish"),
+    [
+        ("max_tokens", "length"),
+        ("model_context_window_exceeded", "length"),
+        ("pause_turn", "length"),
+        ("refusal", "refused"),
+        ("stop_sequence", "complete"),
+    ],
+)
+async def test_anthropic_finish_reasons(server, model, word, finish):
+    server.will_say("So", finish=word)
+
+    assert (await ask(model)).finish == finish
+
+
+@only_anthropic
+async def test_anthropic_is_asked_to_cache_what_the_next_turn_will_repeat(server, model):
+    await ask(model, "1+1?", AssistantMessage("Two."), "2+2?")
+
+    body = server.requests[0].body
+    assert "cache_control" in body["system"][0]
+    assert ["cache_control" in m["content"][-1] for m in body["messages"]] == [False, True, False]
