@@ -42,11 +42,16 @@ class Governed(Struct, frozen=True, kw_only=True):
     plan: Plan
 
 
-def read_update(update: object) -> Message:
-    """A malformed field counts as absent, so this never raises."""
+def find_message(update: object) -> Mapping[str, Any]:
+    """The message inside an update of any kind, or an empty table."""
     candidates = [_table(update, key) for key in _MESSAGE_KEYS]
     candidates.append(_table(_table(update, "callback_query"), "message"))
-    message = next(filter(None, candidates), {})
+    return next(filter(None, candidates), {})
+
+
+def read_update(update: object) -> Message:
+    """A malformed field counts as absent, so this never raises."""
+    message = find_message(update)
     texts = (message.get("text"), message.get("caption"))
     replied_to = _table(message, "reply_to_message")
     return Message(

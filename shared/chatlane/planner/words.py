@@ -104,7 +104,7 @@ def _typos(word: str) -> set[str]:
 
 
 def _share_stem(word: str, term: str) -> bool:
-    stem = len(commonprefix([word, term]))
+    stem = len(commonprefix([word, term]))  # noqa: RUF071 (words, not paths)
     ending = len(word) - stem
     if stem == 3:  # pay and paying; цена and цены
         return ending <= 3 and (len(term) == 3 or (len(term) == 4 and term[3] not in _CONSONANTS))

@@ -1,0 +1,80 @@
+"""`chatlane plan`: what a message's prompt would hold, and why."""
+
+from pathlib import Path
+
+import click
+
+from chatlane.botfile import load_bot
+from chatlane.botfile.reader import parse_json, read_text
+from chatlane.cli.plan_batch import run_batch
+from chatlane.cli.plan_output import as_json, echo, explain_table, status_line
+from chatlane.errors import SetupError
+from chatlane.planner import PlanError
+from chatlane.planner.telegram import GROUP_TYPES, Message, find_message, read_update
+
+BUILT_IN_NAME = "builtin"
+
+
+@click.command()
+@click.option("--bot", "bot_file", metavar="FILE", help=f"The bot file, or '{BUILT_IN_NAME}'.")
+@click.option("--text", metavar="MSG", help="The message to plan.")
+@click.option("--chat-type", type=click.Choice(["private", *GROUP_TYPES]), help="Default: private.")
+@click.option("--reply", is_flag=True, help="The message replies to an earlier one.")
+@click.option("--update", metavar="FILE", help="Plan a raw Telegram update instead of --text.")
+@click.option("--batch", metavar="FILE|-", help="Plan each line of a JSON Lines file.")
+@click.option("--json", "json_output", is_flag=True, help="Print family, signals, stats, prompt.")
+@click.option("--explain", is_flag=True, help="Print each component's decision, and why.")
+def command(
+    bot_file: str | None,
+    text: str | None,
+    chat_type: str | None,
+    reply: bool,
+    update: str | None,
+    batch: str | None,
+    json_output: bool,
+    explain: bool,
+) -> None:
+    """Show what a message's prompt would hold, and why.
+
+    With --explain, --update or --batch, --bot defaults to the built-in assistant.
+    """
+    if [text, update, batch].count(None) != 2 or not (text or update or batch):
+        raise click.UsageError("Give one of --text, --update and --batch, with a value.")
+    if bot_file == "" or (bot_file is None and text and not explain):
+        raise click.UsageError(f"Give --bot FILE, or --bot {BUILT_IN_NAME}.")
+    if (chat_type or reply) and not text:
+        raise click.UsageError("--chat-type and --reply go with --text.")
+    if explain and (json_output or batch):
+        raise click.UsageError("--explain prints a table, so it cannot go with --json or --batch.")
+
+    bot = load_bot(Path(bot_file) if bot_file and bot_file != BUILT_IN_NAME else None)
+    if explain or batch:  # The other forms keep stderr to the one line that scripts read.
+        for warning in bot.warnings:
+            echo(f"Warning: {warning}", err=True)
+    if batch:
+        raise SystemExit(0 if run_batch(batch, bot) else 1)
+
+    if update:
+        message = _read_update_file(Path(update))
+    else:
+        message = Message(text or "", is_group=chat_type in GROUP_TYPES, is_reply=reply)
+    turn = message.plan_with(bot)
+    if explain:
+        echo(explain_table(turn))
+    elif json_output:
+        echo(as_json(turn))
+    else:
+        echo(turn.prompt)
+        echo(status_line(turn), err=True)
+
+
+def _read_update_file(path: Path) -> Message:
+    try:
+        update = parse_json(read_text(path))
+    except PlanError as error:
+        raise SetupError(f"{path}: {error}") from None
+    if not find_message(update):
+        raise SetupError(
+            f'{path}: no message here. Give one Telegram update, such as {{"message": {{...}}}}.'
+        )
+    return read_update(update)
