@@ -11,4 +11,4 @@ COPY --from=build /opt/chatlane /opt/chatlane
 ENV PATH=/opt/chatlane/bin:$PATH PYTHONUNBUFFERED=1
 WORKDIR /app
 USER 10001
-CMD ["chatlane", "run"]
+CMD ["chatlane", "--help"]

@@ -61,6 +61,7 @@ set_up() (
     echo "Installing chatlane into $venv. The first time, this takes a minute or two."
     can_be_updated || "$python" -m venv --clear "$venv" ||
         fail "Cannot make $venv. Check that the folder is writable and the disk is not full."
+    trap 'exit 130' INT # pip answers Ctrl-C with the status of an ordinary failure.
     touch "$venv/unfinished"
     status=0
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check \
