@@ -101,6 +101,8 @@ class Reply(Record, frozen=True):
     files: tuple[File, ...] = ()
     turn: int | None = None
     """The turn that this reply ends, if any."""
+    problem: Literal["outage", "error"] | None = None
+    """Set when the reply says why the turn has no answer."""
 
 
 class Activity(Record, frozen=True):

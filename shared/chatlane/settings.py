@@ -52,6 +52,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     media_mb: Positive = 256
     reply_chars: Positive = 100_000
     turn_seconds: Seconds = 600
+    outage_seconds: Seconds = 6 * 3600
     history_days: Positive = 90
 
     worker_concurrency: Positive = 2000

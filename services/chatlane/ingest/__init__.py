@@ -1,0 +1,1 @@
+"""Receives from platforms: screens messages, stores prompts, runs commands, fetches files."""

@@ -1,0 +1,1 @@
+"""Drains the outbox: paces, sends and records each part of a reply."""

@@ -1,0 +1,1 @@
+"""Drains the inbox: plans each turn, asks the model and commits the reply."""

@@ -34,6 +34,8 @@ class ToolCall(Struct, frozen=True):
 class UserMessage(Struct, frozen=True, tag="user"):
     text: str
     images: tuple[Image, ...] = ()
+    facts: str = ""
+    """True of this turn only, such as the time. They come last, after all that can be cached."""
 
 
 class AssistantMessage(Struct, frozen=True, tag="assistant"):

@@ -1,0 +1,79 @@
+import asyncio
+import itertools
+import sys
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import click
+from msgspec.structs import replace
+
+from chatlane.broker.locks import Lock
+from chatlane.cli import wiring
+from chatlane.cli.process import Process
+from chatlane.platforms.terminal import CHANNEL, USER, TerminalAdapter
+from chatlane.store.access import Access
+from chatlane.store.chats import drop_work, has_work
+from chatlane.store.outages import end_outage
+
+OUTAGE_PATIENCE_S = 6
+POLL_S = 0.01
+
+
+@click.command()
+def command() -> None:
+    """Talk to the bot in the terminal, through the whole pipeline.
+
+    With piped input each line is a message. It exits after the last reply, or with status 1
+    if the model cannot be reached.
+    """
+    process = Process(default_log_level="error")
+    process.settings = replace(
+        process.settings,
+        user_rate_limit=0,
+        drain_seconds=0,
+        outage_seconds=min(OUTAGE_PATIENCE_S, process.settings.outage_seconds),
+    )
+
+    async def all_answered() -> None:
+        while await has_work(process.database, CHANNEL):
+            await asyncio.sleep(POLL_S)
+
+    terminal = TerminalAdapter(all_answered, process.settings.data_path / "files")
+    services = wiring.everything(process, [terminal])
+
+    async def stop_at_end_of_input() -> None:
+        await process.unless_stopped(terminal.finished.wait())
+        process.stopping.set()
+
+    async def chat() -> None:
+        async with _own_key_prefix(process) as lock:
+            # What an earlier chat left unfinished must not surface in this one.
+            await drop_work(process.database, CHANNEL)
+            for model in process.settings.model.split(","):
+                await end_outage(process.database, model.strip())
+            await Access(process.database).admit_user(USER, "owner")
+            if sys.stdin.isatty():
+                click.echo("/help lists the commands. Ctrl-D leaves.", err=True)
+            async with asyncio.TaskGroup() as tasks:
+                keeper = tasks.create_task(lock.keep())
+                tasks.create_task(stop_at_end_of_input())
+                await services()
+                keeper.cancel()
+
+    process.serve(chat, "create")
+    if terminal.model_unreachable:
+        raise click.ClickException("The model cannot be reached.")
+    if not terminal.finished.is_set():
+        raise click.Abort
+
+
+@asynccontextmanager
+async def _own_key_prefix(process: Process) -> AsyncIterator[Lock]:
+    """The first terminal always gets the same conversation. One beside it gets the next."""
+    for number in itertools.count(1):
+        process.database.prefix = f"terminal{number}-{process.settings.key_prefix}"
+        async with Lock(process.database, "terminal", process.settings.lease_seconds) as lock:
+            if await lock.take():
+                await process.database.check()
+                yield lock
+                return

@@ -1,0 +1,21 @@
+import click
+
+from chatlane.cli import wiring
+from chatlane.cli.commands import chat
+from chatlane.cli.heartbeat import with_heartbeat
+from chatlane.cli.platforms import find_adapters, require
+from chatlane.cli.process import Process
+
+
+@click.command()
+@click.option("--or-chat", is_flag=True, help="Chat in the terminal if no platform is set up.")
+@click.pass_context
+def command(ctx: click.Context, or_chat: bool) -> None:
+    """Run every service in one process."""
+    process = Process()
+    adapters = find_adapters(process)
+    if or_chat and not adapters:
+        click.echo("No platform token is set, so this is the terminal chat.", err=True)
+        ctx.invoke(chat.command)
+    else:
+        process.serve(with_heartbeat(wiring.everything(process, require(adapters))), "create")

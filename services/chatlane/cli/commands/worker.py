@@ -1,0 +1,12 @@
+import click
+
+from chatlane.cli import wiring
+from chatlane.cli.heartbeat import with_heartbeat
+from chatlane.cli.process import Process
+
+
+@click.command()
+def command() -> None:
+    """Answer messages with the model. Start as many as you like."""
+    process = Process()
+    process.serve(with_heartbeat(wiring.worker(process)))

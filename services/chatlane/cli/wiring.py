@@ -1,0 +1,76 @@
+"""The three services, ready to run alone or together. Each is imported only if it is used."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from typing import Any
+
+import click
+
+from chatlane.adapter import InviteLinks
+from chatlane.cli.platforms import Adapter, serve_platforms
+from chatlane.cli.process import Process
+from chatlane.store.access import Access, new_code
+
+Service = Callable[[], Coroutine[Any, Any, None]]
+PlatformService = Callable[[Adapter], Coroutine[Any, Any, None]]
+
+
+def worker(process: Process) -> Service:
+    """Checks the bot file and the model's settings at once."""
+    from chatlane.botfile import BotFile
+    from chatlane.worker.models import create_models
+    from chatlane.worker.service import run_worker
+
+    bot_file = BotFile(process.settings.bot_path)
+    models = create_models(process.env, process.settings)
+    return lambda: run_worker(
+        process.database, process.settings, bot_file, models, process.stopping
+    )
+
+
+def ingest(process: Process) -> PlatformService:
+    from chatlane.ingest.service import run_ingest
+
+    code = process.settings.pairing_code or new_code()
+
+    async def serve(adapter: Adapter) -> None:
+        if await process.unless_stopped(_invite_first_owner(process, adapter, code)):
+            await run_ingest(process.database, process.settings, adapter, process.stopping)
+
+    return serve
+
+
+def sender(process: Process, stopping: asyncio.Event) -> PlatformService:
+    from chatlane.sender.service import run_sender
+
+    return lambda adapter: run_sender(process.database, process.settings, adapter, stopping)
+
+
+def everything(process: Process, adapters: list[Adapter]) -> Callable[[], Awaitable[None]]:
+    # The sender outlasts the worker, to deliver the turns that end while it drains.
+    worker_done = asyncio.Event()
+    work, receive, send = worker(process), ingest(process), sender(process, worker_done)
+
+    async def receive_and_send(adapter: Adapter) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(receive(adapter))
+            tasks.create_task(send(adapter))
+
+    async def run() -> None:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(serve_platforms(process, adapters, receive_and_send))
+            await work()
+            worker_done.set()
+
+    return run
+
+
+async def _invite_first_owner(process: Process, adapter: Adapter, code: str) -> None:
+    access = Access(process.database)
+    if await access.owners():
+        return
+    await access.invite(code, "owner", founding=True)
+    link = f", or open {adapter.invite_link(code)}" if isinstance(adapter, InviteLinks) else ""
+    click.echo(
+        f"To become the owner, send the bot the pairing code {code} on {adapter.platform}{link}"
+    )

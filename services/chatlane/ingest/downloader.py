@@ -1,0 +1,60 @@
+"""Fetches attachments after their message is stored, so that confirming never waits for them."""
+
+import asyncio
+from typing import Any
+
+import msgspec
+import tenacity
+
+from chatlane.adapter import BotAdapter, DownloadError, Downloads, FileTooLargeError
+from chatlane.broker.downloads import DownloadLanes
+from chatlane.broker.lanes import Entry, Lease
+from chatlane.messages import Attachment
+from chatlane.secrets import redact
+from chatlane.settings import MEGABYTE, Settings
+
+TIMEOUT_S = 120
+FILES_AT_ONCE = 32
+"""Bounds memory: each is held whole until Redis has it."""
+
+_decoder = msgspec.json.Decoder(list[Attachment])
+
+
+class Downloader:
+    def __init__(self, lanes: DownloadLanes, adapter: BotAdapter[Any], settings: Settings) -> None:
+        self._lanes = lanes
+        self._source = adapter if isinstance(adapter, Downloads) else None
+        self._max_bytes = min(settings.file_mb, settings.media_mb) * MEGABYTE
+        self._places = asyncio.Semaphore(FILES_AT_ONCE)
+
+    async def handle(self, lease: Lease) -> None:
+        async with asyncio.TaskGroup() as fetches:
+            for entry in lease.entries:
+                for position, attachment in enumerate(_decoder.decode(entry.json)):
+                    fetches.create_task(self._store(lease, entry, position, attachment))
+        await self._lanes.finish(lease)
+
+    async def _store(self, lease: Lease, entry: Entry, position: int, file: Attachment) -> None:
+        async with self._places:
+            result: bytes | str
+            try:
+                async with asyncio.timeout(TIMEOUT_S):
+                    result = await self._fetch(file)
+            except DownloadError as error:
+                result = redact(str(error))
+            except TimeoutError:
+                result = f"fetching it took more than {TIMEOUT_S} s"
+            await self._lanes.store(lease, entry, position, result)
+
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception(lambda e: isinstance(e, DownloadError) and e.transient),
+        stop=tenacity.stop_after_attempt(4),
+        wait=tenacity.wait_exponential(multiplier=0.5),
+        reraise=True,
+    )
+    async def _fetch(self, file: Attachment) -> bytes:
+        if self._source is None:
+            raise DownloadError("files cannot be fetched from this platform")
+        if (file.size or 0) > self._max_bytes:
+            raise FileTooLargeError(self._max_bytes)
+        return await self._source.download(file, self._max_bytes)

@@ -1,0 +1,67 @@
+"""The ingest service for one platform."""
+
+import asyncio
+from typing import Any
+
+import structlog
+import tenacity
+
+from chatlane.adapter import BotAdapter, InviteLinks
+from chatlane.broker.consumer import Consumer
+from chatlane.broker.database import Database
+from chatlane.broker.downloads import DownloadLanes
+from chatlane.broker.locks import Lock
+from chatlane.errors import SetupError
+from chatlane.ingest.downloader import Downloader
+from chatlane.ingest.reception import Reception
+from chatlane.settings import Settings
+from chatlane.store.access import Access
+
+log = structlog.get_logger()
+
+CHATS_DOWNLOADING = 64
+
+
+async def run_ingest(
+    database: Database, settings: Settings, adapter: BotAdapter[Any], stopping: asyncio.Event
+) -> None:
+    lanes = DownloadLanes(database, adapter.platform, settings)
+    downloads = Consumer(
+        lanes,
+        Downloader(lanes, adapter, settings).handle,
+        capacity=CHATS_DOWNLOADING,
+        drain_s=settings.drain_seconds,
+        detail=adapter.status_text(),
+    )
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(downloads.run(stopping))
+        receiving = tasks.create_task(_receive(database, settings, adapter))
+        await stopping.wait()
+        # What is stored but unconfirmed comes again, and is recognised.
+        receiving.cancel()
+
+
+def _log_failure(attempt: tenacity.RetryCallState) -> None:
+    error = attempt.outcome.exception() if attempt.outcome else None
+    log.error("Receiving failed; starting again", exc_info=error)
+
+
+@tenacity.retry(
+    retry=tenacity.retry_if_exception_type(Exception)
+    & tenacity.retry_if_not_exception_type(SetupError),
+    wait=tenacity.wait_exponential(max=120),
+    before_sleep=_log_failure,
+)
+async def _receive(database: Database, settings: Settings, adapter: BotAdapter[Any]) -> None:
+    reception = Reception(database, settings, adapter)
+    if isinstance(adapter, InviteLinks):
+        await Access(database).publish_link(adapter.platform, adapter.invite_link)
+    if not adapter.exclusive:
+        await adapter.run(reception)
+        return
+    async with Lock(database, f"receive:{adapter.platform}", settings.lease_seconds) as lock:
+        while True:
+            if not await lock.take():
+                log.info("Another ingest is receiving; standing by", platform=adapter.platform)
+                await lock.wait()
+            await lock.guard(lambda: adapter.run(reception))

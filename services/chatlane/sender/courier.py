@@ -1,0 +1,112 @@
+"""Delivers one claimed reply or frame. Progress is recorded after each part."""
+
+import asyncio
+from typing import Any
+
+import msgspec
+import structlog
+
+from chatlane.adapter import BotAdapter, Delivery, Refused, RetryLater, Sent, Uncertain
+from chatlane.broker.outbox import Outbox, SendLease
+from chatlane.messages import Activity, Reply
+from chatlane.secrets import redact
+
+log = structlog.get_logger()
+
+LONGEST_QUEUE_S = 3.0
+"""The longest that a task waits for a shared rate limit, instead of putting its chat off."""
+LONGEST_BACKOFF_S = 30.0
+GIVE_UP_AFTER_S = 48 * 3600
+GIVE_UP_AFTER_TRIES = 5
+SPLIT_IN_THREAD_CHARS = 20_000
+
+_replies = msgspec.json.Decoder(Reply)
+_frames = msgspec.json.Decoder(Activity)
+
+
+class Courier:
+    def __init__(self, outbox: Outbox, adapter: BotAdapter[Any]) -> None:
+        self._outbox = outbox
+        self._adapter = adapter
+
+    async def handle(self, lease: SendLease) -> None:
+        if lease.activity:
+            await self._indicate(lease, _frames.decode(lease.activity))
+            return
+        try:
+            await self._deliver(lease)
+        except Exception as error:
+            if lease.state.tries < GIVE_UP_AFTER_TRIES:
+                raise
+            await self._give_up(lease, f"it could not be sent: {type(error).__name__}")
+
+    async def _indicate(self, lease: SendLease, activity: Activity) -> None:
+        rates = self._adapter.rates(lease.channel, activity=True)
+        # A frame that has to wait is dropped: a newer one is coming.
+        if (await self._outbox.pace(rates, 0)).granted:
+            limit = await self._adapter.indicate_working(lease.channel, activity)
+            if limit and limit.seconds:
+                await self._outbox.release(lease, limit.seconds, redact(limit.reason))
+                return
+        await self._outbox.record(lease)
+
+    async def _deliver(self, lease: SendLease) -> None:
+        entry, state = lease.entries[0], lease.state
+        parts = await self._split(lease)
+        repeat, unanswered, tries = state.sending > 0, state.unanswered, state.tries
+        failure = None
+        for position in range(state.part, len(parts)):
+            if position > state.part:
+                if not await self._outbox.record(lease, next_part=position, failure=failure):
+                    return
+                repeat, unanswered, tries, failure = False, 0, 0, None
+            rates = self._adapter.rates(lease.channel, activity=False)
+            pace = await self._outbox.pace(rates, LONGEST_QUEUE_S)
+            if not pace.granted:
+                await self._outbox.release(
+                    lease, pace.wait_ms / 1000, "pacing", {"sending": int(repeat)}
+                )
+                return
+            if pace.wait_ms:
+                await asyncio.sleep(pace.wait_ms / 1000)
+
+            delivery = Delivery(lease.channel, f"{entry.id}-{position}", repeat)
+            match await self._adapter.send(parts[position], delivery):
+                case Sent():
+                    log.debug("Sent", channel=lease.channel, entry=entry.id, part=position)
+                case Uncertain(reason) if unanswered:
+                    failure = redact(f"part {position + 1} may not have arrived: {reason}")
+                    log.warning("Not repeating again", channel=lease.channel, reason=failure)
+                case Uncertain(reason):
+                    await self._retry(lease, RetryLater(reason), tries, sending=1, unanswered=1)
+                    return
+                case RetryLater() as later:
+                    await self._retry(lease, later, tries, sending=int(repeat))
+                    return
+                case Refused(reason):
+                    await self._give_up(lease, reason)
+                    return
+        await self._outbox.record(lease, failure=failure)
+
+    async def _split(self, lease: SendLease) -> list[Any]:
+        entry = lease.entries[0]
+        reply = _replies.decode(entry.json)
+        if not entry.anchor:
+            reply = msgspec.structs.replace(reply, reply_to=None)
+        if len(reply.text) > SPLIT_IN_THREAD_CHARS:
+            return list(await asyncio.to_thread(self._adapter.split, reply))
+        return list(self._adapter.split(reply))
+
+    async def _retry(self, lease: SendLease, later: RetryLater, tries: int, **state: int) -> None:
+        if lease.waited_s > GIVE_UP_AFTER_S and tries >= GIVE_UP_AFTER_TRIES:
+            await self._give_up(lease, f"still failing after 48 hours: {later.reason}")
+            return
+        delay_s = later.seconds or min(0.5 * 2 ** min(tries, 10), LONGEST_BACKOFF_S)
+        reason = redact(later.reason)
+        log.warning("Sending is put off", channel=lease.channel, reason=reason, seconds=delay_s)
+        await self._outbox.release(lease, delay_s, reason, {"tries": tries + 1, **state})
+
+    async def _give_up(self, lease: SendLease, reason: str) -> None:
+        reason = redact(reason)
+        log.error("A reply moves to dead", channel=lease.channel, reason=reason)
+        await self._outbox.record(lease, failure=reason)

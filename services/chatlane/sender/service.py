@@ -1,0 +1,28 @@
+"""The sender service for one platform."""
+
+import asyncio
+from typing import Any
+
+from chatlane.adapter import BotAdapter
+from chatlane.broker.consumer import Consumer
+from chatlane.broker.database import Database
+from chatlane.broker.outbox import Outbox
+from chatlane.sender.courier import Courier
+from chatlane.settings import Settings
+
+CHATS_AT_ONCE = 90
+"""Below the 100 connections that HTTP clients allow, so that a send never queues for one."""
+
+
+async def run_sender(
+    database: Database, settings: Settings, adapter: BotAdapter[Any], stopping: asyncio.Event
+) -> None:
+    outbox = Outbox(database, adapter.platform, settings.lease_seconds)
+    consumer = Consumer(
+        outbox,
+        Courier(outbox, adapter).handle,
+        capacity=CHATS_AT_ONCE,
+        drain_s=settings.drain_seconds,
+        detail=adapter.status_text(),
+    )
+    await consumer.run(stopping)

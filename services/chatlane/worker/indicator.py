@@ -1,0 +1,69 @@
+"""Typing and streamed previews for all of a worker's turns, in one Redis call a tick."""
+
+import asyncio
+import heapq
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from chatlane.broker.inbox import Inbox
+from chatlane.messages import Activity
+from chatlane.worker.turn import Turn
+
+TICK_S = 0.25
+QUIET_START_S = 0.4
+"""A quick turn needs no sign of life."""
+PREVIEW_EVERY_S = 1.0
+TYPING_EVERY_S = 3.5
+FRAMES_PER_TICK = 25
+"""The worker's budget. Beyond it, every chat's preview moves more slowly."""
+PREVIEW_CHARS = 3000
+
+
+@dataclass
+class Shown:
+    at: float
+    pieces: int | None = None
+    """How much of the draft the last frame held. None before the first."""
+
+    def due(self, turn: Turn) -> float:
+        if self.pieces is None:
+            return self.at + QUIET_START_S
+        has_grown = self.pieces != len(turn.draft.pieces) and not turn.first.is_group
+        return self.at + (PREVIEW_EVERY_S if has_grown else TYPING_EVERY_S)
+
+
+class Indicator:
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+        self._turns: dict[Turn, Shown] = {}
+        self._has_turns = asyncio.Event()
+
+    @contextmanager
+    def working(self, turn: Turn) -> Iterator[None]:
+        self._turns[turn] = Shown(time.monotonic())
+        self._has_turns.set()
+        try:
+            yield
+        finally:
+            del self._turns[turn]
+
+    async def run(self) -> None:
+        while True:
+            if not self._turns:
+                self._has_turns.clear()
+                await self._has_turns.wait()
+            await asyncio.sleep(TICK_S)
+            now = time.monotonic()
+            due = {turn: at for turn, shown in self._turns.items() if (at := shown.due(turn)) < now}
+            chosen = heapq.nsmallest(FRAMES_PER_TICK, due, key=due.__getitem__)
+            if chosen:
+                await self._inbox.show([(turn.lease, self._frame(turn, now)) for turn in chosen])
+
+    def _frame(self, turn: Turn, now: float) -> Activity:
+        shown = self._turns[turn]
+        shown.at, shown.pieces = now, len(turn.draft.pieces)
+        turn.indicated = True
+        text = "" if turn.first.is_group else turn.draft.text()
+        return Activity(turn.serial, text[-PREVIEW_CHARS:])

@@ -1,0 +1,35 @@
+"""The past turns that a plan asks for."""
+
+from chatlane.broker.database import Database
+from chatlane.broker.inbox import CLAIMED_HISTORY_TURNS, TurnLease
+from chatlane.store.history import PastTurn, decode_turns, last_turns
+from chatlane.store.media import read_file
+from chatlane.worker.models.base import AssistantMessage, Image, Message, UserMessage
+
+TURNS_WITH_IMAGES = 3
+"""Follow-up questions about a picture come soon, and each image costs over 1,000 tokens."""
+
+
+async def recall(database: Database, lease: TurnLease, count: int) -> list[list[Message]]:
+    if count > len(lease.history) == CLAIMED_HISTORY_TURNS:
+        turns = await last_turns(database, lease.channel, count)
+    else:
+        turns = decode_turns(lease.history[-count:])
+    first_with_images = len(turns) - TURNS_WITH_IMAGES
+    return [
+        [
+            await _question(database, turn, with_images=position >= first_with_images),
+            AssistantMessage(turn.answer),
+        ]
+        for position, turn in enumerate(turns)
+    ]
+
+
+async def _question(database: Database, turn: PastTurn, *, with_images: bool) -> UserMessage:
+    images = []
+    for name, mime in turn.images if with_images else ():
+        if isinstance(data := await read_file(database, name), bytes):
+            images.append(Image(mime, data))
+    if len(images) < len(turn.images):
+        return UserMessage(f"{turn.question}\n[An image is no longer shown]".strip(), tuple(images))
+    return UserMessage(turn.question, tuple(images))

@@ -1,0 +1,72 @@
+"""Fits a conversation into a model's window. Ollama would otherwise cut it silently."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from chatlane.worker.models.base import (
+    AssistantMessage,
+    Message,
+    Request,
+    ToolSpec,
+    Usage,
+    UserMessage,
+)
+from chatlane.worker.turn import CannotAnswerError
+
+IMAGE_TOKENS = 1200
+MESSAGE_TOKENS = 4
+SHORTEST_REPLY_TOKENS = 128
+# Prose takes about four bytes a token, code about three. History is fitted by the cautious figure.
+USUAL_BYTES, CAUTIOUS_BYTES = 4, 3
+
+
+class Prompt(Struct):
+    system: str
+    past: list[list[Message]]
+    """Whole turns, oldest first."""
+    current: list[Message]
+    tools: tuple[ToolSpec, ...] = ()
+
+
+def fit(prompt: Prompt, window: int, reply_tokens: int) -> Request:
+    """Leave out the oldest turns until the rest leaves room for a reply."""
+    fixed = f"{prompt.system}{prompt.tools or ''}"
+    needed = _tokens(fixed, prompt.current, USUAL_BYTES)
+    if needed + SHORTEST_REPLY_TOKENS > window:
+        raise CannotAnswerError(
+            f"That is too long for the model: about {needed:,} tokens, and its window is "
+            f"{window:,} (CHATLANE_CONTEXT_TOKENS). Please send less at a time."
+        )
+    room = window - _tokens(fixed, prompt.current, CAUTIOUS_BYTES)
+    reserve = min(reply_tokens, window // 4)
+    kept: list[list[Message]] = []
+    for turn in reversed(prompt.past):
+        cost = _tokens("", turn, CAUTIOUS_BYTES)
+        if room - cost < reserve:
+            break
+        room -= cost
+        kept.append(turn)
+    messages = [message for turn in reversed(kept) for message in turn]
+    max_tokens = min(reply_tokens, max(room, min(reserve, window - needed)))
+    return Request(prompt.system, [*messages, *prompt.current], max_tokens, prompt.tools)
+
+
+def estimate_usage(request: Request, answer: str) -> Usage:
+    """For a call that was cut short, or a server that reports no usage."""
+    return Usage(
+        _tokens(f"{request.system}{request.tools or ''}", request.messages, USUAL_BYTES),
+        _tokens(answer, (), USUAL_BYTES),
+    )
+
+
+def _tokens(text: str, messages: Sequence[Message], bytes_per_token: int) -> int:
+    size, extra = len(text.encode()), 0
+    for message in messages:
+        size += len(message.text.encode())
+        extra += MESSAGE_TOKENS
+        if isinstance(message, UserMessage):
+            extra += IMAGE_TOKENS * len(message.images)
+        elif isinstance(message, AssistantMessage):
+            size += sum(len(call.arguments) for call in message.tool_calls)
+    return -(-size // bytes_per_token) + extra

@@ -1,0 +1,178 @@
+"""The loop that worker, sender and downloader share: claim lanes, work on them, keep the leases."""
+
+import asyncio
+import itertools
+import os
+import secrets
+import socket
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Generic
+
+import structlog
+from redis.exceptions import RedisError
+
+from chatlane import health
+from chatlane.broker.database import RETRY_PAUSE_S, is_outage
+from chatlane.broker.lanes import Held, Lanes
+from chatlane.broker.presence import Presence
+
+log = structlog.get_logger()
+
+MOST_PER_CLAIM = 64
+LONGEST_BLOCK_S = 2.0
+RENEWALS_PER_LEASE = 5
+FAREWELL_S = 2.0
+FAULT_PAUSE_S = 5.0
+
+
+def new_holder() -> str:
+    return f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(3)}"
+
+
+class Consumer(Generic[Held]):
+    """`handle` ends its lease itself. If it is cancelled or fails, the lane is handed back."""
+
+    def __init__(
+        self,
+        lanes: Lanes[Held],
+        handle: Callable[[Held], Awaitable[None]],
+        *,
+        capacity: int,
+        drain_s: float,
+        detail: str = "",
+        on_stop: Callable[[str], None] = lambda entry_id: None,
+    ) -> None:
+        self._lanes = lanes
+        self._handle = handle
+        self._capacity = capacity
+        self._drain_s = drain_s
+        self._detail = detail
+        self._on_stop = on_stop
+        self._holder = new_holder()
+        self._held: dict[str, Held] = {}
+        # By channel and token: a lane can be claimed again before its last task has ended.
+        self._tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
+        self._lapses_at: dict[str, float] = {}
+        self._has_room = asyncio.Event()
+        self._token = ""
+
+    async def run(self, stopping: asyncio.Event) -> None:
+        """Consume until `stopping` is set, then finish or hand back what is held."""
+        try:
+            async with asyncio.TaskGroup() as loops:
+                renewing = loops.create_task(self._keep_renewing())
+                claiming = loops.create_task(self._keep_claiming())
+                await stopping.wait()
+                claiming.cancel()
+                await asyncio.wait([claiming])
+                await self._drain()
+                renewing.cancel()
+        finally:
+            for task in self._tasks.values():
+                task.cancel()
+        with suppress(RedisError, TimeoutError):
+            async with asyncio.timeout(FAREWELL_S):
+                await self._lanes.leave(self._holder)
+
+    async def _keep_claiming(self) -> None:
+        wait_s = 0.0
+        for serial in itertools.count():
+            while len(self._tasks) >= self._capacity:
+                self._has_room.clear()
+                await self._has_room.wait()
+            room = min(self._capacity - len(self._tasks), MOST_PER_CLAIM)
+            self._token = f"{self._holder}-{serial}"
+            try:
+                claimed = await self._lanes.claim(
+                    self._holder, self._token, room, self._held, wait_s
+                )
+            except RedisError as error:
+                await self._lanes.database.pause_after(error)
+                await self._lanes.abandon(self._token)
+                # Holders that waited through the outage get to write before their leases expire.
+                await asyncio.sleep(2 * RETRY_PAUSE_S)
+                continue
+            self._token = ""
+            for lease in claimed.claims:
+                self._start(lease)
+            next_s = LONGEST_BLOCK_S if claimed.next_ms is None else claimed.next_ms / 1000
+            wait_s = min(max(next_s, 0.002), LONGEST_BLOCK_S)
+
+    def _start(self, lease: Held) -> None:
+        if earlier := self._held.get(lease.channel):
+            self._interrupt(earlier)
+        self._held[lease.channel] = lease
+        self._lapses_at[lease.channel] = time.monotonic() + self._lanes.lease_s
+        task = asyncio.create_task(self._work(lease))
+        self._tasks[lease.channel, lease.token] = task
+        task.add_done_callback(lambda _: self._forget(lease))
+
+    async def _work(self, lease: Held) -> None:
+        try:
+            await self._handle(lease)
+        except asyncio.CancelledError:
+            await self._lanes.release(lease)
+        except Exception:
+            log.exception("Unexpected error; the lane is put off", channel=lease.channel)
+            await self._lanes.release(
+                lease, FAULT_PAUSE_S, "an unexpected error", {"tries": lease.state.tries + 1}
+            )
+
+    def _forget(self, lease: Held) -> None:
+        del self._tasks[lease.channel, lease.token]
+        if self._held.get(lease.channel) is lease:
+            del self._held[lease.channel], self._lapses_at[lease.channel]
+        self._has_room.set()
+
+    def _interrupt(self, lease: Held) -> None:
+        if not lease.writing:
+            self._tasks[lease.channel, lease.token].cancel()
+
+    async def _keep_renewing(self) -> None:
+        interval = self._lanes.lease_s / RENEWALS_PER_LEASE
+        with health.watched(self._lanes.queue, stalled_after_s=3 * self._lanes.lease_s) as pulse:
+            while True:
+                started = time.monotonic()
+                try:
+                    async with asyncio.timeout(2 * interval):
+                        await self._renew(started)
+                    pulse.beat()
+                except (RedisError, TimeoutError) as error:
+                    if isinstance(error, RedisError) and not is_outage(error):
+                        raise
+                    # Give up work before anybody else can take it over.
+                    for channel, lease in self._held.items():
+                        if self._lapses_at[channel] < time.monotonic() + 2 * interval:
+                            self._interrupt(lease)
+                await asyncio.sleep(started + interval - time.monotonic())
+
+    async def _renew(self, started: float) -> None:
+        sent = dict(self._held)
+        about = Presence(self._holder, len(sent), self._capacity, self._detail)
+        tokens = {channel: lease.token for channel, lease in sent.items()}
+        renewed = await self._lanes.renew(self._holder, about, tokens)
+        lost = set(renewed.lost)
+        for channel, lease in sent.items():
+            if self._held.get(channel) is not lease:
+                continue
+            if channel not in lost:
+                self._lapses_at[channel] = started + self._lanes.lease_s
+            elif not lease.writing:
+                log.warning("Lease lost; another process has the lane", channel=channel)
+                self._interrupt(lease)
+        for entry_id in renewed.stopped:
+            self._on_stop(entry_id)
+
+    async def _drain(self) -> None:
+        if self._token:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(FAREWELL_S):
+                    await self._lanes.abandon(self._token)
+        if self._tasks:
+            await asyncio.wait(self._tasks.values(), timeout=self._drain_s)
+        for lease in self._held.values():
+            self._interrupt(lease)
+        if self._tasks:
+            await asyncio.wait(self._tasks.values(), timeout=FAREWELL_S)

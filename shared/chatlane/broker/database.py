@@ -1,0 +1,159 @@
+"""The connection to Redis, which waits through outages instead of failing."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import Any, Self, TypeVar
+from urllib.parse import unquote, urlsplit
+
+import msgspec
+import structlog
+import tenacity
+from redis import exceptions
+from redis.asyncio import Redis, Sentinel
+
+from chatlane.broker.keys import FORMAT_VERSION
+from chatlane.broker.scripts import Result, Script, present
+from chatlane.errors import SetupError
+from chatlane.secrets import conceal
+
+T = TypeVar("T")
+log = structlog.get_logger()
+
+MAX_CALLS_AT_ONCE = 32
+TIMEOUT_S = 5
+RETRY_PAUSE_S = 0.5
+START_PATIENCE_S = 5
+# Refusals that pass: a disk is full, a script is slow, a failover is under way.
+PASSING_REFUSALS = ("OOM", "MISCONF", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "UNBLOCKED")
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the same call may succeed later."""
+    match error:
+        case exceptions.ConnectionError() | exceptions.TimeoutError():
+            return True
+        case exceptions.OutOfMemoryError() | exceptions.ReadOnlyError():
+            return True
+        case exceptions.ResponseError():
+            return any(word in str(error) for word in PASSING_REFUSALS)
+    return False
+
+
+class Database:
+    def __init__(self, redis: "Redis", prefix: str) -> None:
+        self.redis: Any = redis  # redis-py types its async results as "awaitable or not".
+        self.prefix = prefix
+        self._calls = asyncio.Semaphore(MAX_CALLS_AT_ONCE)
+        self._last_complaint = -float("inf")
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, url: str, prefix: str) -> AsyncIterator[Self]:
+        """Connect, and check that this version can read what is stored."""
+        database = cls(_client(url), prefix)
+        try:
+            await database.check()
+            yield database
+        finally:
+            await database.redis.aclose()
+
+    def key(self, *parts: str) -> str:
+        return self.prefix + ":".join(parts)
+
+    async def call(self, script: Script[Result], *blobs: bytes, **args: object) -> Result:
+        """Run a script, repeating it until Redis answers."""
+        return await self.patiently(lambda: self.call_once(script, *blobs, **args))
+
+    async def call_once(self, script: Script[Result], *blobs: bytes, **args: object) -> Result:
+        command = self.command(script, *blobs, **args)
+        try:
+            answer = await self.redis.execute_command(*command)
+        except exceptions.NoScriptError:
+            await self.redis.script_load(script.source)
+            answer = await self.redis.execute_command(*command)
+        return script.decode(answer)
+
+    def command(self, script: Script[Any], *blobs: bytes, **args: object) -> tuple[object, ...]:
+        encoded = msgspec.json.encode(present(**args))
+        return ("EVALSHA", script.sha, 0, self.prefix, encoded, *blobs)
+
+    async def patiently(self, operation: Callable[[], Awaitable[T]]) -> T:
+        """Repeat `operation` through an outage. It must be safe to run twice."""
+        while True:
+            try:
+                async with self._calls:
+                    return await operation()
+            except exceptions.RedisError as error:
+                await self.pause_after(error)
+
+    async def pause_after(self, error: Exception) -> None:
+        """Wait a moment if `error` is an outage, and raise it otherwise."""
+        if not is_outage(error):
+            raise error
+        # Thousands of turns can be waiting at once; one line speaks for all.
+        if time.monotonic() - self._last_complaint > 10:
+            self._last_complaint = time.monotonic()
+            log.warning("Redis is unreachable or cannot store; waiting", error=str(error))
+        await asyncio.sleep(RETRY_PAUSE_S)
+
+    async def check(self) -> None:
+        """Refuse data of a newer format, and mark an empty database with this one."""
+        meta = self.key("meta")
+        try:
+            async for attempt in tenacity.AsyncRetrying(
+                retry=tenacity.retry_if_exception(is_outage)
+                & tenacity.retry_if_not_exception_type(exceptions.AuthenticationError),
+                stop=tenacity.stop_after_delay(START_PATIENCE_S),
+                wait=tenacity.wait_fixed(RETRY_PAUSE_S),
+                reraise=True,
+            ):
+                with attempt:
+                    stored = await self.redis.hget(meta, "format")
+        except exceptions.BusyLoadingError:
+            stored = await self.patiently(lambda: self.redis.hget(meta, "format"))
+        except exceptions.RedisError as error:
+            raise SetupError(
+                f"Cannot use Redis ({str(error).rstrip('.')}). "
+                "Start it, or correct the address and password in REDIS_URL."
+            ) from None
+        if stored is None:
+            await self.patiently(lambda: self.redis.hsetnx(meta, "format", FORMAT_VERSION))
+        elif int(stored) > FORMAT_VERSION:
+            raise SetupError(
+                f"Redis holds data in format {int(stored)}, and this chatlane reads up to "
+                f"{FORMAT_VERSION}. Nothing was changed. Upgrade chatlane."
+            )
+
+
+def _client(url: str) -> "Redis":
+    # redis-py's defaults for these vary between versions. Retrying is `patiently`'s job.
+    timeouts: dict[str, Any] = {"socket_timeout": TIMEOUT_S, "socket_connect_timeout": TIMEOUT_S}
+    options: dict[str, Any] = {**timeouts, "retry": None, "max_connections": 4 * MAX_CALLS_AT_ONCE}
+    client: Redis
+    try:
+        parts = urlsplit(url)
+        password = unquote(parts.password or "")
+        conceal(password)
+        if parts.scheme != "redis+sentinel":
+            client = Redis.from_url(url, **options)
+            return client
+        hosts = [urlsplit(f"//{host}") for host in parts.netloc.rpartition("@")[2].split(",")]
+        _, service, *db = parts.path.split("/")
+        sentinel = Sentinel(  # type: ignore[no-untyped-call]
+            [(host.hostname, host.port or 26379) for host in hosts], sentinel_kwargs=timeouts
+        )
+        client = sentinel.master_for(
+            service,
+            db=int(db[0]) if db else 0,
+            username=unquote(parts.username or "") or None,
+            password=password or None,
+            **options,
+        )
+    except ValueError:
+        raise SetupError(
+            "REDIS_URL is not a Redis address. Write it as redis://HOST:6379/0, rediss://..., "
+            "unix:///PATH or redis+sentinel://HOST:26379,HOST:26379/SERVICE."
+        ) from None
+    return client

@@ -1,0 +1,125 @@
+"""The inbox as workers see it: claiming turns and committing them."""
+
+import time
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct, field
+from redis.exceptions import RedisError
+
+from chatlane.broker.admission import Role
+from chatlane.broker.database import Database
+from chatlane.broker.lanes import Claimed, Lanes, Lease
+from chatlane.broker.scripts import Script, to_json
+from chatlane.messages import Activity, Reply
+from chatlane.settings import Settings
+
+CLAIMED_HISTORY_TURNS = 12
+FILE_WAIT_MS = 180_000
+SUSPECT_AFTER_CRASHES = 2
+"""One crash says nothing about an entry. After two it runs apart, so the next is its own."""
+
+
+class TurnLease(Lease, kw_only=True):
+    role: Role
+    chat: dict[str, str] = field(default_factory=dict)
+    history: list[str] = field(default_factory=list)
+    """The last `CLAIMED_HISTORY_TURNS` turns, as JSON."""
+    failing_models: list[str] = field(default_factory=list)
+
+
+class Ending(Struct, kw_only=True):
+    """All that a turn writes."""
+
+    reply: Reply | None = None
+    anchor: bool = False
+    history: object = None
+    history_if_stopped: object = None
+    notes: dict[str, str] = field(default_factory=dict)
+    totals: dict[str, int] = field(default_factory=dict)
+    tokens: int = 0
+    failure: str | None = None
+
+
+Commit = Literal["committed", "stopped", "lost"]
+
+COMMIT: Script[Commit] = Script(__file__, "commit_turn", Commit)
+SHOW_ACTIVITY: Script[bool] = Script(__file__, "show_activity", bool)
+
+
+def usage_day() -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime())
+
+
+class Inbox(Lanes[TurnLease]):
+    kind = "inbox"
+    claim_script = Script(__file__, "claim_inbox", Claimed[TurnLease])
+
+    def __init__(self, database: Database, settings: Settings, models: Sequence[str]) -> None:
+        super().__init__(database, "inbox", settings.lease_seconds)
+        self._models = models
+        self._slots = settings.model_concurrency or None
+        self._keep_ms = settings.history_days * 86_400_000
+
+    def claim_args(self, held: Mapping[str, TurnLease]) -> dict[str, Any]:
+        return {
+            # A turn is claimed only when a model slot is free, so waiting is not turn time.
+            "slots": self._slots,
+            "models": self._models,
+            "history_turns": CLAIMED_HISTORY_TURNS,
+            "file_wait_ms": FILE_WAIT_MS,
+            "suspect_after": SUSPECT_AFTER_CRASHES,
+            "has_suspect": any(
+                lease.state.crashes >= SUSPECT_AFTER_CRASHES for lease in held.values()
+            ),
+        }
+
+    async def commit(self, lease: TurnLease, ending: Ending) -> Commit:
+        return await self.write(
+            lease,
+            COMMIT,
+            user=lease.entries[0].user,
+            entries=[entry.id for entry in lease.entries],
+            keep_ms=self._keep_ms,
+            day=usage_day(),
+            frees_slot=self._slots is not None,
+            reply=ending.reply and to_json(ending.reply),
+            anchor=ending.anchor,
+            history=ending.history and to_json(ending.history),
+            history_if_stopped=ending.history_if_stopped and to_json(ending.history_if_stopped),
+            notes=ending.notes,
+            totals=ending.totals,
+            tokens=ending.tokens,
+            failure=ending.failure,
+        )
+
+    async def show(self, frames: Sequence[tuple[TurnLease, Activity]]) -> None:
+        """Tries only once: a frame that waited would be stale."""
+        described = [
+            {
+                "channel": lease.channel,
+                "token": lease.token,
+                "entry": lease.entries[0].id,
+                "json": to_json(activity),
+            }
+            for lease, activity in frames
+        ]
+        try:
+            await self.database.call_once(SHOW_ACTIVITY, frames=described)
+        except RedisError as error:
+            await self.database.pause_after(error)
+
+    async def stops(self) -> AsyncIterator[str]:
+        """Ids of entries as they are stopped. Any that are missed come with the next renewal."""
+        while True:
+            try:
+                async with self.database.redis.pubsub(ignore_subscribe_messages=True) as pubsub:
+                    await pubsub.subscribe(self.database.key("stop"))
+                    while True:
+                        message = await pubsub.get_message(timeout=30)
+                        if message is None:
+                            await pubsub.ping()  # Finds out whether the connection is dead.
+                        elif message["type"] == "message":
+                            yield message["data"].decode()
+            except RedisError as error:
+                await self.database.pause_after(error)

@@ -1,0 +1,19 @@
+-- Leases chats that have a reply to send or, failing that, a typing or preview frame.
+--
+-- args  as in lib/claim.lua
+--
+-- `sending` stays above 0 until the sender knows what became of the part, so that whoever
+-- takes over after a crash marks it as a possible repeat.
+--- use claim
+
+return claim("outbox", function(lane, first)
+  if first then
+    redis.call("HINCRBY", lane.state, "sending", 1)
+    return { entries = { first } }
+  end
+  local frame = redis.call("GETDEL", key("activity", lane.channel))
+  if frame then
+    return { activity = frame }
+  end
+  advance(lane)
+end)

@@ -1,0 +1,31 @@
+-- Records how far a reply has got.
+--
+-- args  channel, token, lease_ms
+--       entry      absent if only a frame was shown
+--       next_part  where to resume; absent when the entry is finished, which ends the lease
+--       failure    why a copy goes to `dead`
+--
+-- false if the lease was lost, and nothing changed.
+--- use lanes
+local lane = lane_of("outbox", args.channel)
+if not holds(lane, args.token) then
+  return answer(false)
+end
+if args.next_part and args.next_part <= tonumber(redis.call("HGET", lane.state, "part") or 0) then
+  return answer(true)
+end
+even_when_full()
+
+if args.failure then
+  bury(lane, args.entry, args.failure)
+end
+if args.next_part then
+  redis.call("HSET", lane.state, "part", args.next_part, "tries", 0, "unanswered", 0)
+  redis.call("ZADD", lane.leased, now + args.lease_ms, args.channel)
+else
+  if args.entry then
+    redis.call("XDEL", lane.stream, args.entry)
+  end
+  advance(lane)
+end
+return answer(true)

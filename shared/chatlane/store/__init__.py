@@ -1,0 +1,1 @@
+"""What outlives a turn: history, access, usage and media."""

@@ -1,0 +1,136 @@
+"""Who may talk to the bot: invitations, paired users and admitted groups."""
+
+import hashlib
+import re
+import secrets
+import time
+from collections.abc import Callable
+from typing import Literal, TypeVar
+
+import msgspec
+
+from chatlane.broker.database import Database
+from chatlane.broker.scripts import Script, to_json
+from chatlane.messages import InboundMessage
+
+PairedRole = Literal["owner", "member"]
+Redemption = Literal["owner", "member", "wrong", "locked"]
+Stored = TypeVar("Stored")
+
+INVITATION_DAYS = 7
+GUESSES_PER_HOUR = 10
+# Without look-alikes, since people copy codes by eye.
+CODE_ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
+GENERATED_CODE = re.compile(r"pair-[a-z0-9]{12}", re.IGNORECASE)
+LINK_PLACEHOLDER = "PAIRING-CODE"
+
+REDEEM: Script[Redemption] = Script(__file__, "redeem", Redemption)
+
+
+class Invitation(msgspec.Struct, frozen=True):
+    role: PairedRole
+    expires: int
+    """Unix seconds."""
+    note: str = ""
+    founding: bool = False
+    """Made at start-up, and void as soon as the bot has an owner."""
+
+
+class User(msgspec.Struct, frozen=True):
+    role: PairedRole
+    since: int
+    name: str = ""
+
+
+class Group(msgspec.Struct, frozen=True):
+    admitted_by: str
+    since: int
+
+
+def new_code() -> str:
+    return "pair-" + "".join(secrets.choice(CODE_ALPHABET) for _ in range(12))
+
+
+def invitation_id(code: str) -> str:
+    """Redis holds only this hash. Case is ignored, because phones capitalise."""
+    return hashlib.sha256(code.lower().encode()).hexdigest()
+
+
+class Access:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._redis = database.redis
+
+    async def invite(
+        self,
+        code: str,
+        role: PairedRole,
+        *,
+        days: int = INVITATION_DAYS,
+        note: str = "",
+        founding: bool = False,
+    ) -> None:
+        invitation = Invitation(role, int(time.time()) + days * 86_400, note, founding)
+        await self._put("invitations", invitation_id(code), invitation)
+
+    async def publish_link(self, platform: str, link_for: Callable[[str], str]) -> None:
+        """Let `chatlane pair`, which holds no platform token, print this platform's links."""
+        await self._put("links", platform, link_for(LINK_PLACEHOLDER))
+
+    async def links(self, code: str) -> list[str]:
+        patterns = await self._all("links", str)
+        return [pattern.replace(LINK_PLACEHOLDER, code) for pattern in patterns.values()]
+
+    async def redeem(self, code: str, message: InboundMessage) -> Redemption:
+        return await self._database.call(
+            REDEEM,
+            invitation=invitation_id(code),
+            event=message.event_id,
+            user=message.sender,
+            name=message.sender_name,
+            most_guesses=GUESSES_PER_HOUR,
+        )
+
+    async def invitations(self) -> dict[str, Invitation]:
+        found = await self._all("invitations", Invitation)
+        return {name: item for name, item in found.items() if item.expires > time.time()}
+
+    async def users(self) -> dict[str, User]:
+        return await self._all("users", User)
+
+    async def groups(self) -> dict[str, Group]:
+        return await self._all("groups", Group)
+
+    async def owners(self) -> list[str]:
+        return [name for name, user in (await self.users()).items() if user.role == "owner"]
+
+    async def admit_user(self, user: str, role: PairedRole) -> None:
+        await self._put("users", user, User(role, int(time.time())))
+
+    async def admit_group(self, room: str, by: str) -> None:
+        await self._put("groups", room, Group(by, int(time.time())))
+        key = self._database.key("uninvited")
+        await self._database.patiently(lambda: self._redis.srem(key, room))
+
+    async def mark_uninvited(self, room: str) -> None:
+        """Keep even an open bot quiet in this group until an owner admits it."""
+        key = self._database.key("uninvited")
+        await self._database.patiently(lambda: self._redis.sadd(key, room))
+
+    async def revoke(self, table: Literal["invitations", "users", "groups"], name: str) -> None:
+        key = self._database.key(table)
+        await self._database.patiently(lambda: self._redis.hdel(key, name))
+        if table == "groups":
+            await self.mark_uninvited(name)
+
+    async def _put(self, table: str, name: str, record: object) -> None:
+        key = self._database.key(table)
+        await self._database.patiently(lambda: self._redis.hset(key, name, to_json(record)))
+
+    async def _all(self, table: str, shape: type[Stored]) -> dict[str, Stored]:
+        key = self._database.key(table)
+        records = await self._database.patiently(lambda: self._redis.hgetall(key))
+        return {
+            name.decode(): msgspec.json.decode(record, type=shape, strict=False)
+            for name, record in records.items()
+        }

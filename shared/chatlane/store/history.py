@@ -1,0 +1,45 @@
+"""A chat's past turns. They are written by the turn's commit."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from chatlane.broker.database import Database
+from chatlane.broker.scripts import Script, to_json
+from chatlane.messages import InboundMessage, Record, Reply
+
+START_ANEW: Script[bool] = Script(__file__, "start_anew", bool)
+
+
+class PastTurn(Record, frozen=True):
+    at: int
+    """Unix milliseconds."""
+    user: str
+    question: str
+    answer: str
+    images: tuple[tuple[str, str], ...] = ()
+    """The id and media type of each stored file."""
+
+
+_decoder = msgspec.json.Decoder(PastTurn)
+
+
+def decode_turns(records: Iterable[str | bytes]) -> list[PastTurn]:
+    return [_decoder.decode(record) for record in records]
+
+
+async def last_turns(database: Database, channel: str, count: int) -> list[PastTurn]:
+    key = database.key("history", channel)
+    return decode_turns(await database.patiently(lambda: database.redis.lrange(key, -count, -1)))
+
+
+async def start_anew(database: Database, request: InboundMessage, reply: Reply) -> None:
+    """Erase the chat's history, including what turns in flight would add, and confirm it."""
+    await database.call(
+        START_ANEW,
+        channel=request.channel,
+        event=request.event_id,
+        user=request.sender,
+        anchor=request.is_group,
+        reply=to_json(reply),
+    )

@@ -1,0 +1,35 @@
+-- Spends a pairing code.
+--
+-- args  invitation (the code's hash), event, user, name, most_guesses
+--
+-- The user's role, "wrong", or "locked" after too many wrong codes.
+--- use access
+local guesses, spent = key("guesses", args.user), key("seen", args.event, "paired")
+if redis.call("EXISTS", spent) == 1 then
+  return answer(role_of(args.user) or "wrong")
+elseif tonumber(redis.call("GET", guesses) or 0) >= args.most_guesses then
+  return answer("locked")
+end
+
+local record = redis.call("HGET", key("invitations"), args.invitation)
+local invitation = record and cjson.decode(record)
+if not invitation or invitation.expires * 1000 <= now then
+  if redis.call("INCR", guesses) == 1 then
+    redis.call("EXPIRE", guesses, 3600)
+  end
+  return answer("wrong")
+end
+
+local role = role_of(args.user) == "owner" and "owner" or invitation.role
+redis.call("HSET", key("users"), args.user,
+  cjson.encode({ role = role, name = args.name, since = math.floor(now / 1000) }))
+redis.call("SET", spent, 1, "EX", 48 * 3600)
+redis.call("HDEL", key("invitations"), args.invitation)
+if role == "owner" then
+  for id, other in pairs(read_hash(key("invitations"))) do
+    if cjson.decode(other).founding then
+      redis.call("HDEL", key("invitations"), id)
+    end
+  end
+end
+return answer(role)
