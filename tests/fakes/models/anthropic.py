@@ -52,7 +52,8 @@ class FakeAnthropic(FakeModel):
         ]
 
     def key_of(self, request):
-        return ",".join(request.headers.getall("X-Api-Key", []))
+        # Either header will do, but no wrong key may come beside the right one.
+        return ",".join(filter(None, [super().key_of(request), request.headers.get("X-Api-Key")]))
 
     def error_body(self, status, message, error_type):
         usual = ERROR_TYPES.get(status, "api_error" if status >= 500 else "invalid_request_error")

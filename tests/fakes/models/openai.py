@@ -43,9 +43,6 @@ class FakeOpenAI(FakeModel):
             web.post("/v1/audio/transcriptions", self.refusing(self._transcribe)),
         ]
 
-    def key_of(self, request):
-        return request.headers.get("Authorization", "").removeprefix("Bearer ")
-
     def error_body(self, status, message, error_type):
         usual = "server_error" if status >= 500 else "invalid_request_error"
         error = {"message": message, "type": error_type or usual, "param": None, "code": None}

@@ -167,6 +167,9 @@ class FakeModel:
             await self._arrival.wait()
         return self.requests
 
+    def key_of(self, request):
+        return request.headers.get("Authorization", "").removeprefix("Bearer ")
+
     def authorize(self, request):
         key = self.key_of(request)
         require(self.key in (None, key), f"Incorrect API key provided: {key}", 401)

@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import Any
 
 import anthropic
-import httpx2
 import msgspec
 from msgspec import Struct, field
 
@@ -19,9 +18,9 @@ from chatlane.worker.models.base import (
     Usage,
     UserMessage,
 )
-from chatlane.worker.models.connection import HTTP_OPTIONS, SDK_OPTIONS
+from chatlane.worker.models.connection import HTTP_OPTIONS, sdk_options
 from chatlane.worker.models.conversation import arguments_of
-from chatlane.worker.models.endpoint import NO_KEY, Endpoint
+from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.failures import RefusalError
 from chatlane.worker.models.quirks import Quirks
 from chatlane.worker.models.remote import RemoteModel, StreamReader
@@ -133,26 +132,13 @@ class AnthropicModel(RemoteModel[Event]):
     connection_error = anthropic.APIConnectionError
 
     def __init__(self, name: str, model_id: str, endpoint: Endpoint) -> None:
-        super().__init__(name, model_id, endpoint, Quirks(takes_stream_options=False))
-        self._client = anthropic.AsyncAnthropic(
-            api_key=NO_KEY,
+        client = anthropic.AsyncAnthropic(
             base_url=endpoint.base_url,
             http_client=anthropic.DefaultAioHttpClient(**HTTP_OPTIONS),
             open_telemetry=False,
-            **SDK_OPTIONS,
+            **sdk_options(anthropic.omit),
         )
-
-    async def close(self) -> None:
-        await self._client.close()
-
-    async def _post(self, body: bytes, key: str) -> httpx2.Response:
-        return await self._client.post(
-            self._endpoint.provider.path,
-            content=body,
-            options={"headers": {"X-Api-Key": key}},
-            cast_to=httpx2.Response,
-            stream=True,
-        )
+        super().__init__(name, model_id, endpoint, client, Quirks())
 
     def _body(self, request: Request, quirks: Quirks) -> dict[str, Any]:
         cached = CACHED if quirks.takes_cache_control else {}

@@ -8,8 +8,8 @@ from typing import Any, cast
 
 import aiohttp
 import httpx2
-import msgspec
 
+from chatlane.worker.models.endpoint import NO_KEY
 from chatlane.worker.models.failures import RefusalError
 
 MAX_ERROR_BYTES = 2**16
@@ -48,14 +48,19 @@ HTTP_OPTIONS: dict[str, Any] = {
     # Redirects are refusals too: following one could hand the key to another host.
     "event_hooks": {"response": [_raise_refusal]},
 }
-SDK_OPTIONS: dict[str, Any] = {
-    "max_retries": 0,
-    # No read timeout, since a local model's first token may take minutes.
-    "timeout": httpx2.Timeout(None, connect=10),
-    "default_headers": {"Accept-Encoding": "identity"},
-}
+# They describe this machine to the provider, and each costs time on every request.
+TELEMETRY = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
 
-encode = msgspec.json.encode
+
+def sdk_options(omit: object) -> dict[str, Any]:
+    omitted = {f"X-Stainless-{name}": omit for name in TELEMETRY}
+    return {
+        "api_key": NO_KEY,  # Each request brings its own.
+        "max_retries": 0,
+        # No read timeout, since a local model's first token may take minutes.
+        "timeout": httpx2.Timeout(None, connect=10),
+        "default_headers": {"Accept-Encoding": "identity", **omitted},
+    }
 
 
 def body_of(response: httpx2.Response) -> AsyncGenerator[bytes, None]:

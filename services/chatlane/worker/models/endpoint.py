@@ -70,12 +70,16 @@ class Endpoint:
 
 
 def _parse_address(provider: Provider, url: str) -> SplitResult:
+    import httpx2  # It comes with either SDK, and echo needs neither.
+
     try:
         address = urlsplit(url)
-        is_valid = address.scheme in ("http", "https") and address.hostname and address.port != 0
-    except ValueError:
+        is_valid = (
+            address.scheme in ("http", "https") and httpx2.URL(url).host and address.port != 0
+        )
+    except (ValueError, httpx2.InvalidURL):
         is_valid = False
-    if not is_valid or " " in url or not url.isprintable() or address.query or address.fragment:
+    if not is_valid or " " in url or address.query or address.fragment:
         # The value is left out, since it may hold a password.
         raise SetupError(
             f"{provider.url_setting} is not a usable address. "

@@ -5,7 +5,6 @@ from collections import defaultdict
 from io import StringIO
 from typing import Any
 
-import httpx2
 import msgspec
 import openai
 from msgspec import Struct
@@ -19,9 +18,9 @@ from chatlane.worker.models.base import (
     Usage,
     UserMessage,
 )
-from chatlane.worker.models.connection import HTTP_OPTIONS, SDK_OPTIONS
+from chatlane.worker.models.connection import HTTP_OPTIONS, sdk_options
 from chatlane.worker.models.conversation import arguments_of
-from chatlane.worker.models.endpoint import NO_KEY, Endpoint
+from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.failures import RefusalError
 from chatlane.worker.models.quirks import Quirks
 from chatlane.worker.models.remote import RemoteModel, StreamReader
@@ -147,8 +146,12 @@ class ChunkReader(StreamReader[Chunk]):
     def _take_call(self, part: CallDelta) -> None:
         call = self._calls.get(part.index)
         function = part.function or Function()
-        # Some servers give every call the same index, so a second name starts a new call too.
-        if call is None or (function.name and call.name and part.id not in (None, "", call.id)):
+        # Some servers give every call the same index, or none.
+        if call is None or (
+            function.name
+            and call.name
+            and (function.name != call.name or (part.id and part.id != call.given_id))
+        ):
             call = self._calls[part.index] = self.transcript.start_call(part.id)
         if function.name and not call.name:
             self.transcript.charge(len(function.name))
@@ -200,29 +203,16 @@ class OpenAIModel(RemoteModel[Chunk]):
     def __init__(self, name: str, model_id: str, endpoint: Endpoint) -> None:
         # Compatible servers that lack the newer field ignore it, which leaves replies unbounded.
         cap_field = "max_completion_tokens" if endpoint.is_official else "max_tokens"
-        super().__init__(name, model_id, endpoint, Quirks(cap_field))
+        client = openai.AsyncOpenAI(
+            base_url=endpoint.base_url,
+            http_client=openai.DefaultAioHttpClient(**HTTP_OPTIONS),
+            **sdk_options(openai.omit),
+        )
+        super().__init__(name, model_id, endpoint, client, Quirks(cap_field))
         if endpoint.is_official:
             self.context_tokens = 128_000
         else:
             self.context_tokens = 4096 if endpoint.port == OLLAMA_PORT else 32_768
-        self._client = openai.AsyncOpenAI(
-            api_key=NO_KEY,
-            base_url=endpoint.base_url,
-            http_client=openai.DefaultAioHttpClient(**HTTP_OPTIONS),
-            **SDK_OPTIONS,
-        )
-
-    async def close(self) -> None:
-        await self._client.close()
-
-    async def _post(self, body: bytes, key: str) -> httpx2.Response:
-        return await self._client.post(
-            self._endpoint.provider.path,
-            content=body,
-            options={"headers": {"Authorization": f"Bearer {key}"}},
-            cast_to=httpx2.Response,
-            stream=True,
-        )
 
     def _body(self, request: Request, quirks: Quirks) -> dict[str, Any]:
         system = [{"role": "system", "content": request.system}] if request.system else []

@@ -22,8 +22,11 @@ NO_TOOLS = re.compile(
     re.I,
 )
 CAP_FIELD = re.compile(r"max_(completion_|new_|output_)?tokens", re.I)
+TOO_LARGE = re.compile(r"too (large|high|big)|range|exceed|maximum|less than|at most|<=", re.I)
 CAP_LIMIT = re.compile(r"(?:at most|> |\[1, |less than or equal to|<=)\W*(\d+)")
-WINDOW = re.compile(r"(?:context length is|\d \+ \d+ >|must be <=) (\d+)")
+WINDOW = re.compile(
+    r"(?:context length is|\d \+ \d+ >|_new_tokens` must be <=|max_model_len=[a-z_=]*) ?(\d+)"
+)
 PROMPT = re.compile(r"(\d+) (?:in the messages|input tokens|of text input|`inputs` tokens|\+ \d)")
 
 
@@ -54,11 +57,13 @@ def adapt(quirks: Quirks, sent: Request, refusal: RefusalError) -> tuple[Quirks,
         return replace(quirks, takes_stream_options=False), sent
     if quirks.takes_cache_control and "cache_control" in text:
         return replace(quirks, takes_cache_control=False), sent
-    if OVERFLOW.search(text):
+    if OVERFLOW.search(text) or WINDOW.search(text):
         return _leave_room_for_prompt(quirks, sent, text)
-    if CAP_FIELD.search(text) and (limit := CAP_LIMIT.search(text)):
-        is_lower = 0 < int(limit[1]) < sent.max_tokens
-        return (replace(quirks, output_limit=int(limit[1])), sent) if is_lower else None
+    if CAP_FIELD.search(text) and TOO_LARGE.search(text):
+        stated = CAP_LIMIT.search(text)
+        limit = int(stated[1]) if stated else sent.max_tokens // 2
+        is_usable = SHORTEST_USEFUL_REPLY <= limit < sent.max_tokens
+        return (replace(quirks, output_limit=limit), sent) if is_usable else None
     if quirks.cap_field in text and UNWANTED.search(text):
         other = "max_completion_tokens" if quirks.cap_field == "max_tokens" else "max_tokens"
         return replace(quirks, cap_field=other), sent
@@ -70,10 +75,10 @@ def _leave_room_for_prompt(
 ) -> tuple[Quirks, Request] | None:
     """Some servers refuse a prompt that fits if the longest reply would not fit beside it."""
     window, prompt = WINDOW.search(text), PROMPT.search(text)
-    if not window or not prompt:
+    if not window or not (prompt or CAP_FIELD.search(text)):
         return None
     # Halved at least, because vLLM may state only a lower bound for the prompt.
-    room = min(int(window[1]) - int(prompt[1]), sent.max_tokens // 2)
+    room = min(int(window[1]) - (int(prompt[1]) if prompt else 0), sent.max_tokens // 2)
     if room < SHORTEST_USEFUL_REPLY:
         return None
     # Only the window is remembered: one chat's long prompt must not shorten others' replies.

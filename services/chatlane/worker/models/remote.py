@@ -3,7 +3,7 @@
 import asyncio
 from abc import ABC, abstractmethod
 from contextlib import aclosing
-from typing import Any, Generic
+from typing import TYPE_CHECKING, Any, Generic
 
 import httpx2
 import msgspec
@@ -22,7 +22,6 @@ from chatlane.worker.models.connection import (
     NEVER_CONNECTED,
     body_of,
     describe,
-    encode,
     root_cause,
 )
 from chatlane.worker.models.endpoint import Endpoint
@@ -30,6 +29,10 @@ from chatlane.worker.models.failures import RefusalError, judge
 from chatlane.worker.models.quirks import Quirks, adapt
 from chatlane.worker.models.sse import Event, EventParser
 from chatlane.worker.models.transcript import Transcript, TranscriptFullError
+
+if TYPE_CHECKING:
+    from anthropic import AsyncAnthropic
+    from openai import AsyncOpenAI
 
 MAX_ATTEMPTS = 8
 LINGER_S = 2
@@ -56,21 +59,25 @@ class RemoteModel(ABC, Generic[Event]):
     reader: type[StreamReader[Event]]
     connection_error: type[Exception]
 
-    def __init__(self, name: str, model_id: str, endpoint: Endpoint, quirks: Quirks) -> None:
+    def __init__(
+        self,
+        name: str,
+        model_id: str,
+        endpoint: Endpoint,
+        client: "AsyncOpenAI | AsyncAnthropic",
+        quirks: Quirks,
+    ) -> None:
         self.name = name
         self._model_id = model_id
         self._endpoint = endpoint
+        self._client = client
         self._quirks = quirks
 
     @abstractmethod
     def _body(self, request: Request, quirks: Quirks) -> dict[str, Any]: ...
 
-    @abstractmethod
-    async def _post(self, body: bytes, key: str) -> httpx2.Response:
-        """Start the call. Raises `RefusalError` or `connection_error`."""
-
-    @abstractmethod
-    async def close(self) -> None: ...
+    async def close(self) -> None:
+        await self._client.close()
 
     async def ask(self, request: Request, draft: Draft) -> Answer:
         try:
@@ -93,7 +100,7 @@ class RemoteModel(ABC, Generic[Event]):
         while True:
             request = quirks.fit(request)
             try:
-                response = await self._send(encode(self._body(request, quirks)), key)
+                response = await self._send(self._body(request, quirks), key)
             except RefusalError as refusal:
                 attempts_left -= 1
                 if not attempts_left or not (adapted := adapt(quirks, request, refusal)):
@@ -104,12 +111,18 @@ class RemoteModel(ABC, Generic[Event]):
                     self._quirks = quirks
                 return response
 
-    async def _send(self, body: bytes, key: str) -> httpx2.Response:
+    async def _send(self, body: dict[str, Any], key: str) -> httpx2.Response:
         url = self._endpoint.provider.url_setting
         # Twice, because the server may just have closed the idle connection that we reuse.
         for _ in range(2):
             try:
-                return await self._post(body, key)
+                return await self._client.post(
+                    self._endpoint.provider.path,
+                    content=msgspec.json.encode(body),
+                    options={"headers": {"Authorization": f"Bearer {key}"}},
+                    cast_to=httpx2.Response,
+                    stream=True,
+                )
             except self.connection_error as error:
                 cause = root_cause(error)
             if isinstance(cause, RefusalError):
@@ -132,7 +145,7 @@ class RemoteModel(ABC, Generic[Event]):
             reader.take(parser.feed(b"\n"))
         except TranscriptFullError:
             transcript.finish = "length"
-        except BROKEN_STREAM:
+        except (self.connection_error, *BROKEN_STREAM):
             pass  # Harmless after the finish reason, and caught below before it.
         if transcript.finish:
             return transcript.answer(transcript.finish, lambda: {self.name: reader.reasoning()})

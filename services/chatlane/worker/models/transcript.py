@@ -21,9 +21,9 @@ class TranscriptFullError(Exception):
 
 
 class PendingCall:
-    def __init__(self, call_id: str | None) -> None:
-        # Some servers give calls no id, yet a result must name its call.
-        self.id = call_id or f"call_{uuid4().hex[:24]}"
+    def __init__(self, given_id: str | None, is_usable: bool) -> None:
+        self.given_id = given_id
+        self.id = given_id if given_id and is_usable else f"call_{uuid4().hex[:24]}"
         self.name = ""
         self.arguments = StringIO()
 
@@ -62,7 +62,8 @@ class Transcript:
 
     def start_call(self, call_id: str | None) -> PendingCall:
         self.charge(CHARS_PER_PART + len(call_id or ""))
-        self.calls.append(PendingCall(call_id))
+        # Some servers give calls no id, or all the same one, yet a result must name its call.
+        self.calls.append(PendingCall(call_id, all(call.id != call_id for call in self.calls)))
         return self.calls[-1]
 
     def answer(self, finish: Finish, reasoning: Callable[[], dict[str, Any] | None]) -> Answer:

@@ -1,0 +1,124 @@
+import asyncio
+import subprocess
+import sys
+
+import pytest
+
+from chatlane.errors import SetupError
+from chatlane.worker.models.base import AssistantMessage, ModelOutageError, UserMessage
+from tests.fakes.models import FakeOpenAI
+from tests.models.asking import PHOTO, ask
+
+LOCAL = {"CHATLANE_MODEL": "openai:x", "OPENAI_BASE_URL": "http://127.0.0.1:1/v1"}
+
+
+def with_key_from(server, suffix, source):
+    return {
+        name + suffix if value == server.key else name: source if value == server.key else value
+        for name, value in server.env.items()
+    }
+
+
+async def test_echo_is_the_default_and_says_that_it_is_no_model(configure):
+    [echo] = configure({})
+
+    answer = await ask(echo, "old", AssistantMessage("old"), UserMessage("Look", (PHOTO, PHOTO)))
+
+    assert answer.message.text.startswith("Look\n\n(with 2 images)")
+    assert "not a language model" in answer.message.text
+    assert "CHATLANE_MODEL" in answer.message.text
+
+
+async def test_a_list_keeps_its_order_and_the_colons_in_names(configure):
+    async with FakeOpenAI(model="qwen3:8b", key=None) as server:
+        models = configure({**server.env, "CHATLANE_MODEL": "OpenAI: qwen3:8b , echo,"})
+
+        assert [model.name for model in models] == ["OpenAI: qwen3:8b", "echo"]
+        assert (await ask(models[0])).message.text == "You said: hi"
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"CHATLANE_MODEL": "gpt-5"}, "'gpt-5'. Set it to openai:NAME"),
+        ({"CHATLANE_MODEL": "ollama:llama3"}, "Ollama"),
+        ({"CHATLANE_MODEL": "openai:"}, "openai:NAME"),
+        ({"CHATLANE_MODEL": ","}, "names no model"),
+        ({"CHATLANE_MODEL": "openai:x"}, "OPENAI_API_KEY, which is not set"),
+        ({"CHATLANE_MODEL": "anthropic:x"}, "ANTHROPIC_API_KEY, which is not set"),
+        ({**LOCAL, "OPENAI_API_KEY_FILE": "/no/such/file"}, "OPENAI_API_KEY_FILE cannot be read"),
+        ({**LOCAL, "OPENAI_BASE_URL": "localhost:11434"}, "OPENAI_BASE_URL"),
+        ({**LOCAL, "OPENAI_BASE_URL": "http://me:hunter2@localhost:port"}, "OPENAI_BASE_URL"),
+        ({**LOCAL, "OPENAI_BASE_URL": "http://[::1/v1"}, "OPENAI_BASE_URL"),
+        ({**LOCAL, "OPENAI_BASE_URL": "http://127.0.0.1111:1/v1"}, "OPENAI_BASE_URL"),
+    ],
+)
+async def test_a_bad_setting_is_named_in_one_line(configure, monkeypatch, values, words):
+    monkeypatch.setenv("OPENAI_API_KEY", "only the given environment counts")
+
+    with pytest.raises(SetupError) as raised:
+        configure(values)
+
+    assert words in str(raised.value)
+    assert "\n" not in str(raised.value)
+    assert "hunter2" not in str(raised.value)
+
+
+async def test_the_whole_address_of_the_call_works_as_a_base(server, configure):
+    url = f"http://127.0.0.1:{server.port}{server.routes()[0].path}/"
+    [model] = configure({name: url if v == server.url else v for name, v in server.env.items()})
+
+    assert (await ask(model)).finish == "complete"
+
+
+@pytest.mark.parametrize(("port", "tokens"), [(11434, 4096), (8000, 32_768)])
+async def test_the_window_is_guessed_from_the_address(configure, port, tokens):
+    [model] = configure({**LOCAL, "OPENAI_BASE_URL": f"http://127.0.0.1:{port}/v1"})
+
+    assert model.context_tokens == tokens
+
+
+async def test_a_key_file_is_read_for_every_question(server, configure, tmp_path):
+    file = tmp_path / "key"
+    file.write_text(server.key)
+    [model] = configure(with_key_from(server, "_FILE", str(file)))
+    await ask(model)
+
+    server.key = "sk-rotated-0123456789"
+    file.write_text(server.key + "\n")
+    await ask(model)
+    assert server.requests[-1].key == server.key
+
+    file.unlink()
+    with pytest.raises(ModelOutageError, match="_API_KEY_FILE cannot be read"):
+        await ask(model)
+
+
+async def test_questions_share_a_run_of_the_key_command(server, configure, tmp_path):
+    runs = tmp_path / "runs"
+    [model] = configure(with_key_from(server, "_COMMAND", f"echo >> {runs}; echo {server.key}"))
+    runs.unlink()
+
+    stopped, *others = [asyncio.create_task(ask(model)) for _ in range(20)]
+    await asyncio.sleep(0)
+    stopped.cancel()
+    await asyncio.gather(*others)
+    assert runs.read_text() == "\n"
+
+    await ask(model)
+    assert runs.read_text() == "\n\n"
+
+
+def test_only_the_sdk_in_use_is_imported():
+    program = f"""
+import sys
+from chatlane.environment import Environment
+from chatlane.settings import Settings
+from chatlane.worker.models import create_models
+for env in Environment({{}}), Environment({LOCAL}):
+    create_models(env, Settings.read(env))
+    print([name for name in ("openai", "anthropic") if name in sys.modules])
+"""
+    output = subprocess.check_output([sys.executable, "-c", program], text=True)
+
+    assert output.splitlines() == ["[]", "['openai']"]

@@ -1,0 +1,181 @@
+"""What servers and models really put on the wire."""
+
+import gzip
+import itertools
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from chatlane.worker.models import remote
+from chatlane.worker.models.base import Draft, ModelGlitchError, ModelOutageError
+from chatlane.worker.models.transcript import Transcript
+from tests.fakes.models import Reply
+from tests.models.asking import CLOCK, ask, chunk, only_openai
+
+STOP = chunk({}, "stop")
+
+
+@pytest.mark.parametrize(
+    ("deltas", "shown"),
+    [
+        (["<thi", "nk>plan</th", "ink>Hello"], "Hello"),
+        (["\n<think>\nplan\n</think>", "\n\n", "<think></think>Hello"], "Hello"),
+        (["<think>never closed"], ""),
+        (["Models write ", "<think>", "so</think>."], "Models write <think>so</think>."),
+        (["```\n<think>x</think>\n```"], "```\n<think>x</think>\n```"),
+        (["<th", "ead> opens a table"], "<thead> opens a table"),
+        (["<"], "<"),
+        (["one\u2028two\x85"], "one\u2028two\x85"),
+        (["Hi \ud83d", "\ude00!"], "Hi 😀!"),
+        (["a\ude00b\ud83dc \\ud83d"], "a\ufffdb\ufffdc \\ud83d"),
+    ],
+)
+async def test_what_the_user_is_shown(server, model, deltas, shown):
+    server.will_say(*deltas)
+    draft = Draft(100)
+
+    answer = await ask(model, draft=draft)
+
+    assert answer.message.text == draft.text() == shown
+
+
+@given(st.sets(st.integers(0, 50)))
+def test_no_preview_shows_thoughts_wherever_the_text_is_cut(cuts):
+    text = " <think>a </thin <think> plan</think>\nHi <think>"
+    draft = Draft(100)
+    transcript = Transcript(draft)
+
+    for start, end in itertools.pairwise([0, *sorted(cuts), None]):
+        transcript.say(text[start:end])
+        assert "Hi <think>".startswith(draft.text())
+
+    assert draft.text() == "Hi <think>"
+
+
+async def test_reasoning_is_hidden(server, model):
+    server.will_say("Hello", reasoning=["The user ", "greets me."])
+
+    assert (await ask(model)).message.text == "Hello"
+
+
+@only_openai
+async def test_crlf_comments_and_cuts_inside_characters_change_nothing(server, model):
+    stream = b": waiting\n\nid: 1\ndata:\n\n" + chunk({"content": "Grüße"}) + STOP
+    stream = stream.replace(b"\n", b"\r\n").replace(b"data: ", b"data:").rstrip()
+    server.will_send([bytes([byte]) for byte in stream])
+
+    answer = await ask(model)
+
+    assert (answer.message.text, answer.usage) == ("Grüße", None)
+
+
+@only_openai
+async def test_a_proxy_that_compresses_unasked_is_understood(server, model):
+    stream = gzip.compress(chunk({"content": "Hi"}) + STOP)
+    server.will_send([stream], headers={"Content-Encoding": "gzip"})
+
+    assert (await ask(model)).message.text == "Hi"
+
+
+@only_openai
+async def test_content_in_parts_shows_only_its_text(server, model):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "plan"}]}
+    server.will_send([chunk({"content": [thought, {"type": "text", "text": "Hi"}]}), STOP])
+
+    assert (await ask(model)).message.text == "Hi"
+
+
+@only_openai
+async def test_a_refusal_is_shown_as_one(server, model):
+    server.will_send([chunk({"refusal": "I cannot."}), STOP])
+
+    answer = await ask(model)
+
+    assert (answer.message.text, answer.finish) == ("I cannot.", "refused")
+
+
+@pytest.mark.parametrize("fault", ["will_stop_short", "will_drop_connection"])
+async def test_half_an_answer_is_not_passed_off_as_whole(server, model, fault):
+    getattr(server, fault)("Half an ans")
+
+    with pytest.raises(ModelGlitchError, match="before its answer was finished"):
+        await ask(model)
+
+
+@only_openai
+@pytest.mark.parametrize("middle", [b'data: {"choices": [{"del\n\n', chunk({}, "abort")])
+async def test_an_answer_with_a_hole_is_not_passed_off_as_whole(server, model, middle):
+    server.will_send([chunk({"content": "Do"}), middle, chunk({"content": " it"}), STOP])
+
+    with pytest.raises(ModelGlitchError):
+        await ask(model)
+
+
+@only_openai
+@pytest.mark.parametrize("ending", ["hang", "reset"])
+async def test_a_finished_answer_counts_however_the_stream_ends(server, model, ending, monkeypatch):
+    monkeypatch.setattr(remote, "LINGER_S", 0.05)
+    server.will_send([chunk({"content": "Hi"}), STOP], ending=ending, delay=0.01)
+
+    assert (await ask(model)).message.text == "Hi"
+
+
+async def test_a_web_page_in_place_of_a_stream_points_at_the_address(server, model):
+    server.will_send([b"<html>Welcome</html>"], headers={"Content-Type": "text/html"})
+
+    with pytest.raises(ModelOutageError, match=r"sent no stream.*_BASE_URL"):
+        await ask(model)
+
+
+async def test_an_endless_answer_is_cut_and_hung_up_on(server, model):
+    reply = server.will_never_end("abc")
+
+    answer = await ask(model, draft=Draft(10))
+
+    assert (answer.message.text, answer.finish) == ("abcabcabca", "length")
+    await reply.closed
+
+
+async def test_an_answer_of_exactly_the_limit_is_whole(server, model):
+    server.will_say("abc", "de")
+
+    assert (await ask(model, draft=Draft(5))).finish == "complete"
+
+
+@pytest.mark.parametrize(
+    "endless",
+    [
+        lambda text: {"reasoning": text},
+        lambda text: {"deltas": itertools.chain(["<think>"], text)},
+        lambda text: {"calls": [("clock", text)]},
+        lambda text: {"calls": itertools.repeat(("clock", ["{}"]))},
+    ],
+    ids=["reasoning", "think tag", "arguments", "calls"],
+)
+async def test_endless_hidden_output_is_hung_up_on(server, model, endless):
+    reply = server.will(Reply(**endless(itertools.repeat("hmm " * 100))))
+
+    answer = await ask(model, tools=(CLOCK,))
+
+    assert (answer.message.text, answer.message.tool_calls, answer.finish) == ("", (), "length")
+    await reply.closed
+
+
+async def test_an_endless_line_is_hung_up_on(server, model):
+    reply = server.will_send(itertools.repeat(b"data: " + b"x" * 50_000))
+
+    with pytest.raises(ModelGlitchError, match="does not end"):
+        await ask(model)
+    await reply.closed
+
+
+async def test_an_endless_error_is_hung_up_on(server, model):
+    reply = server.will_send(itertools.repeat(json.dumps("x" * 5000).encode()), status=503)
+
+    with pytest.raises(ModelOutageError) as raised:
+        await ask(model)
+
+    assert len(str(raised.value)) < 500
+    await reply.closed
