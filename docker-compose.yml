@@ -21,6 +21,7 @@ x-settings: &settings
   CHATLANE_MEDIA_MB:
   CHATLANE_REPLY_CHARS:
   CHATLANE_TURN_SECONDS:
+  CHATLANE_OUTAGE_SECONDS:
   CHATLANE_HISTORY_DAYS:
   CHATLANE_WORKER_CONCURRENCY:
   CHATLANE_LEASE_SECONDS:
@@ -89,7 +90,7 @@ services:
       TELEGRAM_WEBHOOK_PORT:
     # The image works in /app, so a relative path in .env means the same file here as outside.
     volumes:
-      - ./bot:/app/bot:ro
+      - ./bots:/app/bots:ro
       - ./secrets/platforms:/app/secrets/platforms:ro
 
   worker:
@@ -106,7 +107,7 @@ services:
       ANTHROPIC_API_KEY_COMMAND:
       ANTHROPIC_BASE_URL:
     volumes:
-      - ./bot:/app/bot:ro
+      - ./bots:/app/bots:ro
       - ./secrets/models:/app/secrets/models:ro
     ulimits:
       nofile: 65536 # Each model stream takes one.
@@ -117,7 +118,7 @@ services:
     environment:
       <<: [*settings, *platforms]
     volumes:
-      - ./bot:/app/bot:ro
+      - ./bots:/app/bots:ro
       - ./secrets/platforms:/app/secrets/platforms:ro
 
   ollama:

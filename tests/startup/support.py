@@ -4,6 +4,8 @@ import os
 import time
 from pathlib import Path
 
+import psutil
+
 from tests.redis_server import path_with_redis
 
 CHECKOUT = Path(__file__).parents[2]
@@ -29,3 +31,12 @@ def write_program(path, script):
     path.write_text(f"#!/bin/sh\n{script}\n")
     path.chmod(0o755)
     return path
+
+
+def servers_in(folder):
+    return [
+        process
+        for process in psutil.process_iter(["name", "cwd"])
+        if process.info["name"] in ("redis-server", "valkey-server")
+        and Path(process.info["cwd"] or "/").is_relative_to(folder)
+    ]

@@ -11,8 +11,7 @@ import redis
 
 from chatlane.embedded_redis import address, find, running, server
 from chatlane.errors import SetupError
-from tests.redis_server import path_with_redis
-from tests.startup.support import eventually
+from tests.startup.support import eventually, servers_in
 
 # Stands in for a command. Told to stop, it writes once more, as a service does when it drains.
 USER = """
@@ -30,15 +29,6 @@ with running(pathlib.Path(sys.argv[1])) as url:
 
 
 @pytest.fixture
-def data(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", path_with_redis())
-    folder = tmp_path / "data"
-    yield folder
-    for process in servers_in(tmp_path):
-        process.kill()
-
-
-@pytest.fixture
 def start_user(data):
     users = []
 
@@ -52,15 +42,6 @@ def start_user(data):
     for user in users:
         with user:
             user.kill()
-
-
-def servers_in(folder):
-    return [
-        process
-        for process in psutil.process_iter(["name", "cwd"])
-        if process.info["name"] in ("redis-server", "valkey-server")
-        and Path(process.info["cwd"] or "/").is_relative_to(folder)
-    ]
 
 
 def ask(url, *command):
@@ -207,7 +188,7 @@ def test_damaged_data_is_reported_with_the_cure_and_left_alone(data):
     [journal] = [path for path in data.rglob("*.aof") if b"hello" in path.read_bytes()]
     damaged = journal.read_bytes().replace(b"*3", b"!!")
     journal.write_bytes(damaged)
-    with pytest.raises(SetupError, match=r"^[^\n]*redis-check-aof[^\n]*redis\.log"), running(data):
+    with pytest.raises(SetupError, match=r"^[^\n]*-check-aof[^\n]*redis\.log"), running(data):
         pass
     assert journal.read_bytes() == damaged
 

@@ -1,0 +1,99 @@
+import re
+import shutil
+
+import pytest
+
+from chatlane.embedded_redis.server import DURABILITY
+from chatlane.settings import Settings
+from tests.fakes.models import FakeOpenAI
+from tests.fakes.telegram import FakeTelegram
+from tests.startup.compose import Stack, resolve
+from tests.startup.support import CHECKOUT
+
+SECRET_HOLDERS = {
+    "TELEGRAM_BOT_TOKEN": {"ingest", "sender"},
+    "TELEGRAM_WEBHOOK_SECRET": {"ingest"},
+    "OPENAI_API_KEY": {"worker"},
+    "ANTHROPIC_API_KEY": {"worker"},
+}
+
+
+@pytest.fixture(scope="module")
+def services(tmp_path_factory):
+    return resolve(tmp_path_factory.mktemp("project"))
+
+
+def given(services, variable):
+    return {name for name in services if variable in services[name].get("environment", {})}
+
+
+def test_ollama_starts_only_when_asked_for_and_cannot_reach_redis(services, tmp_path):
+    assert set(services) == {"redis", "ingest", "worker", "sender"}
+    ollama = resolve(tmp_path, COMPOSE_PROFILES="ollama", CHATLANE_CONTEXT_TOKENS=8192)["ollama"]
+    assert ollama["environment"] == {"OLLAMA_CONTEXT_LENGTH": "8192"}
+    assert not ollama["networks"].keys() & services["redis"]["networks"].keys()
+
+
+@pytest.mark.parametrize("form", ["", "_FILE", "_COMMAND"])
+def test_each_service_gets_only_its_own_secrets(services, form):
+    assert {name: given(services, name + form) for name in SECRET_HOLDERS} == SECRET_HOLDERS
+
+
+def test_every_setting_reaches_the_services(services):
+    everyone = {"ingest", "worker", "sender"}
+    exceptions = {"data_dir": set(), "pairing_code": {"ingest"}}
+    for field in Settings.__struct_fields__:
+        variable = f"CHATLANE_{field.upper()}"
+        assert given(services, variable) == exceptions.get(field, everyone), variable
+
+
+def test_redis_is_as_durable_as_the_embedded_one(services):
+    command = services["redis"]["command"]
+    options = dict(zip(command[1::2], command[2::2], strict=True))
+    assert options.items() >= set(zip(DURABILITY[::2], DURABILITY[1::2], strict=True))
+    assert [(v["type"], v["target"]) for v in services["redis"]["volumes"]] == [("volume", "/data")]
+
+
+def test_services_can_be_scaled_publish_nothing_and_get_time_to_drain(services):
+    for service in services.values():
+        assert not service.keys() & {"ports", "container_name", "env_file"}
+        assert service["restart"] == "unless-stopped"
+        minutes, seconds = re.fullmatch(r"(?:(\d+)m)?(\d+)s", service["stop_grace_period"]).groups(
+            0
+        )
+        assert 60 * int(minutes) + int(seconds) > Settings().drain_seconds + 10
+
+
+async def test_the_listed_commands_make_a_bot_that_pairs_and_answers(tmp_path):
+    async with FakeTelegram() as telegram, FakeOpenAI() as model:
+        shutil.copytree(CHECKOUT / "examples/bots", tmp_path / "bots")
+        (tmp_path / "secrets/models").mkdir(parents=True)
+        (tmp_path / "secrets/models/openai").write_text(f"{model.key}\n")
+        settings = telegram.env | model.env
+        settings |= {"OPENAI_API_KEY": "", "OPENAI_API_KEY_FILE": "secrets/models/openai"}
+        services = resolve(tmp_path, CHATLANE_BOT="bots/faq/bot.toml", **settings)
+
+        async with Stack(services, tmp_path / "containers") as stack:
+            redis = await stack.create("redis").start()
+            await redis.become_healthy()
+            assert not await stack.create("worker").is_healthy()
+            ours = [await stack.create(n).start() for n in ("ingest", "worker", "worker", "sender")]
+            for container in ours:
+                await container.become_healthy()
+            ingest, first_worker, *others = ours
+
+            ada = telegram.user("Ada")
+            ada.says("/start " + re.search(r"t\.me/\w+\?start=([\w-]+)", ingest.logs)[1])
+            ada.says("Where is my parcel?")
+            await ada.sees("You said: Where is my parcel?")
+            assert "online tea shop" in model.requests[-1].system
+
+            assert await first_worker.stop() == 0
+            ada.says("Still there?")
+            await ada.sees("You said: Still there?")
+
+            status, invitation = await ingest.exec("chatlane", "pair")
+            assert (status, "t.me/" in invitation) == (0, True)
+
+            assert [await container.stop() for container in (ingest, *others, redis)] == [0] * 4
+            assert not any(container.home.exists() for container in ours)
