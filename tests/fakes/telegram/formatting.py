@@ -15,6 +15,7 @@ STYLES = {
 # Telegram finds these itself and ignores those that a bot sends.
 DETECTED = {"mention", "hashtag", "cashtag", "bot_command", "url", "email", "phone_number"}
 MENTION = re.compile(r"(?<!\w)@[A-Za-z0-9_]{3,32}(?!\w)")
+URL = re.compile(r"https?://[\w-]+(\.[\w-]+)+\S*")
 COMMAND = re.compile(r"(?<![\w/<>])/[A-Za-z0-9_]{1,64}(@[A-Za-z0-9_]{3,32})?(?![\w/<>])")
 HTML_TAGS = {
     *("b", "strong", "i", "em", "u", "ins", "s", "strike", "del", "a", "code", "pre", "span"),
@@ -49,6 +50,7 @@ def covered(text, entity):
 def detected_entities(text, given=()):
     """Mentions and commands, which count everywhere except inside code and links."""
     opaque = [e for e in given if e["type"] in ("code", "pre", "text_link")]
+    opaque += [entity_at(text, *match.span(), "url") for match in URL.finditer(text)]
     found = [
         entity_at(text, *match.span(), kind)
         for kind, pattern in (("mention", MENTION), ("bot_command", COMMAND))
@@ -115,7 +117,8 @@ def _without_markup(text, parse_mode):
         kind, value = match.lastgroup, match[match.lastgroup]
         if kind in ("escaped", "pre", "code"):
             return re.sub(r"\\(.)", r"\1", value)
-        if (kind == "close" and open_marks and open_marks[-1].endswith("[")) or (kind == "mark" and open_marks[-1:] == [value]):
+        innermost = open_marks[-1] if open_marks else ""
+        if innermost.endswith("[") if kind == "close" else value == innermost:
             open_marks.pop()
         elif kind == "mark" or value == "**>":
             open_marks.append("||" if value == "**>" else value)

@@ -1,0 +1,141 @@
+"""The Telegram `BotAdapter`."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from chatlane.adapter import (
+    AdapterState,
+    Delivery,
+    DownloadError,
+    FileTooLargeError,
+    Intake,
+    Outcome,
+    Rate,
+    RetryLater,
+)
+from chatlane.errors import SetupError
+from chatlane.messages import Activity, Attachment, Reply
+from chatlane.platforms.telegram.api import Api
+from chatlane.platforms.telegram.config import Config
+from chatlane.platforms.telegram.failures import ApiError, Failure
+from chatlane.platforms.telegram.ids import PLATFORM, Address, Aliases, qualified
+from chatlane.platforms.telegram.parts import Part, parts_of
+from chatlane.platforms.telegram.polling import poll
+from chatlane.platforms.telegram.receiver import Receiver
+from chatlane.platforms.telegram.schema import Member, User
+from chatlane.platforms.telegram.sending import Outbound
+from chatlane.platforms.telegram.webhook import Webhook
+
+MAX_DOWNLOAD_BYTES = 20 * 2**20
+HINT_TIMEOUT_S = 3.0
+
+
+class TelegramAdapter:
+    platform = PLATFORM
+
+    def __init__(self, config: Config, state: AdapterState) -> None:
+        self._config, self._options = config, config.options
+        self._api = Api(config.token, config.options.api_url)
+        self._aliases = Aliases(state)
+        self._outbound = Outbound(self._api, self._aliases)
+        self._me: User
+
+    @property
+    def exclusive(self) -> bool:
+        return not self._options.webhook_url
+
+    async def start(self) -> None:
+        try:
+            await self._identify()
+        except ApiError as error:
+            if error.advice or not error.may_pass:
+                advice = error.advice or "Check the token and TELEGRAM_API_URL."
+                setting = self._config.token_setting
+                raise SetupError(f"Telegram refused {setting} ({error}). {advice}") from None
+            raise ConnectionError(f"Cannot reach Telegram: {error}") from None
+
+    async def close(self) -> None:
+        await self._api.close()
+
+    async def run(self, intake: Intake) -> None:
+        receiver = Receiver(self._api, self._aliases, self._me, intake)
+        receiver.register_commands()
+        try:
+            if self._options.webhook_url:
+                await Webhook(self._api, receiver, self._config).serve()
+            else:
+                await poll(self._api, receiver)
+        finally:
+            receiver.close()
+
+    def split(self, reply: Reply) -> Sequence[Part]:
+        return parts_of(reply)
+
+    async def send(self, part: Part, delivery: Delivery) -> Outcome:
+        return await self._outbound.send(part, delivery)
+
+    async def indicate_working(self, channel: str, activity: Activity) -> RetryLater | None:
+        return await self._outbound.indicate_working(channel, activity)
+
+    def rates(self, channel: str, *, activity: bool) -> Sequence[Rate]:
+        """Telegram counts per chat, across its topics."""
+        if not (overall := self._options.rate_limit):
+            return ()
+        address = Address.parse(channel)
+        # Under 40 drafts or typings in 30 s, a message a second, and 20 a minute in a group.
+        interval = 1.0 if activity or address.is_private else 3.5
+        # Previews have budgets of their own, so that they never hold up a reply.
+        kind = "activity" if activity else "send"
+        return (
+            Rate(qualified(kind, address.home), interval, burst=3),
+            Rate(qualified(kind), 1 / overall, shared=True),
+        )
+
+    def status_text(self) -> str:
+        mode = "webhook" if self._options.webhook_url else "long polling"
+        return f"Telegram: @{self._me.username}, {mode}"
+
+    def invite_link(self, code: str) -> str:
+        return f"https://t.me/{self._me.username}?start={code}"
+
+    async def group_hint(self, room: str) -> str | None:
+        try:
+            # Asked afresh, because the owner may just have turned privacy mode off.
+            await self._identify(HINT_TIMEOUT_S)
+            if self._me.can_read_all_group_messages:
+                return None
+            member = await self._outbound.call(
+                Address.parse(room), "getChatMember", HINT_TIMEOUT_S, user_id=self._me.id
+            )
+            if msgspec.convert(member, Member).status == "administrator":
+                return None
+        except ApiError:
+            if self._me.can_read_all_group_messages:
+                return None
+        return (
+            "Telegram's privacy mode hides mentions from me here. Reply to one of my messages, "
+            f"or start yours with /ask@{self._me.username}. To make mentions work, make me an "
+            "admin, or turn privacy off with /setprivacy at @BotFather and add me again."
+        )
+
+    async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
+        if (attachment.size or 0) > max_bytes:
+            raise FileTooLargeError(max_bytes)
+        limit = min(max_bytes, MAX_DOWNLOAD_BYTES)
+        try:
+            path = (await self._api.call("getFile", file_id=attachment.ref)).get("file_path")
+            # A server in --local mode gives a path on its own disk, which it does not serve.
+            if not path or path.startswith("/"):
+                raise DownloadError("the Bot API server offers no link to it")
+            limit = max_bytes
+            return await self._api.read_file(path, max_bytes)
+        except ApiError as error:
+            if error.failure is Failure.FILE_TOO_BIG:
+                raise FileTooLargeError(limit) from None
+            raise DownloadError(
+                f"Telegram did not hand it over: {error}", transient=error.may_pass
+            ) from None
+
+    async def _identify(self, seconds: float | None = None) -> None:
+        self._me = msgspec.convert(await self._api.call("getMe", seconds), User)

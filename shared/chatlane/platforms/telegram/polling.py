@@ -1,0 +1,46 @@
+"""Long polling. Asking for a later offset is what confirms an update."""
+
+import structlog
+
+from chatlane.platforms.telegram.api import Api
+from chatlane.platforms.telegram.failures import ApiError, Failure
+from chatlane.platforms.telegram.receiver import Receiver, update_id_of
+from chatlane.platforms.telegram.retrying import until_it_works
+from chatlane.platforms.telegram.schema import ALLOWED_UPDATES
+
+POLL_S = 25
+GRACE_S = 10.0
+
+log = structlog.get_logger()
+
+
+async def poll(api: Api, receiver: Receiver) -> None:
+    offset = None
+    while True:
+        offset = await _poll_once(api, receiver, offset)
+
+
+@until_it_works
+async def _poll_once(api: Api, receiver: Receiver, offset: int | None) -> int | None:
+    """Store one batch, and return the offset that confirms it."""
+    try:
+        batch = await api.call(
+            "getUpdates",
+            POLL_S + GRACE_S,
+            offset=offset,
+            timeout=POLL_S,
+            allowed_updates=ALLOWED_UPDATES,
+        )
+    except ApiError as error:
+        if error.failure is Failure.WEBHOOK_ACTIVE:
+            log.warning("Removing the bot's webhook, as TELEGRAM_WEBHOOK_URL is not set")
+            await api.call("deleteWebhook")
+        raise
+    if not batch:
+        # All is confirmed. After an idle week ids restart at random, perhaps below the offset.
+        return None
+    await receiver.store(batch)
+    for raw in reversed(batch):
+        if (last := update_id_of(raw)) is not None:
+            return last + 1
+    raise ApiError(Failure.UNAVAILABLE, "a batch of updates had no update_id")

@@ -1,0 +1,95 @@
+"""Takes raw updates, however they arrived, to the core."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+import structlog
+
+from chatlane.adapter import Intake
+from chatlane.messages import Event
+from chatlane.platforms.telegram.api import Api
+from chatlane.platforms.telegram.bundles import Bundler
+from chatlane.platforms.telegram.events import EventReader
+from chatlane.platforms.telegram.failures import ApiError
+from chatlane.platforms.telegram.ids import Aliases
+from chatlane.platforms.telegram.schema import Message, Update, User
+
+log = structlog.get_logger()
+_decoder = msgspec.json.Decoder(Update)
+
+
+def update_id_of(raw: Any) -> int | None:
+    number = raw.get("update_id") if isinstance(raw, dict) else None
+    return number if type(number) is int else None
+
+
+class Receiver:
+    def __init__(self, api: Api, aliases: Aliases, me: User, intake: Intake) -> None:
+        self._api, self._aliases, self._intake = api, aliases, intake
+        self._reader = EventReader(me)
+        self._bundler = Bundler()
+        self._errands: set[asyncio.Task[None]] = set()
+
+    async def store(self, batch: Sequence[Any]) -> None:
+        """Return once the core has the batch. If this raises, none of it may be confirmed."""
+        updates = [update for raw in batch if (update := _decode(raw))]
+        homes = await self._homes(updates)
+        found: list[tuple[Event, Message | None]] = []
+        for update in updates:
+            if (chat := update.chat) and (event := self._read(update, homes.get(chat.id, chat.id))):
+                found.append((event, update.message))
+        if found:
+            await self._intake.accept(self._bundler.bundle(found))
+        for update in updates:
+            if update.callback_query:
+                self._errand("answerCallbackQuery", callback_query_id=update.callback_query.id)
+
+    def register_commands(self) -> None:
+        menu = [{"command": c.name, "description": c.description} for c in self._intake.commands]
+        self._errand("setMyCommands", commands=menu)
+
+    def close(self) -> None:
+        for errand in self._errands:
+            errand.cancel()
+
+    async def _homes(self, updates: list[Update]) -> dict[int, int]:
+        """The first id of each supergroup. Moves come first: they may be announced late."""
+        for message in (update.message for update in updates if update.message):
+            if message.migrate_to_chat_id:
+                await self._aliases.record(message.chat.id, message.migrate_to_chat_id)
+            elif message.migrate_from_chat_id:
+                await self._aliases.record(message.migrate_from_chat_id, message.chat.id)
+        chats = {chat.id for u in updates if (chat := u.chat) and chat.type == "supergroup"}
+        return {chat: await self._aliases.home_of(chat) for chat in chats}
+
+    def _read(self, update: Update, home: int) -> Event | None:
+        try:
+            return self._reader.read(update, home)
+        except RecursionError:
+            log.warning("Skipped a Telegram update that is nested too deeply", chat=home)
+            return None
+
+    def _errand(self, method: str, **params: Any) -> None:
+        """A call that receiving neither waits for nor depends on."""
+
+        async def call() -> None:
+            try:
+                await self._api.call(method, **params)
+            except ApiError as error:
+                log.warning("A Telegram call failed", method=method, reason=str(error))
+
+        errand = asyncio.create_task(call())
+        self._errands.add(errand)
+        errand.add_done_callback(self._errands.discard)
+
+
+def _decode(raw: Any) -> Update | None:
+    try:
+        # Encoding replaces half a surrogate pair, which could not be stored.
+        return _decoder.decode(json.dumps(raw, ensure_ascii=False).encode(errors="replace"))
+    except (msgspec.DecodeError, RecursionError) as error:
+        log.warning("Skipped a malformed Telegram update", id=update_id_of(raw), reason=str(error))
+        return None
