@@ -12,6 +12,7 @@ from chatlane.planner import Bot, PlanError, plan
 from chatlane.planner.telegram import read_update
 
 _LABELS = ("name", "id", "expect")
+_LINE_CURE = 'Put one object on each line, such as {"text": "hello"}.'
 
 
 class Outcome(msgspec.Struct):
@@ -32,7 +33,7 @@ def run_batch(source: str, bot: Bot) -> bool:
             try:
                 if not (text := _decode(line)):
                     continue
-                outcome = _plan_line(parse_json(text), bot)
+                outcome = _plan_line(parse_json(text, _LINE_CURE), bot)
             except PlanError as error:
                 failed += 1
                 echo(f"Line {number}: {error}", err=True)
@@ -56,7 +57,7 @@ def _decode(line: bytes) -> str:
 
 def _plan_line(line: Any, bot: Bot) -> Outcome:
     if not isinstance(line, dict):
-        raise PlanError('each line must be an object, such as {"text": "hello"}.')
+        raise PlanError(f"not a JSON object. {_LINE_CURE}")
     if "registry" in line:
         return _plan_registry({key: value for key, value in line.items() if key not in _LABELS})
     if "components" in line:

@@ -13,6 +13,7 @@ from chatlane.planner.validation import as_table, known_fields, name_component
 BUILT_IN = Path(__file__).with_name("assistant.toml")
 _SECTIONS = ("components", "topics", "mcp", "conversation")
 _LABELS = ("name", "description", "version", "$schema")
+_JSON_CURE = "JSON allows no comments or trailing commas; a TOML file's name must end in .toml."
 
 Reader = Callable[[Path], str]
 
@@ -26,11 +27,11 @@ def read_text(path: Path) -> str:
         raise PlanError(f"{path.name} is not UTF-8 text. Save it as UTF-8.") from None
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str, cure: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except (json.JSONDecodeError, RecursionError) as error:
-        raise PlanError(f"not valid JSON: {error}.") from None
+        raise PlanError(f"not valid JSON: {error}. {cure}") from None
 
 
 def load_bot(path: Path | None, read: Reader = read_text) -> Bot:
@@ -58,7 +59,7 @@ def load_bot(path: Path | None, read: Reader = read_text) -> Bot:
 
 def _sections(path: Path, read: Reader) -> dict[str, Any]:
     text = read(path)
-    data = _parse_toml(text) if path.suffix.lower() == ".toml" else parse_json(text)
+    data = _parse_toml(text) if path.suffix.lower() == ".toml" else parse_json(text, _JSON_CURE)
     if not isinstance(data, dict):
         data = {"components": data}
     sections = known_fields(data, _SECTIONS + _LABELS, "top level")

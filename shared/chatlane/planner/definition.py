@@ -19,7 +19,7 @@ from chatlane.planner.registry import (
     RetainPolicy,
     Risk,
 )
-from chatlane.planner.validation import Record
+from chatlane.planner.validation import HALF_CHARACTER, Record
 
 CHARS_PER_TOKEN = 4
 PRIORITIES = range(1, 11)
@@ -73,6 +73,12 @@ class BotComponent(Governance, frozen=True, kw_only=True):
     summary: str = ""
     tags: tuple[str, ...] = ()
     version: str = "1.0.0"
+
+    def __post_init__(self) -> None:
+        try:
+            self.section.encode()
+        except UnicodeError:
+            raise ValueError(f"title or body {HALF_CHARACTER}") from None
 
     @property
     def heading(self) -> str:

@@ -6,6 +6,8 @@ from typing import Any, Literal, TypeVar, get_args, get_origin
 
 import msgspec
 
+HALF_CHARACTER = "holds half a character (a lone \\ud800 to \\udfff escape). Remove it."
+
 
 class PlanError(ValueError):
     """The planner's input is wrong. The message is one line."""
@@ -27,6 +29,8 @@ def build(kind: type[R], data: object, where: str) -> R:
         return msgspec.convert(values, kind)
     except msgspec.ValidationError as error:
         raise PlanError(f"{where}: {_field_fault(kind, values) or error}") from None
+    except UnicodeError:
+        raise PlanError(f"{where}: a value {HALF_CHARACTER}") from None
 
 
 def build_components(kind: type[R], entries: object) -> list[R]:

@@ -13,6 +13,7 @@ from chatlane.planner import PlanError
 from chatlane.planner.telegram import GROUP_TYPES, Message, find_message, read_update
 
 BUILT_IN_NAME = "builtin"
+_UPDATE_CURE = 'Give one Telegram update, such as {"message": {...}}.'
 
 
 @click.command()
@@ -70,11 +71,9 @@ def command(
 
 def _read_update_file(path: Path) -> Message:
     try:
-        update = parse_json(read_text(path))
+        update = parse_json(read_text(path), _UPDATE_CURE)
     except PlanError as error:
         raise SetupError(f"{path}: {error}") from None
     if not find_message(update):
-        raise SetupError(
-            f'{path}: no message here. Give one Telegram update, such as {{"message": {{...}}}}.'
-        )
+        raise SetupError(f"{path}: no message here. {_UPDATE_CURE}")
     return read_update(update)
