@@ -34,6 +34,7 @@ async def failure_of(model, *messages):
         (400, "Your credit balance is too low", ModelOutageError, "account"),
         (400, "API key not valid. Please pass a valid API key.", ModelOutageError, "_API_KEY"),
         (400, "x is not a valid model ID", ModelOutageError, "CHATLANE_MODEL"),
+        (400, "Server is pinned to 'a'; requested 'b'.", ModelOutageError, "CHATLANE_MODEL"),
         (500, "Oops\nat line 3", ModelServerError, "Oops at line 3"),
         (529, "Overloaded", ModelServerError, "Overloaded"),
         (400, "Could not process image", ModelRejectedError, "Could not process image"),

@@ -113,7 +113,8 @@ async def test_a_small_window_and_one_long_prompt_in_it(server, model):
         ("`max_tokens` must be less than or equal to `4000`", 4000),
         (
             "'max_tokens' or 'max_completion_tokens' is too large: 8192. This model's maximum "
-            "context length is 4096 tokens and your request has 20 input tokens (8192 > 4096 - 20).",
+            "context length is 4096 tokens and your request has 20 input tokens "
+            "(8192 > 4096 - 20).",
             2048,
         ),
         (

@@ -122,3 +122,28 @@ for env in Environment({{}}), Environment({LOCAL}):
     output = subprocess.check_output([sys.executable, "-c", program], text=True)
 
     assert output.splitlines() == ["[]", "['openai']"]
+
+
+async def test_the_usual_proxy_variables_are_obeyed(configure, monkeypatch):
+    async with FakeOpenAI() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", "example.org")
+        [proxied] = configure({**proxy.env, "OPENAI_BASE_URL": LOCAL["OPENAI_BASE_URL"]})
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        [direct] = configure(LOCAL)
+
+        assert (await ask(proxied)).message.text == "You said: hi"
+        with pytest.raises(ModelOutageError, match="connection refused"):
+            await ask(direct)
+
+
+async def test_a_password_in_the_address_is_sent_and_not_shown(configure):
+    async with FakeOpenAI(key=None) as server:
+        url = server.url.replace("//", "//me:hunter2@")
+        [model] = configure({**server.env, "OPENAI_BASE_URL": url})
+        await ask(model)
+
+    assert server.requests[0].key == "Basic bWU6aHVudGVyMg=="
+    with pytest.raises(ModelOutageError) as raised:
+        await ask(model)
+    assert "hunter2" not in str(raised.value)

@@ -1,5 +1,6 @@
 """What servers and models really put on the wire."""
 
+import asyncio
 import gzip
 import itertools
 import json
@@ -8,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from chatlane.worker.models import remote
-from chatlane.worker.models.base import Draft, ModelGlitchError, ModelOutageError
+from chatlane.worker.models import connection
+from chatlane.worker.models.base import Draft, ModelGlitchError, ModelOutageError, Usage
 from chatlane.worker.models.transcript import Transcript
 from tests.fakes.models import Reply
 from tests.models.asking import CLOCK, ask, chunk, only_openai
@@ -72,6 +73,21 @@ async def test_crlf_comments_and_cuts_inside_characters_change_nothing(server, m
 
 
 @only_openai
+async def test_transformers_serve_puts_usage_beside_the_finish_and_sends_no_done(server, model):
+    server.will_send(
+        [
+            b'data: {"choices":[{"delta":{"content":"Hi"},"index":0}]}\n\n',
+            b'data: {"choices":[{"delta":{},"index":0,"finish_reason":"stop"}],'
+            b'"usage":{"completion_tokens":1,"prompt_tokens":24}}\n\n',
+        ]
+    )
+
+    answer = await ask(model)
+
+    assert (answer.message.text, answer.finish, answer.usage) == ("Hi", "complete", Usage(24, 1))
+
+
+@only_openai
 async def test_a_proxy_that_compresses_unasked_is_understood(server, model):
     stream = gzip.compress(chunk({"content": "Hi"}) + STOP)
     server.will_send([stream], headers={"Content-Encoding": "gzip"})
@@ -116,7 +132,7 @@ async def test_an_answer_with_a_hole_is_not_passed_off_as_whole(server, model, m
 @only_openai
 @pytest.mark.parametrize("ending", ["hang", "reset"])
 async def test_a_finished_answer_counts_however_the_stream_ends(server, model, ending, monkeypatch):
-    monkeypatch.setattr(remote, "LINGER_S", 0.05)
+    monkeypatch.setattr(connection, "LINGER_S", 0.05)
     server.will_send([chunk({"content": "Hi"}), STOP], ending=ending, delay=0.01)
 
     assert (await ask(model)).message.text == "Hi"
@@ -179,3 +195,21 @@ async def test_an_endless_error_is_hung_up_on(server, model):
 
     assert len(str(raised.value)) < 500
     await reply.closed
+
+
+async def test_a_busy_worker_reads_in_batches_and_misses_nothing(server, model, monkeypatch):
+    monkeypatch.setattr(connection, "BUSY_STREAMS", 2)
+    monkeypatch.setattr(connection, "REST_SHARE", 100)
+    words = [f"{number} " for number in range(40)]
+    server.respond, server.delay = lambda asked: words, 0.005
+    endless = server.will_never_end(delay=0.005)
+    stopped = asyncio.create_task(ask(model))
+    await endless.started
+
+    for _ in range(2):
+        answers = await asyncio.gather(*(ask(model) for _ in range(5)))
+        assert {answer.message.text for answer in answers} == {"".join(words)}
+    stopped.cancel()
+
+    await endless.closed
+    assert len({asked.client_port for asked in server.requests}) == 6

@@ -18,7 +18,7 @@ from chatlane.worker.models.base import (
     Usage,
     UserMessage,
 )
-from chatlane.worker.models.connection import HTTP_OPTIONS, sdk_options
+from chatlane.worker.models.connection import Transport
 from chatlane.worker.models.conversation import arguments_of
 from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.failures import RefusalError
@@ -132,13 +132,11 @@ class AnthropicModel(RemoteModel[Event]):
     connection_error = anthropic.APIConnectionError
 
     def __init__(self, name: str, model_id: str, endpoint: Endpoint) -> None:
-        client = anthropic.AsyncAnthropic(
-            base_url=endpoint.base_url,
-            http_client=anthropic.DefaultAioHttpClient(**HTTP_OPTIONS),
-            open_telemetry=False,
-            **sdk_options(anthropic.omit),
-        )
-        super().__init__(name, model_id, endpoint, client, Quirks())
+        super().__init__(name, model_id, endpoint, Quirks())
+
+    def _create_client(self, transport: Transport) -> anthropic.AsyncAnthropic:
+        options = transport.sdk_options(anthropic.omit)
+        return anthropic.AsyncAnthropic(**options, open_telemetry=False)
 
     def _body(self, request: Request, quirks: Quirks) -> dict[str, Any]:
         cached = CACHED if quirks.takes_cache_control else {}

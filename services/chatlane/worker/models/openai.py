@@ -18,7 +18,7 @@ from chatlane.worker.models.base import (
     Usage,
     UserMessage,
 )
-from chatlane.worker.models.connection import HTTP_OPTIONS, sdk_options
+from chatlane.worker.models.connection import Transport
 from chatlane.worker.models.conversation import arguments_of
 from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.failures import RefusalError
@@ -203,16 +203,14 @@ class OpenAIModel(RemoteModel[Chunk]):
     def __init__(self, name: str, model_id: str, endpoint: Endpoint) -> None:
         # Compatible servers that lack the newer field ignore it, which leaves replies unbounded.
         cap_field = "max_completion_tokens" if endpoint.is_official else "max_tokens"
-        client = openai.AsyncOpenAI(
-            base_url=endpoint.base_url,
-            http_client=openai.DefaultAioHttpClient(**HTTP_OPTIONS),
-            **sdk_options(openai.omit),
-        )
-        super().__init__(name, model_id, endpoint, client, Quirks(cap_field))
+        super().__init__(name, model_id, endpoint, Quirks(cap_field))
         if endpoint.is_official:
             self.context_tokens = 128_000
         else:
             self.context_tokens = 4096 if endpoint.port == OLLAMA_PORT else 32_768
+
+    def _create_client(self, transport: Transport) -> openai.AsyncOpenAI:
+        return openai.AsyncOpenAI(**transport.sdk_options(openai.omit))
 
     def _body(self, request: Request, quirks: Quirks) -> dict[str, Any]:
         system = [{"role": "system", "content": request.system}] if request.system else []

@@ -1,10 +1,9 @@
 """Asking a model over HTTP: everything that the two protocols have in common."""
 
-import asyncio
 from abc import ABC, abstractmethod
-from contextlib import aclosing
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any, Generic, cast
 
+import aiohttp
 import httpx2
 import msgspec
 
@@ -20,7 +19,7 @@ from chatlane.worker.models.base import (
 from chatlane.worker.models.connection import (
     BROKEN_STREAM,
     NEVER_CONNECTED,
-    body_of,
+    Transport,
     describe,
     root_cause,
 )
@@ -35,8 +34,6 @@ if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 MAX_ATTEMPTS = 8
-LINGER_S = 2
-"""After the finish reason, how long to wait for usage and for the end that frees the connection."""
 
 
 class StreamReader(ABC, Generic[Event]):
@@ -59,19 +56,16 @@ class RemoteModel(ABC, Generic[Event]):
     reader: type[StreamReader[Event]]
     connection_error: type[Exception]
 
-    def __init__(
-        self,
-        name: str,
-        model_id: str,
-        endpoint: Endpoint,
-        client: "AsyncOpenAI | AsyncAnthropic",
-        quirks: Quirks,
-    ) -> None:
+    def __init__(self, name: str, model_id: str, endpoint: Endpoint, quirks: Quirks) -> None:
         self.name = name
         self._model_id = model_id
         self._endpoint = endpoint
-        self._client = client
         self._quirks = quirks
+        self._transport = Transport(endpoint.base_url)
+        self._client = self._create_client(self._transport)
+
+    @abstractmethod
+    def _create_client(self, transport: Transport) -> "AsyncOpenAI | AsyncAnthropic": ...
 
     @abstractmethod
     def _body(self, request: Request, quirks: Quirks) -> dict[str, Any]: ...
@@ -81,11 +75,8 @@ class RemoteModel(ABC, Generic[Event]):
 
     async def ask(self, request: Request, draft: Draft) -> Answer:
         try:
-            response = await self._open(request, await self._endpoint.fresh_key())
-            try:
+            async with await self._open(request, await self._endpoint.fresh_key()) as response:
                 return await self._read(response, Transcript(draft))
-            finally:
-                await response.aclose()
         except RefusalError as refusal:
             raise judge(refusal, self.name, self._endpoint) from None
 
@@ -93,7 +84,7 @@ class RemoteModel(ABC, Generic[Event]):
         """After a failover, another model's reasoning would be refused."""
         return message.reasoning.get(self.name) if message.reasoning else None
 
-    async def _open(self, request: Request, key: str) -> httpx2.Response:
+    async def _open(self, request: Request, key: str) -> aiohttp.ClientResponse:
         """Ask until the server accepts the request's form, then remember that form."""
         known = quirks = self._quirks
         attempts_left = MAX_ATTEMPTS
@@ -111,19 +102,20 @@ class RemoteModel(ABC, Generic[Event]):
                     self._quirks = quirks
                 return response
 
-    async def _send(self, body: dict[str, Any], key: str) -> httpx2.Response:
+    async def _send(self, body: dict[str, Any], key: str) -> aiohttp.ClientResponse:
         url = self._endpoint.provider.url_setting
         # Twice, because the server may just have closed the idle connection that we reuse.
         for _ in range(2):
             try:
-                return await self._client.post(
+                posted = await self._client.post(
                     self._endpoint.provider.path,
                     content=msgspec.json.encode(body),
                     options={"headers": {"Authorization": f"Bearer {key}"}},
                     cast_to=httpx2.Response,
                     stream=True,
                 )
-            except self.connection_error as error:
+                return cast(aiohttp.ClientResponse, posted.extensions["aiohttp"])
+            except (self.connection_error, *BROKEN_STREAM) as error:
                 cause = root_cause(error)
             if isinstance(cause, RefusalError):
                 raise cause
@@ -134,21 +126,21 @@ class RemoteModel(ABC, Generic[Event]):
                 )
         raise ModelServerError(f"{self.name} hung up without answering. Check {url}.")
 
-    async def _read(self, response: httpx2.Response, transcript: Transcript) -> Answer:
+    async def _read(self, response: aiohttp.ClientResponse, transcript: Transcript) -> Answer:
         parser, reader = EventParser(self.decoder), self.reader(transcript)
+
+        def take(chunk: bytes) -> bool:
+            reader.take(parser.feed(chunk))
+            return transcript.finish is not None
+
         try:
-            async with asyncio.timeout(None) as linger, aclosing(body_of(response)) as chunks:
-                async for chunk in chunks:
-                    reader.take(events := parser.feed(chunk))
-                    if transcript.finish and events:
-                        linger.reschedule(asyncio.get_running_loop().time() + LINGER_S)
-            reader.take(parser.feed(b"\n"))
+            await self._transport.read_body(response, take)
         except TranscriptFullError:
             transcript.finish = "length"
-        except (self.connection_error, *BROKEN_STREAM):
+        except BROKEN_STREAM:
             pass  # Harmless after the finish reason, and caught below before it.
         if transcript.finish:
             return transcript.answer(transcript.finish, lambda: {self.name: reader.reasoning()})
-        if "event-stream" not in response.headers.get("content-type", ""):
-            raise RefusalError(response.status_code, None)
+        if response.content_type != "text/event-stream":
+            raise RefusalError(response.status, None)
         raise ModelGlitchError(f"{self.name} stopped before its answer was finished.")
