@@ -1,0 +1,57 @@
+import itertools
+
+import msgspec
+
+from chatlane.broker.admission import Admission, Arrival
+from chatlane.broker.inbox import Ending, Inbox
+from chatlane.broker.outbox import Outbox
+from chatlane.messages import InboundMessage, Reply
+from chatlane.settings import Settings
+
+_serials = itertools.count(1)
+STOP_REPLIES = {outcome: Reply(outcome) for outcome in ("stopped", "idle", "forbidden")}
+
+
+def message(text, channel="test:1", sender="test:ada", **fields):
+    fields.setdefault("event_id", f"test:{next(_serials)}")
+    return InboundMessage(channel=channel, sender=sender, text=text, **fields)
+
+
+def texts(lease):
+    return [msgspec.json.decode(entry.json)["text"] for entry in lease.entries]
+
+
+class Broker:
+    """The lane scripts, called one step at a time."""
+
+    def __init__(self, database, **settings):
+        self.database = database
+        self.settings = Settings(**{"access": "open", **settings})
+        self.admission = Admission(database, self.settings)
+        self.inbox = Inbox(database, self.settings, ["model"])
+        self.outbox = Outbox(database, "test", self.settings.lease_seconds)
+
+    async def accept(self, *messages):
+        verdicts = await self.admission.accept([Arrival(m, is_prompt=True) for m in messages])
+        return [verdict.outcome for verdict in verdicts]
+
+    async def claim(self, lanes=None, room=10, held=None):
+        lanes = lanes or self.inbox
+        return (await lanes.claim("holder", f"token-{next(_serials)}", room, held or {})).claims
+
+    async def answer(self, lease, text="answer", **ending):
+        return await self.inbox.commit(lease, Ending(reply=Reply(text), **ending))
+
+    async def stop(self, sender="test:ada", anyones=False, everything=False, **fields):
+        request = message("/stop", sender=sender, **fields)
+        return await self.admission.stop(
+            request, STOP_REPLIES, anyones=anyones, everything=everything
+        )
+
+    async def expire(self, lease, queue="inbox"):
+        """As if the lease had run out."""
+        await self.database.redis.zadd(self.database.key("leased", queue), {lease.channel: 1})
+
+    async def stream(self, kind, channel="test:1"):
+        entries = await self.database.redis.xrange(self.database.key(kind, channel))
+        return [msgspec.json.decode(fields[b"json"])["text"] for _, fields in entries]

@@ -1,0 +1,77 @@
+import uuid
+
+import fakeredis
+import pytest
+
+from chatlane.broker.database import Database
+from tests.fakes.models import FakeOpenAI
+from tests.fakes.telegram import FakeTelegram
+from tests.gateway import Gateway
+from tests.processes.deployment import Deployment
+from tests.redis_server import RedisServer
+
+
+@pytest.fixture(scope="session")
+def shared_redis(tmp_path_factory):
+    """For tests that leave the server alone. Each uses a key prefix of its own."""
+    with RedisServer(tmp_path_factory.mktemp("redis"), "--appendfsync", "no") as server:
+        yield server
+
+
+@pytest.fixture
+def own_redis(tmp_path):
+    """For tests that stop, fill or search the server."""
+    with RedisServer(tmp_path / "redis") as server:
+        yield server
+
+
+@pytest.fixture
+async def real_database(shared_redis):
+    async with Database.open(shared_redis.url, f"test-{uuid.uuid4().hex[:8]}:") as database:
+        yield database
+
+
+@pytest.fixture(params=["fakeredis", "redis"])
+async def database(request, real_database):
+    if request.param == "redis":
+        yield real_database
+        return
+    async with fakeredis.FakeAsyncRedis(server=fakeredis.FakeServer()) as client:
+        yield Database(client, "chatlane:")
+
+
+@pytest.fixture
+async def telegram():
+    async with FakeTelegram() as server:
+        yield server
+
+
+@pytest.fixture
+async def model():
+    async with FakeOpenAI() as server:
+        yield server
+
+
+@pytest.fixture
+async def gateway(real_database, telegram, model):
+    """All services in this process, not yet started. Access is open unless a test says not."""
+    env = {**telegram.env, **model.env, "CHATLANE_ACCESS": "open"}
+    async with Gateway(real_database, env) as services:
+        yield services
+
+
+@pytest.fixture
+async def ada(gateway, telegram):
+    """An owner, in her private chat with a running bot."""
+    person = telegram.user("Ada")
+    await gateway.make_owner(person)
+    await gateway.start()
+    return person
+
+
+@pytest.fixture
+async def deployment(own_redis, telegram, model, tmp_path):
+    """Starts `chatlane` processes on a durable Redis."""
+    env = {**telegram.env, **model.env, "REDIS_URL": own_redis.url, "CHATLANE_ACCESS": "open"}
+    async with Deployment(tmp_path, env) as processes:
+        yield processes

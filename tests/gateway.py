@@ -1,0 +1,81 @@
+"""The three services as tasks of the test's own loop."""
+
+import asyncio
+
+from chatlane.adapter import configured_adapters
+from chatlane.botfile import BotFile
+from chatlane.environment import Environment
+from chatlane.ingest.service import run_ingest
+from chatlane.sender.service import run_sender
+from chatlane.settings import Settings
+from chatlane.store.access import Access
+from chatlane.store.adapter_state import StoredState
+from chatlane.worker.models import create_models
+from chatlane.worker.service import run_worker
+from tests.waiting import eventually
+
+
+class Gateway:
+    def __init__(self, database, env):
+        self.database = database
+        self.env = {"CHATLANE_DRAIN_SECONDS": "0.01", **env}
+        self.access = Access(database)
+        self._running = []
+
+    async def __aenter__(self):
+        return self
+
+    async def __aexit__(self, *exception):
+        await self.stop()
+
+    async def start(self, *services, **settings):
+        """Start the named services, or all. `queue_limit=3` sets CHATLANE_QUEUE_LIMIT."""
+        self.env |= {f"CHATLANE_{name.upper()}": str(value) for name, value in settings.items()}
+        for service in services or ("ingest", "worker", "sender"):
+            stopping = asyncio.Event()
+            task = asyncio.create_task(self._serve(service, Environment(self.env), stopping))
+            self._running.append((service, stopping, task))
+
+    async def stop(self, *services):
+        """Stop them as SIGTERM would, and raise whatever went wrong in them."""
+        leaving = [item for item in self._running if not services or item[0] in services]
+        self._running = [item for item in self._running if item not in leaving]
+        for _, stopping, _ in leaving:
+            stopping.set()
+        await asyncio.gather(*(task for _, _, task in leaving))
+
+    async def make_owner(self, person):
+        await self.access.admit_user(f"telegram:{person.id}", "owner")
+
+    async def keys(self, pattern="*"):
+        found = self.database.redis.scan_iter(self.database.key(pattern), count=1000)
+        return sorted([key.decode().removeprefix(self.database.prefix) async for key in found])
+
+    async def dead(self):
+        entries = await self.database.redis.xrange(self.database.key("dead"))
+        return [{name.decode(): v.decode() for name, v in fields.items()} for _, fields in entries]
+
+    async def settled(self):
+        """Wait until no message, file or reply is waiting."""
+
+        async def is_empty():
+            async with self.database.redis.pipeline() as atomically:
+                for queue in ("inbox", "outbox:telegram", "downloads:telegram"):
+                    atomically.exists(*(self.database.key(s, queue) for s in ("ready", "leased")))
+                return not any(await atomically.execute())
+
+        await eventually(is_empty)
+
+    async def _serve(self, service, env, stopping):
+        database, settings = self.database, Settings.read(env)
+        if service == "worker":
+            bot_file, models = BotFile(settings.bot_path), create_models(env, settings)
+            await run_worker(database, settings, bot_file, models, stopping)
+            return
+        (adapter,) = configured_adapters(env, lambda name: StoredState(lambda: database, name))
+        try:
+            await adapter.start()
+            run = {"ingest": run_ingest, "sender": run_sender}[service]
+            await run(database, settings, adapter, stopping)
+        finally:
+            await adapter.close()

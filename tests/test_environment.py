@@ -1,0 +1,43 @@
+import pytest
+
+from chatlane.environment import Environment
+from chatlane.errors import SetupError
+from chatlane.secrets import redact
+from chatlane.settings import Settings
+
+
+def test_a_dotenv_saved_on_windows_is_read_and_the_environment_wins(tmp_path, monkeypatch):
+    dotenv = tmp_path / ".env"
+    dotenv.write_bytes(
+        b'\xef\xbb\xbfCHATLANE_ACCESS = "open" # why\r\nexport CHATLANE_FILE_MB=5\r\n'
+    )
+    monkeypatch.delenv("CHATLANE_ACCESS", raising=False)
+    monkeypatch.setenv("CHATLANE_FILE_MB", "7")
+    settings = Settings.read(Environment.load(dotenv))
+    assert (settings.access, settings.file_mb) == ("open", 7)
+
+
+def test_a_dotenv_in_another_encoding_names_the_cure(tmp_path):
+    (tmp_path / ".env").write_text("CHATLANE_ACCESS=open", encoding="utf-16")
+    with pytest.raises(SetupError, match="UTF-8"):
+        Environment.load(tmp_path / ".env")
+
+
+def test_a_secret_from_a_command_is_redacted_from_then_on():
+    secret = Environment({"KEY_COMMAND": "echo from-a-$((1+1))-command"}).secret("KEY")
+    assert secret.read() == "from-a-2-command"
+    assert redact("key from-a-2-command!") == "key [secret]!"
+
+
+@pytest.mark.parametrize(
+    ("values", "cure"),
+    [
+        ({"KEY": "a", "KEY_FILE": "b"}, "Keep only one"),
+        ({"KEY_FILE": "/no/such/file"}, "Point it at a text file"),
+        ({"KEY_COMMAND": "exit 1"}, "Run it in a shell"),
+        ({"KEY_COMMAND": "true"}, "is empty"),
+    ],
+)
+def test_a_secret_that_cannot_be_had_names_the_cure(values, cure):
+    with pytest.raises(SetupError, match=cure):
+        Environment(values).secret("KEY").read()
