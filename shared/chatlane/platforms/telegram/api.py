@@ -45,7 +45,12 @@ class _Session(AiohttpSession):
             raise failures.from_status(status_code) from None
         if not answer.ok:
             raise failures.from_answer(status_code, answer.description, answer.parameters)
-        return cast(Response[Any], answer)
+        return cast("Response[Any]", answer)  # quoted, as subscripting a model is slow
+
+    async def close(self) -> None:
+        """Without aiogram's pause of 250 ms."""
+        if self._session:
+            await self._session.close()
 
 
 @cache

@@ -51,8 +51,8 @@ class Outbound:
         try:
             if not await self._show_draft(address, activity):
                 await self.call(address, "sendChatAction", ACTIVITY_TIMEOUT_S, action="typing")
-        except ApiError as error:
-            if error.failure is Failure.RATE_LIMITED:
+        except Exception as error:  # an alias look-up can fail too
+            if isinstance(error, ApiError) and error.failure is Failure.RATE_LIMITED:
                 return RetryLater(str(error), error.parameters.retry_after)
             log.debug("Could not show activity", channel=channel, reason=str(error))
         return None
