@@ -108,7 +108,7 @@ class FakeAnthropic(FakeModel):
             if calls and (thinking := self.thinking_by_call.get(calls[0])):
                 require(blocks[0] == thinking, "`thinking` blocks must be passed back unmodified")
             if len(blocks) > len(results):
-                asked.messages.append((role, text))
+                asked.add(role, text)
 
     def _parse_block(self, block, asked):
         unknown = block.keys() - {"type"} - BLOCK_FIELDS[block["type"]]

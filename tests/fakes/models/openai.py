@@ -104,7 +104,7 @@ class FakeOpenAI(FakeModel):
         require(role in ("user", "assistant", "tool"), f"Invalid role {role!r}")
         previous = asked.messages[-1][0] if asked.messages else "assistant"
         require(role == "tool" or role != previous, "Conversation roles must alternate")
-        asked.messages.append((role, text))
+        asked.add(role, text)
 
     def _parse_parts(self, parts, asked):
         for part in parts:

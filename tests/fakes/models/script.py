@@ -1,9 +1,13 @@
 """What a fake model is told to do, and what it records of each request."""
 
 import asyncio
+import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+
+
+FACTS = re.compile(r"(?:\n\n|^)(\[Now: [^\n]*)\Z")
 
 
 class Moment(asyncio.Event):
@@ -61,6 +65,8 @@ class Asked:
     system: str = ""
     messages: list[tuple[str, str]] = field(default_factory=list)
     """(role, text), where the role is user, assistant or tool."""
+    facts: str = ""
+    """The line that chatlane adds to a question, which `messages` and `question` leave out."""
     images: list[tuple[str, bytes]] = field(default_factory=list)
     """(mime, data), from all messages."""
     tools: list[str] = field(default_factory=list)
@@ -70,6 +76,11 @@ class Asked:
     status: int = 200
     started_at: float = field(default_factory=time.monotonic)
     ended_at: float | None = None
+
+    def add(self, role, text):
+        if role == "user" and (facts := FACTS.search(text)):
+            text, self.facts = text[: facts.start()], facts[1]
+        self.messages.append((role, text))
 
     @property
     def question(self):
@@ -82,7 +93,7 @@ class Asked:
     @property
     def text(self):
         """All that the model was shown."""
-        return "\n".join([self.system, *(text for _, text in self.messages)])
+        return "\n".join([self.system, *(text for _, text in self.messages), self.facts])
 
     @property
     def tokens(self):

@@ -20,6 +20,8 @@ def take_turns(messages: list[Message]) -> list[Message]:
     """The user first, no blank message, and nobody twice in a row."""
     turns: list[Message] = []
     for message in messages:
+        if isinstance(message, UserMessage) and message.facts:
+            message = UserMessage(_paragraphs(message.text, message.facts), message.images)
         if not message.text or message.text.isspace():
             has_more = getattr(message, "images", None) or getattr(message, "tool_calls", None)
             message = msgspec.structs.replace(message, text="" if has_more else BLANK)
@@ -33,10 +35,14 @@ def take_turns(messages: list[Message]) -> list[Message]:
 
 
 def _merge(first: Message, second: Message) -> Message:
-    text = "\n\n".join(filter(None, [first.text, second.text]))
+    text = _paragraphs(first.text, second.text)
     if isinstance(first, UserMessage) and isinstance(second, UserMessage):
         return UserMessage(text, first.images + second.images)
     return msgspec.structs.replace(second, text=text)
+
+
+def _paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def arguments_of(call: ToolCall) -> str:
