@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-
 FACTS = re.compile(r"(?:\n\n|^)(\[Now: [^\n]*)\Z")
 
 
