@@ -14,7 +14,7 @@ from chatlane.planner.router.model import MODEL_FILE, Head, Model
 from chatlane.planner.router.words import clip, split_words
 from training.corpus import FAMILIES, Example, read_examples, read_lexicon, without_held_out
 
-INVERSE_REGULARISATION = 8.0
+INVERSE_REGULARISATION = 15.0
 
 
 def with_variants(examples: list[Example]) -> list[Example]:
@@ -25,13 +25,20 @@ def with_variants(examples: list[Example]) -> list[Example]:
     requests = [e for e in requests if len(e.text) > 15]
     variants = [Example(_mistype(text, rng), families) for text, families in examples]
     for text, families in rng.sample(requests, len(requests) // 5):
-        greeting = rng.choice([g for g in greetings if g.isascii() == text.isascii()])
+        greeting = _in_like_script(text, greetings, rng)
         variants.append(Example(" ".join(rng.sample([greeting, text], 2)), families))
+    for first in greetings:
+        second = _in_like_script(first, greetings, rng)
+        variants.append(Example(f"{first} {second}", (GREETING,)))
     topical = [e for e in requests if e.families != (GENERAL,)]
     for _ in range(len(topical) // 10):
         first, second = rng.sample(topical, 2)
         variants.append(Example(f"{first.text} {second.text}", first.families + second.families))
     return examples + variants
+
+
+def _in_like_script(text: str, choices: list[str], rng: random.Random) -> str:
+    return rng.choice([choice for choice in choices if choice.isascii() == text.isascii()])
 
 
 def _mistype(text: str, rng: random.Random) -> str:

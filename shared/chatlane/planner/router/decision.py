@@ -14,7 +14,7 @@ OPS = "ops_security_change_risk"
 HISTORY = "history_sensitive"
 
 # The probability that a family needs. A wrong greeting drops the most context.
-_NEEDED = {GREETING: 0.6, CODING: 0.4, RESEARCH: 0.4, OPS: 0.4, HISTORY: 0.4}
+_NEEDED = {GREETING: 0.55, CODING: 0.4, RESEARCH: 0.4, OPS: 0.45, HISTORY: 0.45}
 # The probability at which a second family is added; a wrong one costs only tokens.
 _ALSO_FOUND = 0.3
 _LOWEST_CONFIDENCE = 0.7
@@ -46,7 +46,7 @@ def decide(text: str, model: Model) -> Route:
 
 
 def _small_talk_family(concepts: set[str]) -> str | None:
-    """ "Ok thanks" closes a conversation; "ok" and "yes thanks" answer a question."""
+    """Tell a pleasantry ("ok thanks") from the answer to a question ("ok", "yes thanks")."""
     if not concepts <= _SMALL_TALK or concepts == {"filler"}:
         return None
     return GREETING if "hello" in concepts and "answer" not in concepts else HISTORY

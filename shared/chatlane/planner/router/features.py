@@ -9,6 +9,7 @@ from zlib import crc32
 from chatlane.planner.router.lexicon import UNKNOWN
 
 BUCKETS = 200_003
+_GRAMMAR = "grammar"  # listed only so that "the" and "of" do not count as subject matter
 
 # Marks of pasted code. Each starts at a literal or a single character and has a bounded length.
 _CODE_SHAPE = re.compile(
@@ -42,19 +43,21 @@ def extract(text: str, words: list[str], concepts: list[str]) -> list[Group]:
     meaning = _hash(_describe(text, concepts))
     # Scaled so that a long message weighs about as much as a short one.
     return [
-        Group(spelling, 1.2 / (len(spelling) + 4) ** 0.5),
-        Group(wording, 1.0 / (len(wording) + 1) ** 0.5),
+        Group(spelling, 1.4 / (len(spelling) + 4) ** 0.5),
+        Group(wording, 1.5 / (len(wording) + 1) ** 0.5),
         Group(meaning, 0.3),
     ]
 
 
 def _describe(text: str, concepts: list[str]) -> list[str]:
     found = {*concepts, *(str(shape.lastgroup) for shape in _CODE_SHAPE.finditer(text))}
-    found.discard(UNKNOWN)
+    found -= {UNKNOWN, _GRAMMAR}
     # Few unknown words means little subject matter of its own, as in a follow-up.
     unknown = min(concepts.count(UNKNOWN).bit_length(), 4)
     return [
         f"unknown = {unknown}",
+        f"opens = {concepts[:1]}",
+        f"closes = {concepts[-1:]}",
         *(f"has = {concept}" for concept in found),
         *(f"twice = {concept}" for concept in found if concepts.count(concept) > 1),
         *(f"{concept} among {unknown}" for concept in found),

@@ -27,7 +27,8 @@ def clip(text: str) -> str:
 
 def split_words(text: str) -> list[str]:
     """Split into words and symbols, ignoring case, accents and stretched letters ("heyyy")."""
-    text = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    # Clipped again because one ligature can expand to eighteen characters.
+    text = _OPTIONAL_MARKS.sub("", clip(unicodedata.normalize("NFKD", text)).casefold())
     if not text.isascii():
         text = _ARABIC_ARTICLE.sub("", text).translate(_LETTER_VARIANTS)
     return _WORD.findall(_STRETCHED.sub(r"\1", text))
