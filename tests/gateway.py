@@ -42,7 +42,10 @@ class Gateway:
         self._running = [item for item in self._running if item not in leaving]
         for _, stopping, _ in leaving:
             stopping.set()
-        await asyncio.gather(*(task for _, _, task in leaving))
+        if tasks := [task for _, _, task in leaving]:
+            _, hanging = await asyncio.wait(tasks, timeout=30)
+            assert not hanging, "a service did not stop"
+            await asyncio.gather(*tasks)
 
     async def make_owner(self, person):
         await self.access.admit_user(f"telegram:{person.id}", "owner")

@@ -100,7 +100,8 @@ class AdapterState(Protocol):
 
     async def get(self, name: str) -> str | None: ...
 
-    async def set(self, name: str, value: str) -> None: ...
+    async def set(self, name: str, value: str | None, *, keep_s: int | None = None) -> None:
+        """None deletes the note. Without `keep_s` it is kept for good."""
 
 
 class BotAdapter(Protocol[Part]):

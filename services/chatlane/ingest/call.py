@@ -50,6 +50,7 @@ class Call:
         buttons: Sequence[Button] = (),
         topic: str | None = None,
         quiet_s: int = 0,
+        refusal: str | None = None,
     ) -> None:
         """Answer once, however often the platform delivers the message.
 
@@ -65,6 +66,7 @@ class Call:
             anchor=message.is_group,
             topic=topic and f"{topic}:{message.sender}:{message.room or ''}",
             quiet_s=quiet_s,
+            refusal=refusal,
         )
 
 

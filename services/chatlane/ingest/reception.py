@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import structlog
+from msgspec.structs import replace
 
 from chatlane.adapter import BotAdapter, CommandInfo
 from chatlane.broker.admission import Admission, Arrival, Verdict
@@ -72,6 +73,9 @@ class Reception:
             return Sorted(message, command, text[named.end() :].strip())
         if not message.addressed:
             return Sorted(message)
+        if named and named[1].lower() == "ask":
+            # Where a platform hides mentions from bots, a command still gets through.
+            message = replace(message, text=(text := text[named.end() :]))
         if self._is_pairing_code(text := text.strip()):
             return Sorted(message, START, text)
         if not (text or message.attachments or (message.quote and not message.unreadable)):
@@ -90,7 +94,8 @@ class Reception:
         verdicts = await self._desk.admission.accept(arrivals)
         for item, verdict in zip(batch, verdicts, strict=True):
             if verdict.entry:
-                log.debug("Accepted", channel=item.message.channel, entry=verdict.entry)
+                event = item.message.event_id
+                log.info("Accepted", channel=item.message.channel, turn=verdict.entry, id=event)
             else:
                 await self._respond(item, verdict)
         batch.clear()

@@ -2,30 +2,28 @@
 
 from chatlane.ingest.call import Call
 
-DAY_S = 86_400
-
 
 async def turn_away(call: Call, outcome: str) -> None:
     settings, message = call.desk.settings, call.message
     match outcome:
         case "stranger" if message.is_group:
             text = "I am not open to this group. An owner of mine can allow it with /start here."
-            await call.say(text, topic=outcome, quiet_s=DAY_S)
         case "stranger":
             text = (
                 "This bot is private. If you have a pairing code, send it here. "
                 f"Your id is {message.sender}."
             )
-            await call.say(text, topic=outcome, quiet_s=DAY_S)
         case "flooding":
             text = (
                 f"That is over the limit of {settings.user_rate_limit} messages a minute. "
                 "I am skipping the rest: send them again in a minute."
             )
-            await call.say(text, topic=outcome, quiet_s=60)
         case "queue_full":
             text = (
                 f"{settings.queue_limit} messages are already waiting here, which is the limit. "
                 "I am skipping new ones: wait for the answers, or send /stop all."
             )
-            await call.say(text, topic=outcome, quiet_s=60)
+        case _:
+            return
+    quiet_s = 86_400 if outcome == "stranger" else 60
+    await call.say(text, topic=outcome, quiet_s=quiet_s, refusal=outcome)

@@ -33,6 +33,7 @@ class Courier:
         if lease.activity:
             await self._indicate(lease, _frames.decode(lease.activity))
             return
+        structlog.contextvars.bind_contextvars(channel=lease.channel, turn=lease.entries[0].turn)
         try:
             await self._deliver(lease)
         except Exception as error:
@@ -73,10 +74,10 @@ class Courier:
             delivery = Delivery(lease.channel, f"{entry.id}-{position}", repeat)
             match await self._adapter.send(parts[position], delivery):
                 case Sent():
-                    log.debug("Sent", channel=lease.channel, entry=entry.id, part=position)
+                    log.info("Sent", part=position + 1, of=len(parts))
                 case Uncertain(reason) if unanswered:
                     failure = redact(f"part {position + 1} may not have arrived: {reason}")
-                    log.warning("Not repeating again", channel=lease.channel, reason=failure)
+                    log.warning("Not repeating again", reason=failure)
                 case Uncertain(reason):
                     await self._retry(lease, RetryLater(reason), tries, sending=1, unanswered=1)
                     return
@@ -103,10 +104,10 @@ class Courier:
             return
         delay_s = later.seconds or min(0.5 * 2 ** min(tries, 10), LONGEST_BACKOFF_S)
         reason = redact(later.reason)
-        log.warning("Sending is put off", channel=lease.channel, reason=reason, seconds=delay_s)
+        log.warning("Sending is put off", reason=reason, seconds=delay_s)
         await self._outbox.release(lease, delay_s, reason, {"tries": tries + 1, **state})
 
     async def _give_up(self, lease: SendLease, reason: str) -> None:
         reason = redact(reason)
-        log.error("A reply moves to dead", channel=lease.channel, reason=reason)
+        log.error("A reply moves to dead", reason=reason)
         await self._outbox.record(lease, failure=reason)

@@ -60,6 +60,7 @@ class Answering:
             token_budget=self._failover.window() // 2,
         )
         turn.ending.notes.update(active=to_json(carry_over(active, plan)), plan=plan.explain())
+        turn.ending.family = plan.family
         turn.count(
             turns=1,
             context_offered=plan.stats.baseline_tokens,

@@ -48,7 +48,7 @@ class Runner:
             turn.stop()
 
     async def handle(self, lease: TurnLease) -> None:
-        structlog.contextvars.bind_contextvars(channel=lease.channel, entry=lease.entries[0].id)
+        structlog.contextvars.bind_contextvars(channel=lease.channel, turn=lease.entries[0].id)
         try:
             messages = [_decoder.decode(entry.json) for entry in lease.entries]
         except msgspec.DecodeError as error:
@@ -105,7 +105,7 @@ class Runner:
             problem=problem,
         )
         outcome = await self._inbox.commit(turn.lease, turn.ending)
-        log.debug("Turn ended", outcome=outcome, tokens=turn.ending.tokens)
+        log.info("Turn ended", outcome=outcome, tokens=turn.ending.tokens)
 
     async def _set_aside(
         self, turn: Turn, reason: str, problem: Literal["outage", "error"] = "error"

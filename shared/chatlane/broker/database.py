@@ -5,24 +5,22 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any, Self, TypeVar
-from urllib.parse import unquote, urlsplit
 
 import msgspec
 import structlog
 import tenacity
 from redis import exceptions
-from redis.asyncio import Redis, Sentinel
+from redis.asyncio import Redis
 
+from chatlane.broker.client import create_client
 from chatlane.broker.keys import FORMAT_VERSION
 from chatlane.broker.scripts import Result, Script, present
 from chatlane.errors import SetupError
-from chatlane.secrets import conceal
 
 T = TypeVar("T")
 log = structlog.get_logger()
 
 MAX_CALLS_AT_ONCE = 32
-TIMEOUT_S = 5
 RETRY_PAUSE_S = 0.5
 START_PATIENCE_S = 5
 # Refusals that pass: a disk is full, a script is slow, a failover is under way.
@@ -52,7 +50,7 @@ class Database:
     @asynccontextmanager
     async def open(cls, url: str, prefix: str) -> AsyncIterator[Self]:
         """Connect, and check that this version can read what is stored."""
-        database = cls(_client(url), prefix)
+        database = cls(create_client(url), prefix)
         try:
             await database.check()
             yield database
@@ -125,35 +123,3 @@ class Database:
                 f"Redis holds data in format {int(stored)}, and this chatlane reads up to "
                 f"{FORMAT_VERSION}. Nothing was changed. Upgrade chatlane."
             )
-
-
-def _client(url: str) -> "Redis":
-    # redis-py's defaults for these vary between versions. Retrying is `patiently`'s job.
-    timeouts: dict[str, Any] = {"socket_timeout": TIMEOUT_S, "socket_connect_timeout": TIMEOUT_S}
-    options: dict[str, Any] = {**timeouts, "retry": None, "max_connections": 4 * MAX_CALLS_AT_ONCE}
-    client: Redis
-    try:
-        parts = urlsplit(url)
-        password = unquote(parts.password or "")
-        conceal(password)
-        if parts.scheme != "redis+sentinel":
-            client = Redis.from_url(url, **options)
-            return client
-        hosts = [urlsplit(f"//{host}") for host in parts.netloc.rpartition("@")[2].split(",")]
-        _, service, *db = parts.path.split("/")
-        sentinel = Sentinel(  # type: ignore[no-untyped-call]
-            [(host.hostname, host.port or 26379) for host in hosts], sentinel_kwargs=timeouts
-        )
-        client = sentinel.master_for(
-            service,
-            db=int(db[0]) if db else 0,
-            username=unquote(parts.username or "") or None,
-            password=password or None,
-            **options,
-        )
-    except ValueError:
-        raise SetupError(
-            "REDIS_URL is not a Redis address. Write it as redis://HOST:6379/0, rediss://..., "
-            "unix:///PATH or redis+sentinel://HOST:26379,HOST:26379/SERVICE."
-        ) from None
-    return client

@@ -38,6 +38,7 @@ class Ending(Struct, kw_only=True):
     notes: dict[str, str] = field(default_factory=dict)
     totals: dict[str, int] = field(default_factory=dict)
     tokens: int = 0
+    family: str | None = None
     failure: str | None = None
 
 
@@ -90,6 +91,8 @@ class Inbox(Lanes[TurnLease]):
             notes=ending.notes,
             totals=ending.totals,
             tokens=ending.tokens,
+            claimed_at=lease.now,
+            family=ending.family,
             failure=ending.failure,
         )
 

@@ -52,7 +52,10 @@ KEYS = (
     Key("invitations", "hash", "hashes of pairing codes", "until used, revoked or expired"),
     Key("links", "hash", "each platform's form of invitation link", "kept"),
     Key("guesses:<user>", "string", "wrong pairing codes", "1 hour"),
-    Key("adapter:<platform>", "hash", "an adapter's own notes, such as chat aliases", "kept"),
+    Key("adapter:<platform>:<name>", "string", "an adapter's note", "as the adapter says"),
+    Key("timeline:<channel>", "list", "the last 100 events, without text", "48 hours idle"),
+    Key("stats:<minute>", "hash", "counters for one minute", "25 hours"),
+    Key("stats", "hash", "counters for all time", "kept"),
     Key("meta", "hash", "format version, last entry id, bytes of media", "kept"),
     Key("jobs", "zset", "arq's queue", "until run"),
 )

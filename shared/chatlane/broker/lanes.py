@@ -19,6 +19,8 @@ class Entry(Struct, frozen=True):
     json: str
     user: str = ""
     anchor: bool = False
+    turn: str | None = None
+    """For a reply, the inbox entry that it answers. Logs follow a message by this id."""
 
     @property
     def stored_ms(self) -> int:

@@ -44,6 +44,7 @@ class Outbox(Lanes[SendLease]):
             lease,
             RECORD_SEND,
             entry=lease.entries[0].id if lease.entries else None,
+            turn=lease.entries[0].turn if lease.entries else None,
             lease_ms=self._lease_ms,
             next_part=next_part,
             failure=failure,
@@ -65,6 +66,7 @@ async def notify(
     anchor: bool = False,
     topic: str | None = None,
     quiet_s: int = 0,
+    refusal: str | None = None,
 ) -> bool:
     """Queue a reply once for `event_id`, and none on the same `topic` for `quiet_s`."""
     return await database.call(
@@ -75,6 +77,7 @@ async def notify(
         user=user,
         anchor=anchor,
         topic=topic,
+        refusal=refusal,
         quiet_ms=quiet_s * 1000,
         queue_limit=MOST_UNSENT_NOTICES,
     )

@@ -3,6 +3,9 @@
 from collections.abc import Callable
 
 from chatlane.broker.database import Database
+from chatlane.broker.scripts import Script
+
+SET_NOTE: Script[bool] = Script(__file__, "set_note", bool)
 
 
 class StoredState:
@@ -13,11 +16,11 @@ class StoredState:
 
     async def get(self, name: str) -> str | None:
         database = self._connected()
-        key = database.key("adapter", self._platform)
-        value = await database.patiently(lambda: database.redis.hget(key, name))
+        key = database.key("adapter", self._platform, name)
+        value = await database.patiently(lambda: database.redis.get(key))
         return None if value is None else str(value.decode())
 
-    async def set(self, name: str, value: str) -> None:
-        database = self._connected()
-        key = database.key("adapter", self._platform)
-        await database.patiently(lambda: database.redis.hset(key, name, value))
+    async def set(self, name: str, value: str | None, *, keep_s: int | None = None) -> None:
+        await self._connected().call(
+            SET_NOTE, platform=self._platform, name=name, value=value, keep_s=keep_s
+        )

@@ -7,6 +7,7 @@
 --       totals   fields to add to on the chat
 --       tokens   to charge to the user
 --       frees_slot  whether other chats may be waiting for this one's model slot
+--       claimed_at, family   for the timeline
 --       failure  why the entries go to `dead`
 --
 -- "committed"
@@ -14,6 +15,7 @@
 -- "lost"     nothing changed: the lease is gone, or this call is a repeat
 --- use replies
 --- use turns
+--- use trail
 local HISTORY_TURNS = 200
 local USAGE_MS = 35 * 86400000
 
@@ -61,10 +63,25 @@ if args.tokens > 0 then
   redis.call("PEXPIRE", usage, USAGE_MS)
 end
 
+local outcome = stopped and "stopped" or args.failure and "failed" or "answered"
+trace(args.channel, {
+  event = outcome,
+  turn = args.entries[1],
+  user = args.user,
+  claimed_at = args.claimed_at,
+  family = args.family,
+  tokens = args.tokens,
+  reason = not stopped and args.failure or nil,
+})
+args.totals[outcome] = 1
+args.totals.wait_ms = math.max(args.claimed_at - time_of(args.entries[1]), 0)
+args.totals.work_ms = math.max(now - args.claimed_at, 0)
+tally(args.totals)
+
 if stopped then
   return answer("stopped")
 end
 if args.reply then
-  queue_reply(args.channel, args.reply, args.user, args.anchor or more_waiting)
+  queue_reply(args.channel, args.reply, args.user, args.anchor or more_waiting, args.entries[1])
 end
 return answer("committed")

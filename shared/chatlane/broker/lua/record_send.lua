@@ -2,11 +2,13 @@
 --
 -- args  channel, token, lease_ms
 --       entry      absent if only a frame was shown
+--       turn       the inbox entry that it answers, if any
 --       next_part  where to resume; absent when the entry is finished, which ends the lease
 --       failure    why a copy goes to `dead`
 --
 -- false if the lease was lost, and nothing changed.
 --- use lanes
+--- use trail
 local lane = lane_of("outbox", args.channel)
 if not holds(lane, args.token) then
   return answer(false)
@@ -18,6 +20,11 @@ even_when_full()
 
 if args.failure then
   bury(lane, args.entry, args.failure)
+end
+if args.failure or (args.entry and not args.next_part) then
+  local event = args.failure and "undelivered" or "delivered"
+  trace(args.channel, { event = event, turn = args.turn, reason = args.failure })
+  tally({ [event] = 1 })
 end
 if args.next_part then
   redis.call("HSET", lane.state, "part", args.next_part, "tries", 0, "unanswered", 0)

@@ -8,6 +8,7 @@
 -- "stopped", "idle", "forbidden" or "duplicate"
 --- use replies
 --- use turns
+--- use trail
 even_when_full()
 if not first_time(args.event) then
   return answer("duplicate")
@@ -57,6 +58,9 @@ if first_removed then
   advance(lane)
 end
 
+if outcome == "stopped" then
+  trace(args.channel, { event = "stop requested", user = args.user })
+end
 if args.replies[outcome] then
   queue_reply(args.channel, args.replies[outcome], args.user, args.anchor)
 end

@@ -1,0 +1,81 @@
+"""Makes the Redis client that REDIS_URL describes."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from redis import exceptions
+from redis.asyncio import Redis, Sentinel
+
+from chatlane.errors import SetupError
+from chatlane.secrets import conceal
+
+TIMEOUT_S = 5
+MOST_CONNECTIONS = 128
+# redis-py's defaults for these vary between versions. Retrying is `Database`'s job.
+OPTIONS: dict[str, Any] = {
+    "socket_connect_timeout": TIMEOUT_S,
+    "socket_timeout": None,
+    "max_connections": MOST_CONNECTIONS,
+    "retry": None,
+}
+
+
+def create_client(url: str) -> Redis:
+    try:
+        parts = urlsplit(url)
+        conceal(unquote(parts.password or ""))
+        is_sentinel = parts.scheme == "redis+sentinel"
+        client: Redis = _through_sentinel(url) if is_sentinel else Redis.from_url(url, **OPTIONS)
+    except ValueError:
+        raise SetupError(
+            "REDIS_URL is not a Redis address. Write it as redis://HOST:6379/0, rediss://..., "
+            "unix:///PATH or redis+sentinel://HOST:26379,HOST:26379/SERVICE."
+        ) from None
+    _add_timeouts(client)
+    return client
+
+
+def _through_sentinel(url: str) -> Redis:
+    parts = urlsplit(url)
+    hosts = [urlsplit(f"//{host}") for host in parts.netloc.rpartition("@")[2].split(",")]
+    _, service, *db = parts.path.split("/")
+    sentinel = Sentinel(  # type: ignore[no-untyped-call]
+        [(host.hostname, host.port or 26379) for host in hosts], sentinel_kwargs=OPTIONS
+    )
+    for watcher in sentinel.sentinels:
+        _add_timeouts(watcher)
+    client: Redis = sentinel.master_for(
+        service,
+        db=int(db[0]) if db else 0,
+        username=unquote(parts.username or "") or None,
+        password=unquote(parts.password or "") or None,
+        **OPTIONS,
+    )
+    return client
+
+
+def _add_timeouts(client: Redis) -> None:
+    """In place of `socket_timeout`, whose `asyncio.wait_for` can swallow a cancellation on
+    Python 3.11: a stopped turn would run on, and shutdown would hang.
+    """
+    pool = client.connection_pool
+
+    class TimedConnection(pool.connection_class):  # type: ignore[name-defined, misc]
+        async def send_packed_command(self, *args: Any, **kwargs: Any) -> None:
+            await _in_time(super().send_packed_command(*args, **kwargs))
+
+        async def read_response(self, *args: Any, **kwargs: Any) -> Any:
+            reading = super().read_response(*args, **kwargs)
+            return await (reading if kwargs.get("timeout") else _in_time(reading))
+
+    pool.connection_class = TimedConnection
+
+
+async def _in_time(operation: Awaitable[Any]) -> Any:
+    try:
+        async with asyncio.timeout(TIMEOUT_S):
+            return await operation
+    except TimeoutError:
+        raise exceptions.TimeoutError(f"Redis did not answer within {TIMEOUT_S} s") from None

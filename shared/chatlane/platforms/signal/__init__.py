@@ -1,0 +1,2 @@
+def create(env: object, state: object) -> None:
+    return None
