@@ -1,0 +1,19 @@
+-- Stores a reminder.
+--
+-- args  asker, json, due, most (for one user)
+--
+-- Its `id` and `due`, or `is_full` if the user has too many.
+local user, channel = args.asker.user, args.asker.channel
+
+return once(args.asker, function()
+  if redis.call("SCARD", key("reminders", "of", user)) >= args.most then
+    return { is_full = true }
+  end
+  -- Never reused, so an old button cannot cancel a newer reminder.
+  local id = string.format("%.0f", redis.call("HINCRBY", key("meta"), "reminder", 1))
+  write_hash(key("reminder", id), { user = user, channel = channel, json = args.json })
+  redis.call("ZADD", key("reminders"), args.due, id)
+  redis.call("SADD", key("reminders", "of", user), id)
+  redis.call("SADD", key("reminders", "in", channel), id)
+  return { id = id, due = args.due }
+end)

@@ -1,0 +1,63 @@
+-- Puts due reminders into their chats' inboxes, and moves or removes their schedules.
+-- One that is no longer due at the time that was read has been fired, moved or cancelled: it is left.
+--
+-- args  open
+--       firings  id, due, next (absent for the last time), channel, user, room, json
+--                named        whether the user is on the allow list
+--                only_for     the roles that may run it; absent for anyone who may talk to the bot
+local function is_welcome(room)
+  if room and redis.call("HEXISTS", key("groups"), room) == 1 then
+    return true
+  end
+  return args.open and not (room and redis.call("SISMEMBER", key("uninvited"), room) == 1)
+end
+
+local function has_access(firing)
+  local role = role_of(firing.user) or (firing.named and "member") or (is_welcome(firing.room) and "guest")
+  if not role or redis.call("SISMEMBER", key("blocked"), firing.user) == 1 then
+    return false
+  end
+  return not firing.only_for or firing.only_for[role]
+end
+
+-- Whether an inbox entry, or the reply to it, has yet to reach the user.
+local function is_waiting(channel, entry)
+  if redis.call("XRANGE", key("inbox", channel), entry, entry)[1] then
+    return true
+  end
+  for _, reply in ipairs(redis.call("XRANGE", key("outbox", channel), entry, "+")) do
+    if to_table(reply[2]).turn == entry then
+      return true
+    end
+  end
+  return false
+end
+
+local function fire(firing)
+  local record = key("reminder", firing.id)
+  if not has_access(firing) then
+    trace(firing.channel, { event = "reminder dropped", user = firing.user, reason = "no access" })
+    return remove_reminder(firing.id)
+  end
+  local previous = redis.call("HGET", record, "entry")
+  if not (previous and is_waiting(firing.channel, previous)) then
+    redis.call("HSET", record, "entry", append(lane_of("inbox", firing.channel), {
+      json = firing.json,
+      user = firing.user,
+      group = firing.room and 1 or nil,
+      named = firing.named and 1 or nil,
+    }))
+  end
+  if firing.next then
+    redis.call("ZADD", key("reminders"), firing.next, firing.id)
+  else
+    remove_reminder(firing.id)
+  end
+end
+
+for _, firing in ipairs(args.firings) do
+  if due_of(firing.id) == firing.due then
+    fire(firing)
+  end
+end
+return answer(true)
