@@ -162,6 +162,7 @@ def test_misleading_zone_names_are_refused(name):
         ("Paris, France", "Europe/Paris"),
         ("Asia/Berlin", "Europe/Berlin"),
         ("India", "Asia/Kolkata"),
+        ("EST", "America/New_York"),
     ],
 )
 def test_the_nearest_zone_is_suggested(typed, meant):

@@ -7,6 +7,18 @@ from importlib.resources import files
 
 MOST_SUGGESTIONS = 3
 LONGEST_NAME = 64
+SHORTEST_TYPO = 4
+"""Anything shorter is an abbreviation, which resembles the wrong places: CET and Ceuta."""
+OTHER_NAMES = {
+    "America/Los_Angeles": ("pst", "pdt", "san francisco", "seattle"),
+    "America/Denver": ("mst", "mdt"),
+    "America/Chicago": ("cst", "cdt"),
+    "America/New_York": ("est", "edt", "nyc"),
+    "Europe/London": ("gmt", "bst", "uk", "england", "united kingdom"),
+    "Europe/Berlin": ("cet", "cest"),
+    "Asia/Kolkata": ("ist", "delhi", "mumbai"),
+    "Asia/Shanghai": ("beijing",),
+}
 
 
 def zone_named(text: str) -> str | None:
@@ -15,10 +27,12 @@ def zone_named(text: str) -> str | None:
 
 
 def nearest_zones(text: str) -> list[str]:
-    """For a misspelt name, a city, or a country with few zones."""
+    """For a misspelt name, a city, an abbreviation, or a country with few zones."""
     wanted, places = _plain(text[:LONGEST_NAME]), _places()
     city = wanted.rpartition("/")[2].partition(",")[0]
-    close = [city] if city in places else get_close_matches(city, places, cutoff=0.75)
+    if city in places or len(city) < SHORTEST_TYPO:
+        return places.get(city, [])
+    close = get_close_matches(city, places, cutoff=0.75)
     zones = dict.fromkeys(zone for place in close for zone in places[place])
     return list(zones)[:MOST_SUGGESTIONS]
 
@@ -42,9 +56,8 @@ def _places() -> dict[str, list[str]]:
     for code, _, zone, *_ in _table("zone.tab"):
         by_country[_plain(countries[code].partition(" (")[0])].append(zone)
     cities = {plain.rpartition("/")[2]: [name] for plain, name in _zones().items() if name != "UTC"}
-    return cities | {
-        country: zones for country, zones in by_country.items() if len(zones) <= MOST_SUGGESTIONS
-    }
+    small = {name: zones for name, zones in by_country.items() if len(zones) <= MOST_SUGGESTIONS}
+    return cities | small | {name: [zone] for zone, names in OTHER_NAMES.items() for name in names}
 
 
 def _table(name: str) -> list[list[str]]:
