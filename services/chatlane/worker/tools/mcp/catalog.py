@@ -1,0 +1,103 @@
+"""Gives the servers' tools the names and schemas that models and the planner accept."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import Any
+
+from chatlane.broker.scripts import to_json
+from chatlane.planner.definition import McpServer
+from chatlane.worker.models.base import ToolSpec
+from chatlane.worker.tools.base import Tool, ToolOutput, ToolUse
+from chatlane.worker.tools.mcp.link import Link
+from chatlane.worker.tools.mcp.listing import Listed
+
+BUILT_IN_NAMES = frozenset(
+    {
+        "load",
+        "remember",
+        "search_memory",
+        "forget_memory",
+        "set_reminder",
+        "list_reminders",
+        "cancel_reminder",
+        "set_time_zone",
+    }
+)
+NAME_CHARS = 64
+DIGEST_CHARS = 12
+VALID_NAME = re.compile(rf"[A-Za-z_][A-Za-z0-9_-]{{0,{NAME_CHARS - 1}}}")
+COMBINATORS = ("allOf", "anyOf", "oneOf")
+
+Key = tuple[str, str]
+"""A server's name, and its own name for a tool."""
+
+
+def build_tools(config: Mapping[str, McpServer], links: Mapping[str, Link]) -> tuple[Tool, ...]:
+    keys = sorted((server, tool) for server, link in links.items() for tool in link.listing)
+    names = model_names(keys)
+    return tuple(
+        _tool(names[server, tool], links[server].listing[tool], links[server], config[server])
+        for server, tool in keys
+        if links[server].is_up
+    )
+
+
+def model_names(keys: list[Key]) -> dict[Key, str]:
+    """Each tool's own name; failing that, with its server's in front; failing that, a digest."""
+    prefixed = {key: re.sub(r"[^A-Za-z0-9_-]", "_", "_".join(key)) for key in keys}
+    names = {
+        key: f"_{name[: NAME_CHARS - DIGEST_CHARS - 2]}_{_digest(key)}"
+        for key, name in prefixed.items()
+    }
+    claims = Counter([*BUILT_IN_NAMES, *names.values()])
+    settled = set()
+    for wishes in ({key: key[1] for key in keys}, prefixed):
+        unsettled = {key: name for key, name in wishes.items() if key not in settled}
+        claims.update(unsettled.values())
+        for key, name in unsettled.items():
+            if claims[name] == 1 and VALID_NAME.fullmatch(name):
+                names[key] = name
+                settled.add(key)
+    return names
+
+
+def component_id(key: Key) -> str:
+    """Depends on no other tool, and is never another's: stored approvals rely on both."""
+    parts = tuple(re.sub(r"[^a-z0-9_-]", "_", part.lower()) for part in key)
+    return ".".join(("mcp", *parts) if parts == key else ("mcp", *parts, _digest(key)))
+
+
+def _digest(key: Key) -> str:
+    return sha256(ascii(key).encode()).hexdigest()[:DIGEST_CHARS]
+
+
+def _tool(name: str, listed: Listed, link: Link, server: McpServer) -> Tool:
+    async def run(use: ToolUse, arguments: dict[str, Any]) -> ToolOutput:
+        return await link.call(listed, arguments)
+
+    spec = ToolSpec(name, listed.description, plain_object(listed.schema))
+    summary = " ".join(listed.description.split())
+    return Tool(
+        spec,
+        server.tool_component(component_id((link.name, listed.name)), to_json(spec), summary),
+        run,
+        needs_approval=not listed.is_read_only,
+        audience=server.allow,
+        server=link.name,
+    )
+
+
+def plain_object(schema: dict[str, Any]) -> dict[str, Any]:
+    """Providers refuse a whole request if one tool's schema is anything else at its top.
+
+    Alternatives are merged into optional properties. The server still checks the arguments.
+    """
+    properties: dict[str, Any] = {}
+    branches = [b for key in COMBINATORS if isinstance(schema.get(key), list) for b in schema[key]]
+    for part in (*branches, schema):
+        if isinstance(part, dict) and isinstance(part.get("properties"), dict):
+            properties |= part["properties"]
+    kept = {k: v for k, v in schema.items() if k not in (*COMBINATORS, "enum", "not", "$schema")}
+    return kept | {"type": "object", "properties": properties}

@@ -1,0 +1,121 @@
+"""Keeps one server connected."""
+
+import asyncio
+import contextvars
+import importlib
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+import structlog
+
+from chatlane.environment import Environment
+from chatlane.errors import SetupError
+from chatlane.planner.definition import McpServer
+from chatlane.worker.tools.base import ToolError, ToolOutput
+from chatlane.worker.tools.mcp.listing import Listed, Listing
+
+if TYPE_CHECKING:
+    from chatlane.worker.tools.mcp.session import Session
+
+log = structlog.get_logger()
+
+SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 0.25, 60
+
+
+async def check_server(name: str, server: McpServer, env: Environment) -> int:
+    """How many tools the server offers. Raises `SetupError` if it cannot be used."""
+    async with _connect(name, server, env) as session:
+        return len(session.listing)
+
+
+class Link:
+    def __init__(
+        self, name: str, server: McpServer, env: Environment, on_change: Callable[[], None]
+    ) -> None:
+        self.name = name
+        self.listing: Listing = {}
+        """Kept while the server is down, so that other servers' tools keep their names."""
+        self._on_change = on_change
+        self._session: Session | None = None
+        self._is_retired = False
+        self._started = time.monotonic()
+        self._attempted = asyncio.Event()
+        # A context of its own, or its log lines would name the chat whose turn started it.
+        self.task = asyncio.create_task(self._keep_up(server, env), context=contextvars.Context())
+
+    @property
+    def is_up(self) -> bool:
+        return self._session is not None
+
+    async def first_attempt(self, patience_s: float) -> None:
+        if self._attempted.is_set():
+            return
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._started + patience_s - time.monotonic()):
+                await self._attempted.wait()
+        if not self._attempted.is_set():
+            self._attempted.set()
+            log.warning(f"MCP server {self.name!r} is slow to start. Turns go on without it.")
+
+    async def call(self, tool: Listed, arguments: dict[str, Any]) -> ToolOutput:
+        if self._session is None:
+            raise ToolError(f"The call did not run: the server {self.name!r} is not connected.")
+        current = self.listing.get(tool.name)
+        if current is None or current.is_read_only != tool.is_read_only:
+            raise ToolError("The call did not run: the server has withdrawn or changed this tool.")
+        return await self._session.call(tool.name, arguments)
+
+    def retire(self) -> None:
+        """Stop the server, once the calls that it is running have ended."""
+        self._is_retired = True
+        self._attempted.set()
+        if self._session:
+            self._session.finish()
+            self._session = None
+        else:
+            self.task.cancel()
+
+    async def _keep_up(self, server: McpServer, env: Environment) -> None:
+        pause, last_problem = SHORTEST_PAUSE_S, ""
+        while not self._is_retired:
+            connected_at = None
+            try:
+                async with _connect(self.name, server, env) as session:
+                    connected_at = time.monotonic()
+                    log.info("MCP server connected", server=self.name, tools=len(session.listing))
+                    await self._serve(session)
+            except SetupError as problem:
+                if connected_at or str(problem) != last_problem:
+                    log.warning(f"{problem} Its tools are left out until it is back.")
+                last_problem = str(problem)
+            self._attempted.set()
+            if connected_at and time.monotonic() - connected_at > LONGEST_PAUSE_S:
+                pause = SHORTEST_PAUSE_S
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, LONGEST_PAUSE_S)
+
+    async def _serve(self, session: "Session") -> None:
+        self._session = session
+        self._attempted.set()
+        try:
+            self._publish(session.listing)
+            await session.watch(self._publish)
+        finally:
+            self._session = None
+            self._on_change()
+
+    def _publish(self, listing: Listing) -> None:
+        self.listing = listing
+        self._on_change()
+
+
+@asynccontextmanager
+async def _connect(name: str, server: McpServer, env: Environment) -> AsyncIterator["Session"]:
+    # The SDK takes seconds to import, for which every chat would stand still.
+    await asyncio.to_thread(importlib.import_module, f"{__package__}.session")
+    from chatlane.worker.tools.mcp.session import connect
+
+    async with connect(name, server, env) as session:
+        yield session

@@ -1,0 +1,76 @@
+"""Turns a server's result into text for the model and files for the user."""
+
+import base64
+import mimetypes
+import re
+from urllib.parse import unquote
+
+from mcp import types
+
+from chatlane.broker.scripts import to_json
+from chatlane.messages import File
+from chatlane.secrets import redact
+from chatlane.settings import MEGABYTE
+from chatlane.worker.tools.base import ToolOutput
+
+MAX_FILES = 10
+MAX_FILE_BYTES = 10 * MEGABYTE
+"""For all files of one result together."""
+MAX_NAME_CHARS = 80
+UNKNOWN_TYPE = "application/octet-stream"
+
+
+def to_output(tool: str, result: types.CallToolResult) -> ToolOutput:
+    files: list[File] = []
+
+    def attach(encoded: str, mime: str | None, name: str) -> str:
+        room = MAX_FILE_BYTES - sum(len(file.data) for file in files)
+        if len(files) == MAX_FILES or len(encoded.rstrip("=")) * 3 // 4 > room:
+            limit = f"{MAX_FILES} files and {MAX_FILE_BYTES // MEGABYTE} MB"
+            return f"[A file is left out: a result may hold {limit}.]"
+        try:
+            data = base64.b64decode(encoded)
+        except ValueError:
+            data = b""
+        if not data:
+            return "[A file is left out: it is empty or damaged.]"
+        mime = mime if mime and re.fullmatch(r"[\w.+-]+/[\w.+-]+", mime, re.A) else UNKNOWN_TYPE
+        files.append(File(_file_name(name, mime), mime, data))
+        return f"[{files[-1].name} is sent to the user with your reply.]"
+
+    lines = []
+    for block in result.content:
+        match block:
+            case types.TextContent():
+                lines.append(block.text)
+            case types.ImageContent() | types.AudioContent():
+                lines.append(attach(block.data, block.mime_type, f"{tool}-{len(files) + 1}"))
+            case types.ResourceLink():
+                lines.append(f"[Link to {block.name}: {block.uri}]")
+            case types.EmbeddedResource(resource=types.TextResourceContents() as resource):
+                lines.append(f"[{resource.uri}]\n{resource.text}")
+            case types.EmbeddedResource(resource=types.BlobResourceContents() as blob):
+                name = unquote(blob.uri.partition("?")[0]).rpartition("/")[2]
+                lines.append(attach(blob.blob, blob.mime_type, name))
+    if result.structured_content is not None and not _is_repeated_as_text(result):
+        lines.append(to_json(result.structured_content))
+    return ToolOutput(redact("\n".join(lines)), tuple(files), result.is_error)
+
+
+def _is_repeated_as_text(result: types.CallToolResult) -> bool:
+    """Most servers send their data in both forms, and some only a caption as text."""
+    texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
+    data = result.structured_content
+    is_wrapped = isinstance(data, dict) and data.keys() == {"result"}
+    return any(
+        is_wrapped
+        or text.lstrip().startswith(("{", "["))
+        or (isinstance(data, dict) and list(data.values()) == [text])
+        for text in texts
+    )
+
+
+def _file_name(name: str, mime: str) -> str:
+    name = re.sub(r"[^\w. -]", "_", redact(name))[-MAX_NAME_CHARS:].strip(". ") or "file"
+    has_extension = mimetypes.guess_type(name)[0]
+    return name if has_extension else name + (mimetypes.guess_extension(mime) or "")

@@ -1,0 +1,63 @@
+"""Keeps the running servers in step with the bot file."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Self
+
+from chatlane.environment import Environment
+from chatlane.planner.definition import McpServer
+from chatlane.worker.tools.base import Tool
+from chatlane.worker.tools.mcp.catalog import build_tools
+from chatlane.worker.tools.mcp.link import Link
+
+FIRST_CONNECTION_S = 15
+
+
+class McpServers:
+    def __init__(self, env: Environment, patience_s: float = FIRST_CONNECTION_S) -> None:
+        """`patience_s` is how long after a server's start `tools` may wait for it."""
+        self._env = env
+        self._patience_s = patience_s
+        self._config: Mapping[str, McpServer] = {}
+        self._links: dict[str, Link] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._tools: tuple[Tool, ...] | None = ()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for task in self._tasks:
+            task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def tools(self, config: Mapping[str, McpServer]) -> tuple[Tool, ...]:
+        """The tools of the servers that are up: the same object until something changes."""
+        if config != self._config:
+            self._adopt(config)
+        for link in tuple(self._links.values()):
+            await link.first_attempt(self._patience_s)
+        if self._tools is None:
+            self._tools = build_tools(self._config, self._links)
+        return self._tools
+
+    def _adopt(self, config: Mapping[str, McpServer]) -> None:
+        for name, link in tuple(self._links.items()):
+            if name not in config or _address(config[name]) != _address(self._config[name]):
+                link.retire()
+                del self._links[name]
+        for name in config.keys() - self._links.keys():
+            link = self._links[name] = Link(name, config[name], self._env, self._forget_tools)
+            self._tasks.add(link.task)
+            link.task.add_done_callback(self._tasks.discard)
+        self._config = dict(config)
+        self._forget_tools()
+
+    def _forget_tools(self) -> None:
+        self._tools = None
+
+
+def _address(server: McpServer) -> tuple[object, ...]:
+    """The fields whose change needs a new connection. Governance does not."""
+    return server.command, server.url, server.env, server.pass_env, server.bearer_token_env
