@@ -34,7 +34,7 @@ class Process:
         self.settings = Settings.read(self.env)
         self.stopping = asyncio.Event()
         is_set = self.env.get("CHATLANE_LOG_LEVEL")
-        configure_logging((not is_set and default_log_level) or self.settings.log_level)
+        configure_logging((not is_set and default_log_level) or self.settings.log_level, self.env)
 
     def run(self, main: Callable[[], Awaitable[T]], embedded: Embedded = "reopen") -> T:
         async def connected(url: str) -> T:

@@ -1,6 +1,7 @@
 """Fetches attachments after their message is stored, so that confirming never waits for them."""
 
 import asyncio
+from contextlib import nullcontext
 from typing import Any
 
 import msgspec
@@ -14,8 +15,9 @@ from chatlane.secrets import redact
 from chatlane.settings import MEGABYTE, Settings
 
 TIMEOUT_S = 120
-FILES_AT_ONCE = 32
-"""Bounds memory: each is held whole until Redis has it."""
+LARGE_FILES_AT_ONCE = 32
+"""Bounds memory: each is held whole until Redis has it. Photos do not queue behind them."""
+GIVE_UP_AFTER_FAULTS = 4
 
 _decoder = msgspec.json.Decoder(list[Attachment])
 
@@ -25,7 +27,7 @@ class Downloader:
         self._lanes = lanes
         self._source = adapter if isinstance(adapter, Downloads) else None
         self._max_bytes = min(settings.file_mb, settings.media_mb) * MEGABYTE
-        self._places = asyncio.Semaphore(FILES_AT_ONCE)
+        self._places = asyncio.Semaphore(LARGE_FILES_AT_ONCE)
 
     async def handle(self, lease: Lease) -> None:
         async with asyncio.TaskGroup() as fetches:
@@ -35,16 +37,18 @@ class Downloader:
         await self._lanes.finish(lease)
 
     async def _store(self, lease: Lease, entry: Entry, position: int, file: Attachment) -> None:
-        async with self._places:
-            result: bytes | str
-            try:
-                async with asyncio.timeout(TIMEOUT_S):
-                    result = await self._fetch(file)
-            except DownloadError as error:
-                result = redact(str(error))
-            except TimeoutError:
-                result = f"fetching it took more than {TIMEOUT_S} s"
-            await self._lanes.store(lease, entry, position, result)
+        is_small = file.size is not None and file.size <= MEGABYTE
+        try:
+            if lease.state.crashes + lease.state.tries >= GIVE_UP_AFTER_FAULTS:
+                raise DownloadError("fetching it failed each time")
+            # The time limit covers storing too, which a full Redis puts off.
+            async with nullcontext() if is_small else self._places, asyncio.timeout(TIMEOUT_S):
+                await self._lanes.store(lease, entry, position, await self._fetch(file))
+        except DownloadError as error:
+            await self._lanes.store(lease, entry, position, redact(str(error)))
+        except TimeoutError:
+            reason = f"fetching it took more than {TIMEOUT_S} s"
+            await self._lanes.store(lease, entry, position, reason)
 
     @tenacity.retry(
         retry=tenacity.retry_if_exception(lambda e: isinstance(e, DownloadError) and e.transient),

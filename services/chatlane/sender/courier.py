@@ -18,6 +18,8 @@ LONGEST_QUEUE_S = 3.0
 LONGEST_BACKOFF_S = 30.0
 GIVE_UP_AFTER_S = 48 * 3600
 GIVE_UP_AFTER_TRIES = 5
+GIVE_UP_AFTER_CRASHES = 8
+"""Generous, because every reply in flight is blamed for a crash."""
 SPLIT_IN_THREAD_CHARS = 20_000
 
 _replies = msgspec.json.Decoder(Reply)
@@ -34,6 +36,9 @@ class Courier:
             await self._indicate(lease, _frames.decode(lease.activity))
             return
         structlog.contextvars.bind_contextvars(channel=lease.channel, turn=lease.entries[0].turn)
+        if lease.state.crashes >= GIVE_UP_AFTER_CRASHES:
+            await self._give_up(lease, "the sender crashed each time it was sent")
+            return
         try:
             await self._deliver(lease)
         except Exception as error:
@@ -53,7 +58,7 @@ class Courier:
 
     async def _deliver(self, lease: SendLease) -> None:
         entry, state = lease.entries[0], lease.state
-        parts = await self._split(lease)
+        parts = (await self._split(lease))[: entry.end_part]
         repeat, unanswered, tries = state.sending > 0, state.unanswered, state.tries
         failure = None
         for position in range(state.part, len(parts)):
@@ -63,13 +68,14 @@ class Courier:
                 repeat, unanswered, tries, failure = False, 0, 0, None
             rates = self._adapter.rates(lease.channel, activity=False)
             pace = await self._outbox.pace(rates, LONGEST_QUEUE_S)
-            if not pace.granted:
+            if pace.granted and pace.wait_ms:
+                await asyncio.sleep(pace.wait_ms / 1000)
+            # After a freeze, another sender may have sent this part and those after it.
+            if not (pace.granted and self._outbox.is_safe(lease.lapses_at)):
                 await self._outbox.release(
                     lease, pace.wait_ms / 1000, "pacing", {"sending": int(repeat)}
                 )
                 return
-            if pace.wait_ms:
-                await asyncio.sleep(pace.wait_ms / 1000)
 
             delivery = Delivery(lease.channel, f"{entry.id}-{position}", repeat)
             match await self._adapter.send(parts[position], delivery):

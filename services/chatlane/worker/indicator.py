@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from chatlane.broker.inbox import Inbox
 from chatlane.messages import Activity
+from chatlane.secrets import redact
 from chatlane.worker.turn import Turn
 
 TICK_S = 0.25
@@ -65,5 +66,5 @@ class Indicator:
         shown = self._turns[turn]
         shown.at, shown.pieces = now, len(turn.draft.pieces)
         turn.indicated = True
-        text = "" if turn.first.is_group else turn.draft.text()
+        text = "" if turn.first.is_group else redact(turn.draft.text())
         return Activity(turn.serial, text[-PREVIEW_CHARS:])

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import msgspec
+import structlog
 from arq import ArqRedis, Worker, cron
 from arq.cron import CronJob
-from redis.exceptions import RedisError
 
-from chatlane.broker.database import Database
+from chatlane.broker.database import Database, is_outage
 from chatlane.settings import Settings
 from chatlane.store.retention import apply_retention
 
+log = structlog.get_logger()
+
+POLL_S = 1
 JOB_TIMEOUT_S = 120
 """arq keeps a crashed job locked for ten seconds longer than this."""
 
@@ -41,13 +44,16 @@ async def run_jobs(database: Database, jobs: Sequence[CronJob]) -> None:
             handle_signals=False,
             job_timeout=JOB_TIMEOUT_S,
             keep_result=0,
-            poll_delay=1,
+            poll_delay=POLL_S,
             **codec,
         )
         try:
             await worker.main()
-        except RedisError as error:
-            await database.pause_after(error)
+        except Exception as error:
+            # Whatever arq makes of a lost connection, the worker's turns must go on.
+            if not is_outage(error):
+                log.warning("Timed jobs failed, and start again", reason=repr(error))
+            await asyncio.sleep(POLL_S)
         finally:
             for task in worker.tasks.values():
                 task.cancel()

@@ -68,7 +68,12 @@ def _add_timeouts(client: Redis) -> None:
 
         async def read_response(self, *args: Any, **kwargs: Any) -> Any:
             reading = super().read_response(*args, **kwargs)
-            return await (reading if kwargs.get("timeout") else _in_time(reading))
+            try:
+                return await (reading if kwargs.get("timeout") else _in_time(reading))
+            except exceptions.ReadOnlyError:
+                # After a failover the same address may lead to the new primary.
+                await self.disconnect()
+                raise
 
     pool.connection_class = TimedConnection
 

@@ -6,7 +6,7 @@ import os
 import secrets
 import socket
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Generic
 
@@ -15,7 +15,7 @@ from redis.exceptions import RedisError
 
 from chatlane import health
 from chatlane.broker.database import RETRY_PAUSE_S, is_outage
-from chatlane.broker.lanes import Held, Lanes
+from chatlane.broker.lanes import Held, Lanes, Lease
 from chatlane.broker.presence import Presence
 
 log = structlog.get_logger()
@@ -29,6 +29,10 @@ FAULT_PAUSE_S = 5.0
 
 def new_holder() -> str:
     return f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(3)}"
+
+
+def _tokens(held: Mapping[str, Lease]) -> dict[str, str]:
+    return {channel: lease.token for channel, lease in held.items()}
 
 
 class Consumer(Generic[Held]):
@@ -54,7 +58,8 @@ class Consumer(Generic[Held]):
         self._held: dict[str, Held] = {}
         # By channel and token: a lane can be claimed again before its last task has ended.
         self._tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
-        self._lapses_at: dict[str, float] = {}
+        # Tokens of the leases that were held while Redis was out of reach, by channel.
+        self._cut_off: dict[str, str] = {}
         self._has_room = asyncio.Event()
         self._token = ""
 
@@ -78,12 +83,14 @@ class Consumer(Generic[Held]):
 
     async def _keep_claiming(self) -> None:
         wait_s = 0.0
+        longest_block_s = min(LONGEST_BLOCK_S, self._lanes.lease_s / RENEWALS_PER_LEASE)
         for serial in itertools.count():
             while len(self._tasks) >= self._capacity:
                 self._has_room.clear()
                 await self._has_room.wait()
             room = min(self._capacity - len(self._tasks), MOST_PER_CLAIM)
             self._token = f"{self._holder}-{serial}"
+            lapses_at = time.monotonic() + self._lanes.lease_s
             try:
                 claimed = await self._lanes.claim(
                     self._holder, self._token, room, self._held, wait_s
@@ -94,17 +101,21 @@ class Consumer(Generic[Held]):
                 # Holders that waited through the outage get to write before their leases expire.
                 await asyncio.sleep(2 * RETRY_PAUSE_S)
                 continue
+            if claimed.claims and not self._lanes.is_safe(lapses_at):
+                # Redis claims for a frozen process too. Another may have done the work by now.
+                await self._lanes.abandon(self._token)
+                continue
             self._token = ""
             for lease in claimed.claims:
+                lease.lapses_at = lapses_at
                 self._start(lease)
-            next_s = LONGEST_BLOCK_S if claimed.next_ms is None else claimed.next_ms / 1000
-            wait_s = min(max(next_s, 0.002), LONGEST_BLOCK_S)
+            next_s = longest_block_s if claimed.next_ms is None else claimed.next_ms / 1000
+            wait_s = min(max(next_s, 0.002), longest_block_s)
 
     def _start(self, lease: Held) -> None:
         if earlier := self._held.get(lease.channel):
             self._interrupt(earlier)
         self._held[lease.channel] = lease
-        self._lapses_at[lease.channel] = time.monotonic() + self._lanes.lease_s
         task = asyncio.create_task(self._work(lease))
         self._tasks[lease.channel, lease.token] = task
         task.add_done_callback(lambda _: self._forget(lease))
@@ -123,7 +134,7 @@ class Consumer(Generic[Held]):
     def _forget(self, lease: Held) -> None:
         del self._tasks[lease.channel, lease.token]
         if self._held.get(lease.channel) is lease:
-            del self._held[lease.channel], self._lapses_at[lease.channel]
+            del self._held[lease.channel]
         self._has_room.set()
 
     def _interrupt(self, lease: Held) -> None:
@@ -142,23 +153,26 @@ class Consumer(Generic[Held]):
                 except (RedisError, TimeoutError) as error:
                     if isinstance(error, RedisError) and not is_outage(error):
                         raise
+                    # A longer wait means that this process was stuck, perhaps on one entry.
+                    if time.monotonic() - started < 3 * interval:
+                        self._cut_off |= _tokens(self._held)
                     # Give up work before anybody else can take it over.
-                    for channel, lease in self._held.items():
-                        if self._lapses_at[channel] < time.monotonic() + 2 * interval:
+                    for lease in self._held.values():
+                        if not self._lanes.is_safe(lease.lapses_at):
                             self._interrupt(lease)
                 await asyncio.sleep(started + interval - time.monotonic())
 
     async def _renew(self, started: float) -> None:
         sent = dict(self._held)
-        about = Presence(self._holder, len(sent), self._capacity, self._detail)
-        tokens = {channel: lease.token for channel, lease in sent.items()}
-        renewed = await self._lanes.renew(self._holder, about, tokens)
+        about = Presence(self._holder, len(sent), self._capacity, self._detail, self._lanes.slots)
+        renewed = await self._lanes.renew(self._holder, about, _tokens(sent), self._cut_off)
+        self._cut_off = {}
         lost = set(renewed.lost)
         for channel, lease in sent.items():
             if self._held.get(channel) is not lease:
                 continue
             if channel not in lost:
-                self._lapses_at[channel] = started + self._lanes.lease_s
+                lease.lapses_at = started + self._lanes.lease_s
             elif not lease.writing:
                 log.warning("Lease lost; another process has the lane", channel=channel)
                 self._interrupt(lease)

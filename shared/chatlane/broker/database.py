@@ -69,8 +69,8 @@ class Database:
         try:
             answer = await self.redis.execute_command(*command)
         except exceptions.NoScriptError:
-            await self.redis.script_load(script.source)
-            answer = await self.redis.execute_command(*command)
+            # Loads and runs it in one call, so that no restart can come between the two.
+            answer = await self.redis.execute_command("EVAL", script.source, *command[2:])
         return script.decode(answer)
 
     def command(self, script: Script[Any], *blobs: bytes, **args: object) -> tuple[object, ...]:

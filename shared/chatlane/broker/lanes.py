@@ -1,5 +1,7 @@
 """What inbox, outbox and downloads share: claiming, renewing and handing back lanes."""
 
+import math
+import time
 from collections.abc import Mapping
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -13,6 +15,8 @@ from chatlane.messages import Activity, Reply
 
 log = structlog.get_logger()
 
+SAFE_SHARE = 0.4
+
 
 class Entry(Struct, frozen=True):
     id: str
@@ -21,6 +25,8 @@ class Entry(Struct, frozen=True):
     anchor: bool = False
     turn: str | None = None
     """For a reply, the inbox entry that it answers. Logs follow a message by this id."""
+    end_part: int | None = None
+    """For a reply back from `dead`: the parts from here on had been sent."""
 
     @property
     def stored_ms(self) -> int:
@@ -52,6 +58,8 @@ class Lease(Struct, kw_only=True):
     state: LaneState = LaneState()
     writing: bool = False
     """Only waiting for Redis to record finished work, which a lapsed lease need not cancel."""
+    lapses_at: float = math.inf
+    """By `time.monotonic`, the soonest that another process can have the lane."""
 
     @property
     def waited_s(self) -> float:
@@ -83,6 +91,8 @@ class Lanes(Generic[Held]):
 
     kind: ClassVar[str]
     claim_script: Script[Claimed[Held]]
+    slots = 0
+    """The most lanes that all consumers together may hold; 0 for no limit."""
 
     def __init__(self, database: Database, queue: str, lease_s: float) -> None:
         self.database = database
@@ -121,7 +131,17 @@ class Lanes(Generic[Held]):
     async def abandon(self, token: str) -> None:
         await self.database.call(ABANDON, kind=self.kind, queue=self.queue, token=token)
 
-    async def renew(self, holder: str, about: object, leases: Mapping[str, str]) -> Renewed:
+    def is_safe(self, lapses_at: float) -> bool:
+        """Whether a lease has time left to start an outside call, which no token can fence."""
+        return lapses_at - time.monotonic() > SAFE_SHARE * self.lease_s
+
+    async def renew(
+        self,
+        holder: str,
+        about: object,
+        leases: Mapping[str, str],
+        cut_off: Mapping[str, str] | None = None,
+    ) -> Renewed:
         """Tries only once, and does not queue behind other calls."""
         return await self.database.call_once(
             RENEW,
@@ -131,6 +151,7 @@ class Lanes(Generic[Held]):
             about=to_json(about),
             lease_ms=self._lease_ms,
             leases=leases,
+            cut_off=cut_off or {},
         )
 
     async def leave(self, holder: str) -> None:

@@ -11,6 +11,8 @@ class Presence(msgspec.Struct, frozen=True):
     capacity: int
     detail: str
     """For a worker, its models."""
+    slots: int = 0
+    """The most lanes that all consumers together may hold; 0 for no limit."""
 
 
 async def live_consumers(database: Database, queue: str) -> list[Presence]:

@@ -6,8 +6,12 @@
 -- takes over after a crash marks it as a possible repeat.
 --- use claim
 
-return claim("outbox", function(lane, first)
+return claim("outbox", function(lane, first, state)
   if first then
+    if first.first_part and not state.part then -- Back from `dead`.
+      state.part = first.first_part
+      redis.call("HSET", lane.state, "part", state.part)
+    end
     redis.call("HINCRBY", lane.state, "sending", 1)
     return { entries = { first } }
   end

@@ -19,7 +19,8 @@ end
 even_when_full()
 
 if args.failure then
-  bury(lane, args.entry, args.failure)
+  local first_part = redis.call("HGET", lane.state, "part") or nil
+  bury(lane, args.entry, args.failure, { first_part = first_part, end_part = args.next_part })
 end
 if args.failure or (args.entry and not args.next_part) then
   local event = args.failure and "undelivered" or "delivered"
@@ -27,7 +28,7 @@ if args.failure or (args.entry and not args.next_part) then
   tally({ [event] = 1 })
 end
 if args.next_part then
-  redis.call("HSET", lane.state, "part", args.next_part, "tries", 0, "unanswered", 0)
+  redis.call("HSET", lane.state, "part", args.next_part, "tries", 0, "unanswered", 0, "crashes", 0)
   redis.call("ZADD", lane.leased, now + args.lease_ms, args.channel)
 else
   if args.entry then

@@ -8,6 +8,7 @@
 -- false if the lease was lost, and nothing changed.
 --- use replies
 --- use activity
+--- use trail
 local lane = lane_of(args.kind, args.channel)
 if not holds(lane, args.token) then
   return answer(false)
@@ -16,6 +17,14 @@ even_when_full()
 
 end_lease(lane)
 write_hash(lane.state, args.state)
+-- Once for each cause, however often the lane is put off for it.
+if args.why ~= "" and args.why ~= "pacing" and redis.call("HGET", lane.state, "traced") ~= args.why then
+  local first = read_entries(lane.stream, 1)[1]
+  if first then
+    redis.call("HSET", lane.state, "traced", args.why)
+    trace(args.channel, { event = "put off", turn = first.turn or first.id, reason = args.why })
+  end
+end
 local stopped = args.kind == "inbox" and redis.call("EXISTS", key("stop", args.channel)) == 1
 put_off(lane, instant + (stopped and 0 or args.delay_ms), args.why)
 -- Also for later: a consumer has to learn when to look again.

@@ -87,9 +87,10 @@ class TelegramAdapter:
         interval = 1.0 if activity or address.is_private else 3.5
         # Previews have budgets of their own, so that they never hold up a reply.
         kind = "activity" if activity else "send"
+        # Workers publish frames in bursts, and one that has to wait is dropped.
         return (
             Rate(qualified(kind, address.home), interval, burst=3),
-            Rate(qualified(kind), 1 / overall, shared=True),
+            Rate(qualified(kind), 1 / overall, burst=overall if activity else 1, shared=True),
         )
 
     def status_text(self) -> str:

@@ -70,7 +70,10 @@ class Receiver:
             return self._reader.read(update, home)
         except RecursionError:
             log.warning("Skipped a Telegram update that is nested too deeply", chat=home)
-            return None
+        except Exception:
+            # It would fail in the same way each time, and hold up every update behind it.
+            log.exception("Skipped a Telegram update that could not be read", chat=home)
+        return None
 
     def _errand(self, method: str, **params: Any) -> None:
         """A call that receiving neither waits for nor depends on."""

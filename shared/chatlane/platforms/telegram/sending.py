@@ -18,6 +18,7 @@ from chatlane.platforms.telegram.parts import Part, Photo, substitutes
 from chatlane.text import Document, parse_markdown
 
 ACTIVITY_TIMEOUT_S = 3.0
+PROBE_TIMEOUT_S = 10.0
 # Telegram would fetch a URL that the model wrote, and the URL can carry the chat's contents.
 _NO_PREVIEW = '{"is_disabled":true}'
 _UNSAFE_IN_FILE_NAME = re.compile(r'[\x00-\x1f\x7f"\\/\ud800-\udfff]')
@@ -32,6 +33,12 @@ class Outbound:
 
     async def send(self, part: Part, delivery: Delivery) -> Outcome:
         address = Address.parse(delivery.channel)
+        if delivery.repeat:
+            # There is only one repeat, so it is not spent while Telegram answers nothing.
+            try:
+                await self._api.call("getMe", PROBE_TIMEOUT_S)
+            except ApiError as error:
+                return RetryLater(str(error), error.parameters.retry_after)
         pending, some_arrived = deque([part]), False
         while pending:
             part = pending.popleft()

@@ -3,6 +3,7 @@
 -- args  model, reason, retry_after_ms
 --
 -- null to go ahead, or the outage.
+--- use trail
 local FIRST_PAUSE_MS, LONGEST_PAUSE_MS, LONGEST_OBEYED_MS = 500, 15000, 3600000
 -- How long one trial call has the model to itself.
 local TRIAL_MS = 3000
@@ -15,6 +16,7 @@ local retry_at, since = tonumber(outage.retry_at or 0), tonumber(outage.since or
 
 if args.reason then
   even_when_full()
+  tally({ model_errors = 1 })
   -- Calls that fail together count once.
   if retry_at <= now or outage.trial == "1" then
     local failures = redis.call("HINCRBY", record, "failures", 1)

@@ -25,6 +25,7 @@ local function claim(kind, prepare)
 
   for _, channel in ipairs(due_in(leased, MOST_EXAMINED)) do
     local lane = lane_of(kind, channel)
+    redis.call("HSET", lane.state, "lapsed", redis.call("HGET", lane.state, "token") or "")
     end_lease(lane)
     redis.call("HINCRBY", lane.state, "crashes", 1)
     redis.call("ZADD", ready, now - args.lease_ms, channel)

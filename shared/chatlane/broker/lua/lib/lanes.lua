@@ -103,11 +103,15 @@ local function advance(lane)
   return has_entries
 end
 
--- Copy an entry to `dead`, with all its fields.
-local function bury(lane, id, reason)
+-- Copy an entry to `dead`, with all its fields and any `notes` for a retry.
+local function bury(lane, id, reason, notes)
   local raw = redis.call("XRANGE", lane.stream, id, id)[1]
   if raw then
+    local fields = to_table(raw[2])
+    for name, value in pairs(notes or {}) do
+      fields[name] = value
+    end
     redis.call("XADD", key("dead"), "*", "kind", lane.kind, "channel", lane.channel,
-      "entry", id, "reason", reason, unpack(raw[2]))
+      "entry", id, "reason", reason, unpack(flatten(fields)))
   end
 end

@@ -1,5 +1,6 @@
 -- What operators see afterwards. It holds no message text.
 local TRAIL_EVENTS, TRAIL_MS, MINUTE_STATS_MS = 100, 48 * 3600 * 1000, 25 * 3600 * 1000
+local RECENT_CHATS = 1000
 
 -- Add an event to the chat's timeline.
 local function trace(channel, event)
@@ -9,6 +10,9 @@ local function trace(channel, event)
     redis.call("LPOP", timeline)
   end
   redis.call("PEXPIRE", timeline, TRAIL_MS)
+  if event.event ~= "delivered" and redis.call("ZADD", key("timelines"), now, channel) == 1 then
+    redis.call("ZREMRANGEBYRANK", key("timelines"), 0, -RECENT_CHATS - 1)
+  end
 end
 
 -- Add to the counters of this minute and of all time.
