@@ -1,0 +1,68 @@
+"""Decides by a file's content how it is read."""
+
+import asyncio
+
+from msgspec import Struct
+
+from chatlane.environment import Environment
+from chatlane.messages import Attachment
+from chatlane.settings import Positive, Seconds, Settings
+from chatlane.worker.models.base import Image
+from chatlane.worker.reading.documents import Documents
+from chatlane.worker.reading.errors import UnreadableError
+from chatlane.worker.reading.voice import Voice
+
+IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+PDF = "application/pdf"
+SIGNATURE_BYTES = 4096
+DEFAULT_CHARS = 60_000
+CHARS_PER_WINDOW_TOKEN = 2
+"""About half of the window, which leaves room for the instructions and the reply."""
+
+
+class DocumentSettings(Struct, frozen=True):
+    chars: Positive = 0
+    seconds: Seconds = 30
+
+
+class Reader:
+    def __init__(self, env: Environment, settings: Settings) -> None:
+        """Raises `SetupError` for a bad setting, without using the network."""
+        limits = env.read(DocumentSettings, "CHATLANE_DOCUMENT_")
+        fitting = settings.context_tokens * CHARS_PER_WINDOW_TOKEN or DEFAULT_CHARS
+        self._documents = Documents(limits.chars or min(fitting, DEFAULT_CHARS), limits.seconds)
+        self._voice = Voice(env, settings)
+
+    async def read(self, attachment: Attachment, data: bytes) -> str | Image:
+        """An image, a recording's words or a document's text. Raises `UnreadableError`."""
+        if not data:
+            raise UnreadableError("it is empty. Check the file and send it again.")
+        mime = await asyncio.to_thread(_type_of, data)
+        if mime in IMAGES:
+            return Image(mime, data)
+        if mime.startswith("image/"):
+            raise UnreadableError(
+                f"the model cannot see images of this type ({mime}). Send it as a JPEG or PNG."
+            )
+        claims_sound = attachment.kind == "audio" or attachment.mime.startswith("audio/")
+        if mime.startswith("audio/") or (claims_sound and mime.startswith("video/")):
+            return await self._voice.transcribe(data, mime)
+        if claims_sound and mime == "application/octet-stream":  # An MP3 need have no signature.
+            return await self._voice.transcribe(data, attachment.mime)
+        # PDF allows other bytes before its signature, but source code may quote one too.
+        if attachment.name.lower().endswith(".pdf") and b"%PDF-" in data[:1024]:
+            mime = PDF
+        return await self._documents.read(data, mime)
+
+    async def close(self) -> None:
+        await self._voice.close()
+
+
+def _type_of(data: bytes) -> str:
+    import chardet
+
+    # With one candidate, it spends no time on encodings.
+    found = chardet.detect(
+        data, max_bytes=SIGNATURE_BYTES, include_encodings=["utf-8"], no_match_encoding="utf-8"
+    )
+    return found["mime_type"] or "application/octet-stream"
