@@ -1,0 +1,38 @@
+import tempfile
+from pathlib import Path
+
+import click
+import uvloop
+
+from tests.campaign.run import Plan, run_campaign
+
+ALWAYS_SHOWN = ("lost", "out of order", "overlapping turns", "committed twice", "unmarked repeat")
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--seed", default=Plan.seed)
+@click.option("--messages", default=Plan.messages)
+@click.option("--faults", default=Plan.faults)
+@click.option("--chats", default=Plan.chats)
+@click.option("--per-second", default=float(Plan.per_second), help="Messages a second.")
+def main(**options):
+    """Break real services while many chats talk, then check every message."""
+    folder = Path(tempfile.mkdtemp(prefix="chatlane-campaign-"))
+    click.echo(f"Logs and Redis's data are in {folder}")
+    result = uvloop.run(run_campaign(Plan(**options), folder))
+    findings = result.findings
+    for kind, count in sorted(result.faults.items()):
+        click.echo(f"{count:6}  {kind}")
+    click.echo(
+        f"{result.messages} messages, {result.faults.total()} faults, "
+        f"{result.model_calls} model calls, {result.seconds:.0f} s\n"
+        f"{findings.chunks} chunks, {findings.repeated_chunks} repeated"
+    )
+    for kind in dict.fromkeys([*ALWAYS_SHOWN, *findings.problems]):
+        details = findings.problems.get(kind, [])
+        click.echo("\n    ".join([f"{kind}: {len(details)}", *details[:5]]))
+    raise SystemExit(bool(findings.problems))
+
+
+if __name__ == "__main__":
+    main()

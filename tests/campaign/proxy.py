@@ -1,0 +1,83 @@
+"""A loopback proxy that can lose Redis's answer to a script that has run."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Cut:
+    script: object
+    answer: bytes
+    made: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def is_for(self, request):
+        """A script is named by its hash or, when Redis does not know it, sent whole."""
+        return any(
+            text.encode() in request for text in (self.script.sha, self.script.source[-400:])
+        )
+
+
+class RedisProxy:
+    def __init__(self, redis_port):
+        self.redis_port = redis_port
+        """New connections go here."""
+        self._cuts = []
+        self._relays = set()
+
+    async def __aenter__(self):
+        self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0)
+        self.url = f"redis://127.0.0.1:{self._server.sockets[0].getsockname()[1]}/0"
+        return self
+
+    async def __aexit__(self, *exception):
+        self._server.close()
+        for relay in self._relays:
+            relay.cancel()
+        await asyncio.gather(*self._relays, return_exceptions=True)
+
+    def cut(self, script, answer=b""):
+        """Hang up in place of the next answer to `script` that contains `answer`.
+
+        Gives an event that is set when that has happened.
+        """
+        self._cuts.append(cut := Cut(script, answer))
+        return cut.made
+
+    def _accept(self, reader, writer):
+        self._relays.add(relay := asyncio.create_task(self._relay(reader, writer)))
+        relay.add_done_callback(self._relays.discard)
+
+    async def _relay(self, from_client, to_client):
+        request, answered = b"", False
+
+        async def ask():
+            nonlocal request, answered
+            with suppress(ConnectionError):
+                while data := await from_client.read(2**16):
+                    request, answered = data if answered else request + data, False
+                    to_redis.write(data)
+            to_redis.close()
+
+        try:
+            from_redis, to_redis = await asyncio.open_connection("127.0.0.1", self.redis_port)
+            asking = asyncio.create_task(ask())
+            try:
+                while (data := await from_redis.read(2**16)) and not self._cuts_off(request, data):
+                    answered = True
+                    to_client.write(data)
+            finally:
+                asking.cancel()
+                to_redis.close()
+        except ConnectionError:
+            pass
+        finally:
+            to_client.close()
+
+    def _cuts_off(self, request, answer):
+        for cut in self._cuts:
+            if cut.is_for(request) and cut.answer in answer and b"NOSCRIPT" not in answer:
+                self._cuts.remove(cut)
+                cut.made.set()
+                return True
+        return False
