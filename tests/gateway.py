@@ -3,15 +3,13 @@
 import asyncio
 
 from chatlane.adapter import configured_adapters
-from chatlane.botfile import BotFile
 from chatlane.environment import Environment
 from chatlane.ingest.service import run_ingest
 from chatlane.sender.service import run_sender
 from chatlane.settings import Settings
 from chatlane.store.access import Access
 from chatlane.store.adapter_state import StoredState
-from chatlane.worker.models import create_models
-from chatlane.worker.service import run_worker
+from chatlane.worker.service import Worker
 from tests.waiting import eventually
 
 
@@ -48,7 +46,8 @@ class Gateway:
             await asyncio.gather(*tasks)
 
     async def make_owner(self, person):
-        await self.access.admit_user(f"telegram:{person.id}", "owner")
+        user = f"telegram:{person.id}"
+        await self.access.admit_user(user, "owner", channel=user)
 
     async def keys(self, pattern="*"):
         found = self.database.redis.scan_iter(self.database.key(pattern), count=1000)
@@ -72,8 +71,7 @@ class Gateway:
     async def _serve(self, service, env, stopping):
         database, settings = self.database, Settings.read(env)
         if service == "worker":
-            bot_file, models = BotFile(settings.bot_path), create_models(env, settings)
-            await run_worker(database, settings, bot_file, models, stopping)
+            await Worker(env, settings).run(database, stopping)
             return
         (adapter,) = configured_adapters(env, lambda name: StoredState(lambda: database, name))
         try:

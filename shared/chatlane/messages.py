@@ -61,6 +61,8 @@ class InboundMessage(Record, frozen=True, kw_only=True):
     """The turn waits a moment for another part of `bundle`."""
     turn: int | None = None
     """From a stop button: the `Activity.turn` that it was shown for."""
+    timer: Literal["reminder", "prompt"] | None = None
+    """Set by the core, never by an adapter: text to say back, or a scheduled question."""
 
     @property
     def is_group(self) -> bool:

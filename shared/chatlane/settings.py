@@ -25,6 +25,10 @@ PairingCode = Annotated[
     str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}$", description="up to 64 letters, digits, - or _")
 ]
 MEGABYTE = 2**20
+BY_ACCESS = -1
+"""Stands for a cap that is not set: an open bot has one by default, a paired bot has none."""
+OPEN_USER_DAILY_TOKENS = 200_000
+OPEN_DAILY_TOKENS = 10_000_000
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -47,11 +51,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     pairing_code: PairingCode = ""
 
     user_rate_limit: Limit = 120
+    user_daily_tokens: Limit = BY_ACCESS
+    daily_tokens: Limit = BY_ACCESS
     queue_limit: Positive = 1000
     file_mb: Positive = 20
     media_mb: Positive = 256
     reply_chars: Positive = 100_000
     turn_seconds: Seconds = 600
+    tool_seconds: Seconds = 60
     outage_seconds: Seconds = 6 * 3600
     history_days: Positive = 90
 
@@ -62,6 +69,22 @@ class Settings(Struct, frozen=True, kw_only=True):
     @classmethod
     def read(cls, env: Environment) -> Self:
         return env.read(cls, "CHATLANE_")
+
+    def user_cap(self, role: str | None) -> int:
+        """Tokens a day, or 0 for no cap. The default one spares owners."""
+        if self.user_daily_tokens != BY_ACCESS:
+            return self.user_daily_tokens
+        return OPEN_USER_DAILY_TOKENS if self.access == "open" and role != "owner" else 0
+
+    @property
+    def bot_cap(self) -> int:
+        if self.daily_tokens != BY_ACCESS:
+            return self.daily_tokens
+        return OPEN_DAILY_TOKENS if self.access == "open" else 0
+
+    @property
+    def history_ms(self) -> int:
+        return self.history_days * 86_400_000
 
     @property
     def data_path(self) -> Path:

@@ -113,9 +113,9 @@ async def test_model_slots_are_shared_by_all_workers(database):
     assert [texts(lease) for lease in await broker.claim()] == [["b"]]
 
 
-async def test_entries_that_were_in_two_crashes_run_apart(broker):
+async def test_entries_that_were_in_three_crashes_run_apart(broker):
     await broker.accept(message("a", "test:a"), message("b", "test:b"))
-    for _ in range(2):
+    for _ in range(3):
         leases = await broker.claim()
         assert len(leases) == 2
         for lease in leases:

@@ -1,7 +1,9 @@
 import asyncio
 import os
+import re
 
 from chatlane.botfile import load_bot
+from tests.waiting import talk
 
 BOT = """
 [[components]]
@@ -16,14 +18,6 @@ type = "skill"
 requiredWhen = ["coding_build_debug"]
 body = "CODING RULES"
 """
-
-
-async def talk(person, *texts):
-    for text in texts:
-        count = len(person.chat.messages)
-        person.says(text)
-        await person.replies(count + 1)
-    return person.chat.texts[-1]
 
 
 def write_bot(path, text):
@@ -74,7 +68,9 @@ async def test_an_edit_is_picked_up_and_a_broken_one_is_not(gateway, telegram, m
 
 async def test_context_and_status_report_the_real_plan(ada):
     assert "Nothing has been planned" in await talk(ada, "/context")
-    plan = load_bot(None).plan_turn("hello")
-    assert await talk(ada, "hello", "/context") == plan.explain().strip()
-    saved = plan.stats.baseline_tokens - plan.stats.selected_tokens
-    assert f"Context saved: {saved} of {plan.stats.baseline_tokens}" in await talk(ada, "/status")
+    explained = await talk(ada, "hello", "/context")
+    sent, left_out = explained.split("Left out:")
+    assert all(name in sent for name in load_bot(None).plan_turn("hello").selected)
+    assert "skill.coding" in left_out
+    used, offered = map(int, re.search(r"Tokens: (\d+) of (\d+)", explained).groups())
+    assert f"Context saved: {offered - used:,} of {offered:,}" in await talk(ada, "/status")

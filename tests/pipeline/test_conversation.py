@@ -122,7 +122,7 @@ async def test_the_key_is_read_again_for_each_turn(gateway, telegram, model, tmp
 
 
 async def test_history_is_trimmed_to_the_window(gateway, telegram, model):
-    await gateway.start(context_tokens=1200)
+    await gateway.start(context_tokens=2400)
     ada = telegram.user()
     for n in range(6):
         ada.says(f"turn {n} " + "filler " * 60)
@@ -130,7 +130,7 @@ async def test_history_is_trimmed_to_the_window(gateway, telegram, model):
     last = model.requests[-1]
     assert "turn 4" in last.text
     assert "turn 0" not in last.text
-    assert last.tokens + last.max_tokens <= 1200
+    assert last.tokens + last.max_tokens <= 2400
 
 
 async def test_a_message_beyond_the_window_is_refused_not_cut(gateway, telegram, model):

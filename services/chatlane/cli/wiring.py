@@ -17,15 +17,10 @@ PlatformService = Callable[[Adapter], Coroutine[Any, Any, None]]
 
 def worker(process: Process) -> Service:
     """Checks the bot file and the model's settings at once."""
-    from chatlane.botfile import BotFile
-    from chatlane.worker.models import create_models
-    from chatlane.worker.service import run_worker
+    from chatlane.worker.service import Worker
 
-    bot_file = BotFile(process.settings.bot_path)
-    models = create_models(process.env, process.settings)
-    return lambda: run_worker(
-        process.database, process.settings, bot_file, models, process.stopping
-    )
+    service = Worker(process.env, process.settings)
+    return lambda: service.run(process.database, process.stopping)
 
 
 def ingest(process: Process) -> PlatformService:

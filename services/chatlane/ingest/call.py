@@ -34,11 +34,13 @@ class Call:
     arguments: str = ""
 
     @property
+    def is_open(self) -> bool:
+        return self.desk.settings.access == "open"
+
+    @property
     def is_operator(self) -> bool:
         """May see and change how the bot is run. An open bot keeps that for its owners."""
-        return self.role == "owner" or (
-            self.role == "member" and self.desk.settings.access == "pairing"
-        )
+        return self.role == "owner" or (self.role == "member" and not self.is_open)
 
     def reply(self, text: str, buttons: Sequence[Button] = ()) -> Reply:
         return Reply(text, reply_to=self.message.message_id, buttons=tuple(buttons))

@@ -19,7 +19,7 @@ async def admit_group(desk: Desk, room: str, owner: str) -> str:
 
 
 async def on_joined(desk: Desk, event: Joined) -> None:
-    if event.by not in await desk.access.owners():
+    if await desk.access.role_of(event.by) != "owner":
         await desk.access.mark_uninvited(event.room)
         return
     greeting = await admit_group(desk, event.room, event.by)

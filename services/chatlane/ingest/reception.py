@@ -18,10 +18,12 @@ from chatlane.ingest.refusals import turn_away
 from chatlane.messages import Event, InboundMessage, Joined
 from chatlane.settings import Settings
 from chatlane.store.access import GENERATED_CODE, Access
+from chatlane.store.talk import Remark
 
 log = structlog.get_logger()
 
 COMMAND = re.compile(r"\s*/(\w+)(?:\s+|$)")
+ANSWERED_BY_WORKERS = ("approve", "deny")
 COULD_BE_A_CODE = re.compile(r"[\w-]{1,64}")
 
 
@@ -38,6 +40,11 @@ class Sorted(NamedTuple):
     message: InboundMessage
     command: Command | None = None
     arguments: str = ""
+
+    def arrival(self) -> Arrival:
+        if self.command or self.message.addressed:
+            return Arrival(self.message, is_prompt=self.command is None)
+        return Arrival(self.message, is_prompt=False, remark=Remark.of(self.message))
 
 
 class Reception:
@@ -62,7 +69,7 @@ class Reception:
             elif (item := self._sort(event)).command:
                 batch.append(item)
                 await self._screen(batch)
-            elif event.addressed:
+            elif item.message.addressed or (event.text and event.is_group):
                 batch.append(item)
         await self._screen(batch)
 
@@ -71,6 +78,8 @@ class Reception:
         named = COMMAND.match(text) if message.forwarded_from is None else None
         if named and (command := COMMANDS.get(named[1].lower())):
             return Sorted(message, command, text[named.end() :].strip())
+        if named and named[1].lower() in ANSWERED_BY_WORKERS:
+            return Sorted(replace(message, addressed=True))
         if not message.addressed:
             return Sorted(message)
         if named and named[1].lower() == "ask":
@@ -90,7 +99,7 @@ class Reception:
         """Deal with the batch, and empty it."""
         if not batch:
             return
-        arrivals = [Arrival(item.message, item.command is None) for item in batch]
+        arrivals = [item.arrival() for item in batch]
         verdicts = await self._desk.admission.accept(arrivals)
         for item, verdict in zip(batch, verdicts, strict=True):
             if verdict.entry:

@@ -8,6 +8,7 @@ from chatlane.broker.database import Database
 from chatlane.secrets import redact
 from chatlane.settings import Settings
 from chatlane.store.outages import Outage, end_outage, outage_in_the_way, report_outage
+from chatlane.worker.budget import Budget
 from chatlane.worker.models.base import (
     Answer,
     ContextOverflowError,
@@ -16,11 +17,13 @@ from chatlane.worker.models.base import (
     ModelError,
     ModelGlitchError,
     ModelOutageError,
+    ModelRejectedError,
     ModelServerError,
     Request,
     UserMessage,
 )
-from chatlane.worker.turn import Turn
+from chatlane.worker.recall import without_images
+from chatlane.worker.turn import CannotAnswerError, Turn, add_usage
 from chatlane.worker.window import Prompt, estimate_usage, fit
 
 log = structlog.get_logger()
@@ -39,17 +42,25 @@ class NoModelError(Exception):
 
 
 class Failover:
-    def __init__(self, database: Database, settings: Settings, models: Sequence[Model]) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, models: Sequence[Model], budget: Budget
+    ) -> None:
+        self._budget = budget
         self._database = database
         self._settings = settings
         self._models = models
 
-    def window(self, model: Model | None = None) -> int:
-        return self._settings.context_tokens or (model or self._models[0]).context_tokens
+    def window(self, turn: Turn) -> int:
+        return self._window(self._in_order(turn)[0])
+
+    def check_budget(self, turn: Turn) -> None:
+        if refusal := self._budget.refusal(turn.used, turn.lease.role):
+            raise CannotAnswerError(refusal)
 
     async def ask(self, turn: Turn, prompt: Prompt) -> Answer:
+        self.check_budget(turn)
         outages, server_error = [], False
-        for model in self._models:
+        for model in self._in_order(turn):
             was_failing = model.name in turn.lease.failing_models
             if was_failing and (outage := await outage_in_the_way(self._database, model.name)):
                 outages.append(outage)
@@ -72,9 +83,16 @@ class Failover:
                 return answer
         raise NoModelError(min(outages, key=lambda o: o.wait_ms), server_error=server_error)
 
+    def _in_order(self, turn: Turn) -> list[Model]:
+        chosen = turn.lease.chat.get("model")
+        return sorted(self._models, key=lambda model: model.name != chosen)
+
+    def _window(self, model: Model) -> int:
+        return self._settings.context_tokens or model.context_tokens
+
     async def _ask_within_window(self, model: Model, turn: Turn, prompt: Prompt) -> Answer:
         while True:
-            request = fit(prompt, self.window(model), self._settings.reply_tokens)
+            request = fit(prompt, self._window(model), self._settings.reply_tokens)
             try:
                 return await self._ask_and_charge(model, turn, request)
             except ContextOverflowError:
@@ -82,17 +100,24 @@ class Failover:
                 if not prompt.past:
                     raise
                 prompt.past = prompt.past[(len(prompt.past) + 1) // 2 :]
+            except ModelRejectedError:
+                # After a change of model, an earlier turn's image must not fail this one.
+                if (plainer := without_images(prompt.past)) == prompt.past:
+                    raise
+                prompt.past = plainer
 
     async def _ask_and_charge(self, model: Model, turn: Turn, request: Request) -> Answer:
         turn.draft = Draft(self._settings.reply_chars)
         try:
             answer = await model.ask(request, turn.draft)
-        except ModelError:
+        except BaseException as error:
+            # A call that was cut short is billed all the same; one that was refused is not.
+            if turn.draft.pieces or not isinstance(error, ModelError):
+                usage = estimate_usage(request, turn.draft.text())
+                add_usage(turn.ending.spending, model.name, usage)
             raise
-        except BaseException:
-            turn.charge(estimate_usage(request, turn.draft.text()))
-            raise
-        turn.charge(answer.usage or estimate_usage(request, answer.message.text))
+        usage = answer.usage or estimate_usage(request, answer.message.text)
+        add_usage(turn.ending.spending, model.name, usage)
         return answer
 
     async def _rule_out_this_request(self, model: Model, turn: Turn, error: ModelError) -> None:

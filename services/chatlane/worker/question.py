@@ -1,10 +1,11 @@
 """Turns what a user sent into what the model reads."""
 
-from dataclasses import dataclass, field
+from chatlane.worker.reading import Reader, UnreadableError
+from msgspec import Struct, field
 
 from chatlane.broker.database import Database
 from chatlane.broker.downloads import file_id
-from chatlane.messages import Attachment, InboundMessage
+from chatlane.messages import Attachment, InboundMessage, Quote
 from chatlane.store.media import read_file
 from chatlane.worker.models.base import Image
 from chatlane.worker.turn import CannotAnswerError, Turn
@@ -12,53 +13,72 @@ from chatlane.worker.turn import CannotAnswerError, Turn
 NOUNS = {"image": "the image", "audio": "the recording", "document": "the file"}
 
 
-@dataclass
-class Question:
+class Question(Struct):
     text: str
-    """With its speaker, quote and origin."""
+    """With its speaker, its origin and the text of its files."""
     own_words: str
-    """What the planner routes on."""
+    """Typed or spoken. The planner routes on these."""
+    quote: str = ""
     images: dict[str, Image] = field(default_factory=dict)
     """By file id."""
-    problems: list[str] = field(default_factory=list)
-    """Files that are left out, explained for the user."""
 
 
-async def read_question(database: Database, turn: Turn) -> Question:
-    own_words = "\n".join(message.text for message in turn.messages if message.text)
-    question = Question(_framed(turn.first, own_words), own_words)
-    files = [
-        (file_id(entry, position), attachment)
-        for entry, message in zip(turn.lease.entries, turn.messages, strict=True)
-        for position, attachment in enumerate(message.attachments)
-    ]
-    for name, attachment in files:
-        content = await read_file(database, name)
-        if isinstance(content, str):
-            question.problems.append(_problem(attachment, content))
-        elif attachment.kind == "image":
-            question.images[name] = Image(attachment.mime or "image/jpeg", content)
-        else:
-            question.problems.append(_problem(attachment, "only images can be read"))
-    if files and len(question.problems) == len(files):
-        raise CannotAnswerError("\n".join(dict.fromkeys(question.problems)))
-    return question
+class QuestionReader:
+    def __init__(self, database: Database, reader: Reader) -> None:
+        self._database = database
+        self._reader = reader
+
+    async def read(self, turn: Turn) -> Question:
+        """A file that cannot be read becomes a notice. If that is all of them, the turn ends."""
+        words = [message.text for message in turn.messages if message.text]
+        images, documents, problems = {}, [], []
+        files = [
+            (file_id(entry, position), attachment)
+            for entry, message in zip(turn.lease.entries, turn.messages, strict=True)
+            for position, attachment in enumerate(message.attachments)
+        ]
+        for name, attachment in files:
+            label = attachment.name or NOUNS[attachment.kind]
+            try:
+                content = await self._content(name, attachment)
+            except UnreadableError as error:
+                problems.append(f"I could not read {label}: {str(error).rstrip('.')}.")
+                continue
+            if isinstance(content, Image):
+                images[name] = content
+            elif attachment.kind == "audio":
+                words.append(content)
+            else:
+                documents.append(f"[Start of {label}]\n{content}\n[End of {label}]")
+        if files and len(problems) == len(files):
+            raise CannotAnswerError("\n".join(dict.fromkeys(problems)))
+        turn.notices.extend(dict.fromkeys(problems))
+        own_words = "\n".join(words)
+        text = "\n\n".join([*documents, _framed(turn.first, own_words)]).strip()
+        return Question(text, own_words, _quoted(turn.first.quote), images)
+
+    async def _content(self, name: str, attachment: Attachment) -> str | Image:
+        data = await read_file(self._database, name)
+        if isinstance(data, str):
+            raise UnreadableError(data)
+        return await self._reader.read(attachment, data)
 
 
-def _problem(attachment: Attachment, reason: str) -> str:
-    return f"I could not read {attachment.name or NOUNS[attachment.kind]}: {reason.rstrip('.')}."
+def _quoted(quote: Quote | None) -> str:
+    if quote is None:
+        return ""
+    author = "you" if quote.from_bot else quote.author or "someone"
+    lines = [f"[In reply to {author}]", *(f"> {line}" for line in quote.text.splitlines())]
+    return "\n".join(lines) + "\n\n"
 
 
 def _framed(message: InboundMessage, words: str) -> str:
     lines = []
-    if quote := message.quote:
-        author = "you" if quote.from_bot else quote.author or "someone"
-        lines.append(f"[In reply to {author}]")
-        lines.extend(f"> {line}" for line in quote.text.splitlines())
-        lines.append("")
+    if message.timer:
+        lines.append("[A task that the user scheduled earlier is due. Do it now.]")
     if message.forwarded_from is not None:
         lines.append(f"[Forwarded from {message.forwarded_from or 'someone'}]")
     if message.unreadable:
         lines.append(f"[Sent with {message.unreadable}, which you cannot see]")
     speaker = f"{message.sender_name or 'Someone'}: " if message.is_group else ""
-    return "\n".join([*lines, speaker + words]).strip()
+    return "\n".join([*lines, speaker + words])

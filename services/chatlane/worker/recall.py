@@ -6,6 +6,7 @@ from chatlane.store.history import PastTurn, decode_turns, last_turns
 from chatlane.store.media import read_file
 from chatlane.worker.models.base import AssistantMessage, Image, Message, UserMessage
 
+IMAGE_GONE = "[An image is no longer shown]"
 TURNS_WITH_IMAGES = 3
 """Follow-up questions about a picture come soon, and each image costs over 1,000 tokens."""
 
@@ -30,6 +31,17 @@ async def _question(database: Database, turn: PastTurn, *, with_images: bool) ->
     for name, mime in turn.images if with_images else ():
         if isinstance(data := await read_file(database, name), bytes):
             images.append(Image(mime, data))
-    if len(images) < len(turn.images):
-        return UserMessage(f"{turn.question}\n[An image is no longer shown]".strip(), tuple(images))
-    return UserMessage(turn.question, tuple(images))
+    gone = f"\n{IMAGE_GONE}" if len(images) < len(turn.images) else ""
+    return UserMessage(turn.quote + turn.question + gone, tuple(images))
+
+
+def without_images(past: list[list[Message]]) -> list[list[Message]]:
+    return [
+        [
+            UserMessage(f"{message.text}\n{IMAGE_GONE}")
+            if isinstance(message, UserMessage) and message.images
+            else message
+            for message in turn
+        ]
+        for turn in past
+    ]

@@ -8,20 +8,22 @@ import msgspec
 import structlog
 from cachetools import FIFOCache
 
-from chatlane.broker.inbox import SUSPECT_AFTER_CRASHES, Ending, Inbox, TurnLease
+from chatlane.broker.inbox import SUSPECTS_AT_ONCE, Ending, Inbox, TurnLease
 from chatlane.messages import Activity, InboundMessage, Reply
 from chatlane.secrets import redact
 from chatlane.settings import Settings
 from chatlane.worker.answering import Answering
+from chatlane.worker.budget import Budget
 from chatlane.worker.failover import NoModelError
 from chatlane.worker.indicator import Indicator
 from chatlane.worker.models.base import Draft, ModelGlitchError, ModelRejectedError
-from chatlane.worker.turn import CannotAnswerError, Turn
+from chatlane.worker.tools.steps import Paused
+from chatlane.worker.turn import CannotAnswerError, Turn, TurnOverError
 
 log = structlog.get_logger()
 
 MOST_TRIES = 4
-MOST_CRASHES = SUSPECT_AFTER_CRASHES + 2
+MOST_CRASHES = max(SUSPECTS_AT_ONCE) + 1
 TELL_OF_OUTAGE_AFTER_S = 6.0
 RESUMED_PER_SECOND = 20
 """Chats that waited for a model come back at about this rate, so as not to flatten it again."""
@@ -32,12 +34,18 @@ _decoder = msgspec.json.Decoder(InboundMessage)
 
 class Runner:
     def __init__(
-        self, inbox: Inbox, settings: Settings, answering: Answering, indicator: Indicator
+        self,
+        inbox: Inbox,
+        settings: Settings,
+        answering: Answering,
+        indicator: Indicator,
+        budget: Budget,
     ) -> None:
         self._inbox = inbox
         self._settings = settings
         self._answering = answering
         self._indicator = indicator
+        self._budget = budget
         self._running: dict[str, Turn] = {}
         # A stop can overtake the answer to the claim.
         self._recent_stops: FIFOCache[str, None] = FIFOCache(maxsize=1024)
@@ -60,8 +68,19 @@ class Runner:
         if lease.state.crashes >= MOST_CRASHES:
             await self._set_aside(turn, "it crashed the worker each time")
             return
+        if lease.state.tries >= MOST_TRIES:  # Only a fault in ending the turn counts this far.
+            await self._set_aside(turn, "an unexpected error")
+            return
         try:
-            answer = await self._answer(turn)
+            await self._end(turn)
+        except TurnOverError:
+            await self._inbox.commit(lease, turn.ending)
+
+    async def _end(self, turn: Turn) -> None:
+        try:
+            reply = await self._answer(turn)
+        except TurnOverError:
+            raise
         except NoModelError as error:
             await self._wait_for_model(turn, error)
         except ModelGlitchError as error:
@@ -69,19 +88,19 @@ class Runner:
         except ModelRejectedError as error:
             await self._set_aside(turn, str(error))
         except CannotAnswerError as error:
-            await self._commit(turn, str(error), "error")
+            await self._commit(turn, Reply(str(error), problem="error"))
         except Exception as error:
             if turn.stopped:
-                await self._inbox.commit(lease, turn.ending)
-            elif deadline.expired():
+                raise TurnOverError from None
+            if turn.deadline.expired():
                 await self._set_aside(turn, f"it took over {self._settings.turn_seconds:g} seconds")
             else:
                 log.exception("Unexpected error in a turn")
                 await self._try_again(turn, f"an unexpected {type(error).__name__}")
         else:
-            await self._commit(turn, answer)
+            await self._commit(turn, reply)
 
-    async def _answer(self, turn: Turn) -> str:
+    async def _answer(self, turn: Turn) -> Reply:
         async with turn.deadline:
             self._running[turn.id] = turn
             try:
@@ -93,26 +112,28 @@ class Runner:
                 if self._running.get(turn.id) is turn:
                     del self._running[turn.id]
 
-    async def _commit(
-        self, turn: Turn, text: str, problem: Literal["outage", "error"] | None = None
-    ) -> None:
+    async def _commit(self, turn: Turn, reply: Reply) -> None:
+        texts = [*turn.notices, reply.text, *(turn.effects if reply.problem else ())]
         turn.ending.anchor = turn.first.is_group
-        turn.ending.reply = Reply(
-            redact(text),
-            markdown=problem is None,
+        turn.ending.reply = msgspec.structs.replace(
+            reply,
+            text=redact("\n\n".join(texts)),
             reply_to=turn.first.message_id,
+            files=tuple(turn.files),
             turn=turn.serial,
-            problem=problem,
         )
         outcome = await self._inbox.commit(turn.lease, turn.ending)
-        log.info("Turn ended", outcome=outcome, tokens=turn.ending.tokens)
+        log.info("Turn ended", outcome=outcome)
+        await self._budget.warn_owners(turn.used)
 
     async def _set_aside(
         self, turn: Turn, reason: str, problem: Literal["outage", "error"] = "error"
     ) -> None:
         turn.ending.failure = reason = redact(reason).rstrip(".")
         log.error("A message moves to dead", reason=reason)
-        await self._commit(turn, f"I could not answer that message: {reason}.", problem)
+        await self._commit(
+            turn, Reply(f"I could not answer that message: {reason}.", problem=problem)
+        )
 
     async def _try_again(self, turn: Turn, reason: str) -> None:
         tries = turn.lease.state.tries + 1
@@ -120,7 +141,13 @@ class Runner:
             await self._set_aside(turn, reason)
             return
         log.warning("The turn will be tried again", reason=reason)
+        await self._charge(turn)
         await self._inbox.release(turn.lease, 0.25 * 2**tries, redact(reason), {"tries": tries})
+
+    async def _charge(self, turn: Turn) -> None:
+        """Before the turn is put off, since its commit will not know of this attempt."""
+        if turn.ending.spending:
+            await self._answering.journal.write(turn, Paused())
 
     async def _wait_for_model(self, turn: Turn, error: NoModelError) -> None:
         lease, outage = turn.lease, error.outage
@@ -130,6 +157,7 @@ class Runner:
             await self._set_aside(turn, outage.reason, "outage")
             return
         tell = total_wait_s >= TELL_OF_OUTAGE_AFTER_S and not lease.state.told
+        await self._charge(turn)
         await self._inbox.release(
             lease,
             delay_s + random.uniform(0, outage.waiting / RESUMED_PER_SECOND),

@@ -3,13 +3,26 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from chatlane.broker.inbox import Ending, TurnLease
-from chatlane.messages import InboundMessage
+from chatlane.broker.inbox import Ending, Spending, Spent, TurnLease, Used
+from chatlane.messages import File, InboundMessage
 from chatlane.worker.models.base import Draft, Usage
 
 
 class CannotAnswerError(Exception):
     """The turn ends without an answer. The message is for the user."""
+
+
+class TurnOverError(Exception):
+    """Redis refused a write, because the turn has been stopped or its lease is lost."""
+
+
+def add_usage(spending: Spending, model: str, usage: Usage) -> Spending:
+    spent = spending.setdefault(model, Spent())
+    spent.calls += 1
+    spent.input += usage.input_tokens
+    spent.cached += usage.cached_tokens
+    spent.output += usage.output_tokens
+    return spending
 
 
 @dataclass(eq=False)
@@ -21,6 +34,11 @@ class Turn:
     deadline: asyncio.Timeout
     ending: Ending = field(default_factory=Ending)
     """Filled in as the turn goes, so that one that is cut short still records its cost."""
+    notices: list[str] = field(default_factory=list)
+    """Told to the user however the turn ends."""
+    effects: list[str] = field(default_factory=list)
+    """What approved tools did. Told if the model does not get to say it."""
+    files: list[File] = field(default_factory=list)
     stopped: bool = False
     indicated: bool = False
     """Whether the user has been shown typing or a preview."""
@@ -37,16 +55,24 @@ class Turn:
     def first(self) -> InboundMessage:
         return self.messages[0]
 
+    @property
+    def uncharged_tokens(self) -> int:
+        return sum(spent.input + spent.output for spent in self.ending.spending.values())
+
+    @property
+    def used(self) -> Used:
+        """Today's tokens, with those that Redis does not know of yet."""
+        known, extra = self.lease.used, self.uncharged_tokens
+        return Used(known.user + extra, known.bot + extra)
+
     def stop(self) -> None:
         self.stopped = True
         if not self.deadline.expired():
             self.deadline.reschedule(0)
 
-    def count(self, **amounts: int) -> None:
-        totals = self.ending.totals
-        for name, amount in amounts.items():
-            totals[name] = totals.get(name, 0) + amount
-
-    def charge(self, usage: Usage) -> None:
-        self.count(input_tokens=usage.input_tokens, output_tokens=usage.output_tokens)
-        self.ending.tokens += usage.input_tokens + usage.output_tokens
+    def note(self, name: str, value: str) -> None:
+        """Keep something for the chat's next turn. "" removes it."""
+        if self.lease.chat.get(name, "") == value:
+            self.ending.notes.pop(name, None)
+        else:
+            self.ending.notes[name] = value

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from chatlane.worker.models.base import (
     AssistantMessage,
@@ -17,6 +17,7 @@ from chatlane.worker.turn import CannotAnswerError
 IMAGE_TOKENS = 1200
 MESSAGE_TOKENS = 4
 SHORTEST_REPLY_TOKENS = 128
+SHORTEST_RESULT = 400
 # Prose takes about four bytes a token, code about three. History is fitted by the cautious figure.
 USUAL_BYTES, CAUTIOUS_BYTES = 4, 3
 
@@ -31,7 +32,7 @@ class Prompt(Struct):
 
 def fit(prompt: Prompt, window: int, reply_tokens: int) -> Request:
     """Leave out the oldest turns until the rest leaves room for a reply."""
-    fixed = f"{prompt.system}{prompt.tools or ''}"
+    fixed = _fixed_bytes(prompt.system, prompt.tools)
     needed = _tokens(fixed, prompt.current, USUAL_BYTES)
     if needed + SHORTEST_REPLY_TOKENS > window:
         raise CannotAnswerError(
@@ -42,7 +43,7 @@ def fit(prompt: Prompt, window: int, reply_tokens: int) -> Request:
     reserve = min(reply_tokens, window // 4)
     kept: list[list[Message]] = []
     for turn in reversed(prompt.past):
-        cost = _tokens("", turn, CAUTIOUS_BYTES)
+        cost = _tokens(0, turn, CAUTIOUS_BYTES)
         if room - cost < reserve:
             break
         room -= cost
@@ -55,13 +56,24 @@ def fit(prompt: Prompt, window: int, reply_tokens: int) -> Request:
 def estimate_usage(request: Request, answer: str) -> Usage:
     """For a call that was cut short, or a server that reports no usage."""
     return Usage(
-        _tokens(f"{request.system}{request.tools or ''}", request.messages, USUAL_BYTES),
-        _tokens(answer, (), USUAL_BYTES),
+        _tokens(_fixed_bytes(request.system, request.tools), request.messages, USUAL_BYTES),
+        _tokens(len(answer.encode()), (), USUAL_BYTES),
     )
 
 
-def _tokens(text: str, messages: Sequence[Message], bytes_per_token: int) -> int:
-    size, extra = len(text.encode()), 0
+def room_for_result(prompt: Prompt, window: int) -> int:
+    """Characters for the next tool result: half of what is left, so that more can follow."""
+    fixed = _fixed_bytes(prompt.system, prompt.tools)
+    left = window * 3 // 4 - _tokens(fixed, prompt.current, CAUTIOUS_BYTES)
+    return max(left * CAUTIOUS_BYTES // 2, SHORTEST_RESULT)
+
+
+def _fixed_bytes(system: str, tools: tuple[ToolSpec, ...]) -> int:
+    return len(system.encode()) + (len(json.encode(tools)) if tools else 0)
+
+
+def _tokens(size: int, messages: Sequence[Message], bytes_per_token: int) -> int:
+    extra = 0
     for message in messages:
         size += len(message.text.encode())
         extra += MESSAGE_TOKENS

@@ -11,7 +11,7 @@ from chatlane.planner import Bot, BotComponent, PlanError
 from chatlane.planner.validation import as_table, known_fields, name_component
 
 BUILT_IN = Path(__file__).with_name("assistant.toml")
-_SECTIONS = ("components", "topics", "mcp", "conversation")
+_SECTIONS = ("components", "topics", "mcp", "conversation", "builtin")
 _LABELS = ("name", "description", "version", "$schema")
 _JSON_CURE = "JSON allows no comments or trailing commas; a TOML file's name must end in .toml."
 
@@ -52,6 +52,7 @@ def load_bot(path: Path | None, read: Reader = read_text) -> Bot:
             topics=as_table(sections.get("topics", {}), "topics"),
             mcp=sections.get("mcp"),
             conversation=sections.get("conversation"),
+            builtin=as_table(sections.get("builtin", {}), "builtin"),
         )
     except PlanError as error:
         raise SetupError(f"{path}: {error}") from None

@@ -20,11 +20,15 @@ StopOutcome = Literal["stopped", "idle", "forbidden", "duplicate"]
 class Arrival(NamedTuple):
     message: InboundMessage
     is_prompt: bool
-    """Anything else is screened but not stored."""
+    """Anything else is screened, and gets no turn."""
+    remark: object = None
+    """For group talk, what to keep of it if the group allows that."""
 
 
 class Verdict(Struct, frozen=True):
-    outcome: Literal["accepted", "duplicate", "blocked", "stranger", "flooding", "queue_full"]
+    outcome: Literal[
+        "accepted", "overheard", "duplicate", "blocked", "stranger", "flooding", "queue_full"
+    ]
     role: Role | None = None
     entry: str | None = None
 
@@ -46,6 +50,7 @@ class Admission:
             rate_limit=self._settings.user_rate_limit,
             queue_limit=self._settings.queue_limit,
             bundle_wait_ms=BUNDLE_WAIT_MS,
+            keep_ms=self._settings.history_ms,
             messages=[self._describe(*arrival) for arrival in arrivals],
         )
 
@@ -70,7 +75,9 @@ class Admission:
             replies={outcome: to_json(reply) for outcome, reply in replies.items()},
         )
 
-    def _describe(self, message: InboundMessage, is_prompt: bool) -> dict[str, object]:
+    def _describe(
+        self, message: InboundMessage, is_prompt: bool, remark: object
+    ) -> dict[str, object]:
         return present(
             channel=message.channel,
             event=message.event_id,
@@ -79,6 +86,7 @@ class Admission:
             sent_at=message.sent_at,
             named=message.sender in self._allowed,
             json=to_json(message) if is_prompt else None,
+            remark=to_json(remark) if remark else None,
             bundle=message.bundle,
             more=message.more_may_follow,
             files=to_json(message.attachments) if message.attachments else None,

@@ -1,6 +1,7 @@
 """The inbox as workers see it: claiming turns and committing them."""
 
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Any, Literal
 
@@ -15,9 +16,38 @@ from chatlane.messages import Activity, Reply
 from chatlane.settings import Settings
 
 CLAIMED_HISTORY_TURNS = 12
+CLAIMED_FACTS = 30
 FILE_WAIT_MS = 180_000
-SUSPECT_AFTER_CRASHES = 2
-"""One crash says nothing about an entry. After two it runs apart, so the next is its own."""
+SUSPECTS_AT_ONCE = {2: 16, 3: 1}
+"""How many entries a worker runs that have been in so many crashes.
+
+One crash says nothing about an entry. After three it runs apart, so the next is its own.
+"""
+
+
+class Used(Struct, frozen=True):
+    """Today's tokens."""
+
+    user: int = 0
+    bot: int = 0
+
+
+class Spent(Struct):
+    calls: int = 0
+    input: int = 0
+    cached: int = 0
+    """A part of `input`."""
+    output: int = 0
+
+
+Spending = dict[str, Spent]
+"""By model."""
+
+
+class PendingApproval(Struct, frozen=True):
+    id: str
+    json: str
+    keep_ms: int
 
 
 class TurnLease(Lease, kw_only=True):
@@ -25,6 +55,12 @@ class TurnLease(Lease, kw_only=True):
     chat: dict[str, str] = field(default_factory=dict)
     history: list[str] = field(default_factory=list)
     """The last `CLAIMED_HISTORY_TURNS` turns, as JSON."""
+    journal: list[str] = field(default_factory=list)
+    """What earlier attempts at this turn recorded, as JSON."""
+    facts: list[tuple[str, int]] = field(default_factory=list)
+    talk: list[str] = field(default_factory=list)
+    zone: str | None = None
+    used: Used = Used()
     failing_models: list[str] = field(default_factory=list)
 
 
@@ -37,7 +73,11 @@ class Ending(Struct, kw_only=True):
     history_if_stopped: object = None
     notes: dict[str, str] = field(default_factory=dict)
     totals: dict[str, int] = field(default_factory=dict)
-    tokens: int = 0
+    spending: Spending = field(default_factory=dict)
+    tokens_so_far: int = 0
+    """Already charged, through the journal."""
+    summarise_after: int | None = None
+    approval: PendingApproval | None = None
     family: str | None = None
     failure: str | None = None
 
@@ -48,8 +88,8 @@ COMMIT: Script[Commit] = Script(__file__, "commit_turn", Commit)
 SHOW_ACTIVITY: Script[bool] = Script(__file__, "show_activity", bool)
 
 
-def usage_day() -> str:
-    return time.strftime("%Y-%m-%d", time.gmtime())
+def usage_day(at: float | None = None) -> str:
+    return time.strftime("%Y-%m-%d", time.gmtime(at))
 
 
 class Inbox(Lanes[TurnLease]):
@@ -59,20 +99,20 @@ class Inbox(Lanes[TurnLease]):
     def __init__(self, database: Database, settings: Settings, models: Sequence[str]) -> None:
         super().__init__(database, "inbox", settings.lease_seconds)
         self._models = models
-        self._slots = settings.model_concurrency or None
-        self._keep_ms = settings.history_days * 86_400_000
+        self.slots = settings.model_concurrency
+        self._keep_ms = settings.history_ms
 
     def claim_args(self, held: Mapping[str, TurnLease]) -> dict[str, Any]:
+        crashes = Counter(lease.state.crashes for lease in held.values())
         return {
             # A turn is claimed only when a model slot is free, so waiting is not turn time.
-            "slots": self._slots,
+            "slots": self.slots or None,
             "models": self._models,
             "history_turns": CLAIMED_HISTORY_TURNS,
+            "facts": CLAIMED_FACTS,
+            "day": usage_day(),
             "file_wait_ms": FILE_WAIT_MS,
-            "suspect_after": SUSPECT_AFTER_CRASHES,
-            "has_suspect": any(
-                lease.state.crashes >= SUSPECT_AFTER_CRASHES for lease in held.values()
-            ),
+            "suspect_room": {str(n): most - crashes[n] for n, most in SUSPECTS_AT_ONCE.items()},
         }
 
     async def commit(self, lease: TurnLease, ending: Ending) -> Commit:
@@ -83,14 +123,17 @@ class Inbox(Lanes[TurnLease]):
             entries=[entry.id for entry in lease.entries],
             keep_ms=self._keep_ms,
             day=usage_day(),
-            frees_slot=self._slots is not None,
+            frees_slot=self.slots > 0,
             reply=ending.reply and to_json(ending.reply),
             anchor=ending.anchor,
             history=ending.history and to_json(ending.history),
             history_if_stopped=ending.history_if_stopped and to_json(ending.history_if_stopped),
             notes=ending.notes,
             totals=ending.totals,
-            tokens=ending.tokens,
+            spending=ending.spending,
+            tokens_so_far=ending.tokens_so_far,
+            summarise_after=ending.summarise_after,
+            approval=ending.approval,
             claimed_at=lease.now,
             family=ending.family,
             failure=ending.failure,

@@ -11,6 +11,7 @@ from chatlane.planner.definition import (
     PRIORITIES,
     BotComponent,
     Conversation,
+    DetachedComponent,
     Governance,
     McpServer,
     Topic,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from chatlane.planner.topics import TopicMatcher
 
 CACHED_PLANS = 256
+BUILT_INS = ("memory", "reminders", "summary", "talk", "load")
 GROUP = Signals(
     prompt_family="group_chat_behavior", family_confidence=0.95, injection_suspect=False
 )
@@ -63,6 +65,7 @@ class Bot:
         topics: Mapping[str, Topic | Mapping[str, object]] | None = None,
         mcp: Mapping[str, McpServer | Mapping[str, object]] | None = None,
         conversation: Conversation | Mapping[str, object] | None = None,
+        builtin: Mapping[str, Governance | Mapping[str, object]] | None = None,
     ) -> None:
         built = sorted(build_components(BotComponent, components), key=lambda c: c.id)
         refuse_duplicates(component.id for component in built)
@@ -70,6 +73,11 @@ class Bot:
         self.topics = {n: build(Topic, t, f"topic {n!r}") for n, t in (topics or {}).items()}
         self.mcp = {n: build(McpServer, s, f"MCP server {n!r}") for n, s in (mcp or {}).items()}
         self.conversation = build(Conversation, conversation or {}, "conversation")
+        self.builtin = {
+            n: build(Governance, g, f"builtin {n!r}") for n, g in (builtin or {}).items()
+        }
+        for name in self.builtin.keys() - BUILT_INS:
+            raise PlanError(f"there is no builtin {name!r}. {suggest(name, BUILT_INS)}")
         self._check_topics()
 
         self.registry = tuple(component.registry_entry() for component in built)
@@ -127,7 +135,12 @@ class Bot:
             topics=self.topics,
             mcp=self.mcp,
             conversation=self.conversation,
+            builtin=self.builtin,
         )
+
+    def governed(self, group: str, component: DetachedComponent) -> DetachedComponent:
+        """One of the gateway's own components, under this bot's `builtin` table for its group."""
+        return self.builtin[group].applied_to(component) if group in self.builtin else component
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
@@ -209,6 +222,7 @@ class Bot:
     def _governed(self) -> Iterator[tuple[str, Governance]]:
         yield from ((f"component {name!r}", c) for name, c in self.components.items())
         yield from ((f"MCP server {name!r}", server) for name, server in self.mcp.items())
+        yield from ((f"builtin {name!r}", rules) for name, rules in self.builtin.items())
 
     def _check_topics(self) -> None:
         for name in self.topics:

@@ -62,6 +62,13 @@ class Governance(Record, frozen=True, kw_only=True):
     retain_policy: RetainPolicy = "optional"
     budget_priority: int | None = None
 
+    def applied_to(self, component: "DetachedComponent") -> "DetachedComponent":
+        """With `topics` or `required_when` it is left out elsewhere, and otherwise sent."""
+        rules = {name: getattr(self, name) for name in Governance.__struct_fields__}
+        on_demand = self.required_when or self.topics
+        rules["default_action"] = self.default_action or ("omit" if on_demand else "include")
+        return replace(component, **rules)
+
 
 class BotComponent(Governance, frozen=True, kw_only=True):
     in_prompt: ClassVar[bool] = True
@@ -160,7 +167,4 @@ class McpServer(Governance, frozen=True, kw_only=True):
 
     def tool_component(self, id: str, body: str, summary: str = "") -> DetachedComponent:
         """One of the server's tools, under the server's governance."""
-        governance = {name: getattr(self, name) for name in Governance.__struct_fields__}
-        if self.required_when and not self.default_action:
-            governance["default_action"] = "omit"
-        return DetachedComponent(id=id, type="tool", body=body, summary=summary, **governance)
+        return self.applied_to(DetachedComponent(id=id, type="tool", body=body, summary=summary))

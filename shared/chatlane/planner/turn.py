@@ -3,8 +3,10 @@
 from collections.abc import Mapping
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from chatlane.planner.budget import BudgetReport
+from chatlane.planner.definition import CHARS_PER_TOKEN
 from chatlane.planner.inputs import Signals
 from chatlane.planner.ladder import Decision
 from chatlane.planner.validation import Record
@@ -44,6 +46,24 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
     budget: BudgetReport
     lingering: Mapping[str, int]
     """What this message's own subject called for, and for how many more turns to keep it."""
+
+    def costing(self, texts: Mapping[str, str]) -> "TurnPlan":
+        """With the real size of components whose text is known only now. Empty ones vanish."""
+        decisions = tuple(
+            replace(d, tokens=-(-len(texts[d.id]) // CHARS_PER_TOKEN)) if d.id in texts else d
+            for d in self.decisions
+            if texts.get(d.id, True)
+        )
+        baseline = sum(d.tokens for d in decisions)
+        selected = sum(d.tokens for d in decisions if d.action == "include")
+        stats = replace(
+            self.stats,
+            baseline_tokens=baseline,
+            selected_tokens=selected,
+            saved_tokens=baseline - selected,
+            saved_pct=(baseline - selected) / baseline,
+        )
+        return replace(self, decisions=decisions, stats=stats)
 
     def overview(self) -> str:
         stats = self.stats

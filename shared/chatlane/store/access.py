@@ -25,6 +25,7 @@ GENERATED_CODE = re.compile(r"pair-[a-z0-9]{12}", re.IGNORECASE)
 LINK_PLACEHOLDER = "PAIRING-CODE"
 
 REDEEM: Script[Redemption] = Script(__file__, "redeem", Redemption)
+NOTE_CHANNEL: Script[bool] = Script(__file__, "note_channel", bool)
 
 
 class Invitation(msgspec.Struct, frozen=True):
@@ -40,6 +41,8 @@ class User(msgspec.Struct, frozen=True):
     role: PairedRole
     since: int
     name: str = ""
+    channel: str = ""
+    """Their private chat, if known. Owners get the bot's own notices there."""
 
 
 class Group(msgspec.Struct, frozen=True):
@@ -88,6 +91,7 @@ class Access:
             event=message.event_id,
             user=message.sender,
             name=message.sender_name,
+            channel=None if message.is_group else message.channel,
             most_guesses=GUESSES_PER_HOUR,
         )
 
@@ -101,11 +105,30 @@ class Access:
     async def groups(self) -> dict[str, Group]:
         return await self._all("groups", Group)
 
+    async def role_of(self, user: str) -> PairedRole | None:
+        key = self._database.key("users")
+        record = await self._database.patiently(lambda: self._redis.hget(key, user))
+        return msgspec.json.decode(record, type=User, strict=False).role if record else None
+
     async def owners(self) -> list[str]:
         return [name for name, user in (await self.users()).items() if user.role == "owner"]
 
-    async def admit_user(self, user: str, role: PairedRole) -> None:
-        await self._put("users", user, User(role, int(time.time())))
+    async def admit_user(self, user: str, role: PairedRole, channel: str = "") -> None:
+        await self._put("users", user, User(role, int(time.time()), channel=channel))
+
+    async def note_private_chat(self, user: str, channel: str) -> None:
+        await self._database.call(NOTE_CHANNEL, user=user, channel=channel)
+
+    async def set_blocked(self, user: str, *, blocked: bool) -> bool:
+        """Whether that changed anything."""
+        change = self._redis.sadd if blocked else self._redis.srem
+        key = self._database.key("blocked")
+        return bool(await self._database.patiently(lambda: change(key, user)))
+
+    async def blocked(self) -> list[str]:
+        key = self._database.key("blocked")
+        users = await self._database.patiently(lambda: self._redis.smembers(key))
+        return sorted(user.decode() for user in users)
 
     async def admit_group(self, room: str, by: str) -> None:
         await self._put("groups", room, Group(by, int(time.time())))

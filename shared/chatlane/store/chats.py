@@ -18,6 +18,8 @@ class ChatStatus(Struct, frozen=True):
     """Tokens of the whole bot file, summed over turns."""
     context_sent: int = 0
     plan: str = ""
+    model: str = ""
+    """Chosen with /model."""
 
 
 READ_CHAT: Script[ChatStatus] = Script(__file__, "read_chat", ChatStatus)
@@ -33,6 +35,14 @@ async def has_work(database: Database, channel: str) -> bool:
 async def drop_work(database: Database, channel: str) -> None:
     """Discard a chat's messages and replies. Nobody may be working on it."""
     await database.call(DROP_WORK, channel=channel)
+
+
+async def choose_model(database: Database, channel: str, model: str, keep_ms: int) -> None:
+    async def write() -> None:
+        chat = database.key("chat", channel)
+        await database.redis.pipeline().hset(chat, "model", model).pexpire(chat, keep_ms).execute()
+
+    await database.patiently(write)
 
 
 async def chat_status(database: Database, channel: str) -> ChatStatus:

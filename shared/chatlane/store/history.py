@@ -19,6 +19,8 @@ class PastTurn(Record, frozen=True):
     answer: str
     images: tuple[tuple[str, str], ...] = ()
     """The id and media type of each stored file."""
+    quote: str = ""
+    """Comes before the question. Kept apart so that its author can have it erased."""
 
 
 _decoder = msgspec.json.Decoder(PastTurn)
@@ -38,6 +40,7 @@ async def start_anew(database: Database, request: InboundMessage, reply: Reply) 
     await database.call(
         START_ANEW,
         channel=request.channel,
+        room=request.room,
         event=request.event_id,
         user=request.sender,
         anchor=request.is_group,

@@ -3,7 +3,7 @@ from chatlane.store.chats import chat_status
 
 
 async def show_context(call: Call) -> None:
-    if call.desk.settings.access == "open" and not call.is_operator:
+    if call.is_open and not call.is_operator:
         await call.say("Only an owner can use /context.")
         return
     chat = await chat_status(call.desk.database, call.message.channel)

@@ -31,6 +31,8 @@ async def start(call: Call) -> None:
     elif call.role == "owner" and message.room:
         await call.say(await admit_group(call.desk, message.room, message.sender))
     else:
+        if not message.is_group:
+            await call.desk.access.note_private_chat(message.sender, message.channel)
         await call.say(f"{greeting} {WELCOME}")
 
 

@@ -11,9 +11,11 @@ async def show_status(call: Call) -> None:
         f"Tokens used: {chat.input_tokens:,} in, {chat.output_tokens:,} out",
         f"Context saved: {_savings(chat)}",
     ]
-    if call.is_operator or call.desk.settings.access == "pairing":
+    if call.is_operator or not call.is_open:
         workers = await live_consumers(call.desk.database, "inbox")
         models = " | ".join(sorted({worker.detail for worker in workers}))
+        if chat.model and chat.model in models:
+            models = f"{chat.model} (chosen from {models})"
         lines.insert(0, f"Model: {models or 'unknown until a worker runs'}")
         lines.append(f"Workers: {len(workers)} live")
     lines.append(call.desk.adapter.status_text())

@@ -9,12 +9,13 @@ import msgspec
 from chatlane.broker.scripts import to_json
 from chatlane.messages import File
 from chatlane.planner import DetachedComponent
+from chatlane.planner.registry import Families
 from chatlane.worker.models.base import ToolSpec
 from chatlane.worker.turn import Turn
 
 Arguments = TypeVar("Arguments", bound=msgspec.Struct)
 
-NOT_FOR_BUILT_INS = (
+NOT_FOR_BUILT_INS: Families = (
     "simple_greeting",
     "coding_build_debug",
     "research_investigation",
@@ -62,6 +63,8 @@ def built_in(
     """A tool of our own, whose schema comes from `arguments`."""
 
     async def checked(use: ToolUse, given: dict[str, Any]) -> ToolOutput:
+        # Models send null for an optional argument that they mean to leave out.
+        given = {name: value for name, value in given.items() if value is not None}
         try:
             parsed = msgspec.convert(given, arguments, strict=False)
         except msgspec.ValidationError as error:
@@ -70,8 +73,10 @@ def built_in(
 
     schema = msgspec.json.schema(arguments)["$defs"][arguments.__name__]
     del schema["title"]
+    for described in schema["properties"].values():
+        described.pop("default", None)
     spec = ToolSpec(name, description, schema)
     component = DetachedComponent(
-        id=f"tool.{name}", type="tool", body=to_json(spec), safe_to_omit_when=NOT_FOR_BUILT_INS
+        id=f"builtin.{name}", type="tool", body=to_json(spec), safe_to_omit_when=NOT_FOR_BUILT_INS
     )
     return Tool(spec, component, checked)

@@ -1,21 +1,18 @@
 -- Screens a batch of messages, and stores the prompts among them. A full Redis refuses it.
 --
--- args  open, rate_limit, queue_limit, bundle_wait_ms
+-- args  open, rate_limit, queue_limit, bundle_wait_ms, keep_ms
 --       messages  channel, event, user, room, sent_at, named (on the allow list)
 --                 and for a prompt: json, bundle, more, files (JSON)
+--                 or for group talk: remark (JSON)
 --
 -- For each message, an `outcome` and the sender's `role`:
 --   "accepted"   stored, or for a command, free to run
---   "duplicate", "blocked", "stranger", "flooding", "queue_full"   nothing stored
+--   "duplicate", "blocked", "stranger", "flooding", "queue_full", "overheard"   no turn is queued
 --- use replies
 --- use access
-
-local function is_welcome(message)
-  if message.room and redis.call("HEXISTS", key("groups"), message.room) == 1 then
-    return true
-  end
-  return args.open and not (message.room and redis.call("SISMEMBER", key("uninvited"), message.room) == 1)
-end
+--- use places
+--- use trail
+local REMARKS, REMARKS_MS = 60, 86400000
 
 -- Commands are counted apart, so that /stop still works after a flood.
 local function is_flooding(message)
@@ -33,6 +30,7 @@ local function store(lane, message)
   local id = append(lane, {
     json = message.json,
     user = message.user,
+    group = message.room and 1 or nil,
     named = message.named and 1 or nil,
     bundle = message.bundle,
     wait_until = message.more and now + args.bundle_wait_ms or nil,
@@ -45,17 +43,40 @@ local function store(lane, message)
     resume(lane, "waiting for more parts")
   end
   first_time(message.event)
+  if redis.call("SISMEMBER", key("places", message.user), message.channel) == 0 then
+    note_place(message.user, message.channel, args.keep_ms)
+  end
   return id
+end
+
+local function overhear(message)
+  if redis.call("SISMEMBER", key("listening"), message.room) == 0 or not first_time(message.event) then
+    return
+  end
+  local talk, chat = key("talk", message.room), key("chat", message.channel)
+  redis.call("RPUSH", talk, message.remark)
+  redis.call("LTRIM", talk, -REMARKS, -1)
+  redis.call("PEXPIRE", talk, REMARKS_MS)
+  redis.call("HSET", chat, "room", message.room)
+  redis.call("PEXPIRE", chat, args.keep_ms)
+  note_place(message.user, message.channel, args.keep_ms)
 end
 
 local function screen(message, role)
   local lane = lane_of("inbox", message.channel)
+  -- Commands are the cure for a full Redis. One is always last in its batch, so no prompt follows.
+  if not (message.json or message.remark) then
+    even_when_full()
+  end
   if redis.call("EXISTS", key("seen", message.event)) == 1 then
     return "duplicate"
   elseif redis.call("SISMEMBER", key("blocked"), message.user) == 1 then
     return "blocked"
   elseif not role then
     return "stranger"
+  elseif message.remark then
+    overhear(message)
+    return "overheard"
   elseif is_flooding(message) then
     return "flooding"
   elseif not message.json then
@@ -68,8 +89,15 @@ end
 
 local verdicts = {}
 for i, message in ipairs(args.messages) do
-  local role = role_of(message.user) or (message.named and "member") or (is_welcome(message) and "guest") or nil
+  local role = role_of(message.user) or (message.named and "member") or (is_welcome(message.room, args.open) and "guest") or nil
   local outcome, id = screen(message, role)
+  if not message.remark and outcome ~= "accepted" and outcome ~= "duplicate" then
+    tally({ ["refused_" .. outcome] = 1 })
+    -- A blocked user gets no notice, which is what leaves the trace of other refusals.
+    if outcome == "blocked" and redis.call("SET", key("told", outcome, message.channel, message.user), 1, "NX", "EX", 3600) then
+      trace(message.channel, { event = "refused", user = message.user, reason = outcome })
+    end
+  end
   verdicts[i] = { outcome = outcome, role = role, entry = id }
 end
 return answer(verdicts)

@@ -1,14 +1,13 @@
 -- Leases chats that are due a turn, with all that an ordinary turn needs.
 --
 -- args  as in lib/claim.lua, and
---       history_turns, file_wait_ms, models (names, to report their outages)
---       suspect_after  crashes after which an entry runs with no other suspect beside it
---       has_suspect    whether this worker is running one
+--       history_turns, facts, day, file_wait_ms, models (names, to report their outages)
+--       suspect_room  crashes -> how many more entries with that count this worker may run
 --- use claim
 --- use turns
 --- use access
+--- use usage
 local SUSPECT_PAUSE_MS = 250
-local has_suspect = args.has_suspect
 
 local function awaits_files(lane, entries)
   for _, entry in ipairs(entries) do
@@ -19,6 +18,26 @@ local function awaits_files(lane, entries)
   return false
 end
 
+local function take_journal(state)
+  local records = {}
+  while state["journal:" .. #records] do
+    local field = "journal:" .. #records
+    records[#records + 1], state[field] = state[field], nil
+  end
+  return records
+end
+
+local function newest_facts(scope)
+  local flat, facts = redis.call("ZRANGE", key("memory", scope), -args.facts, -1, "WITHSCORES"), {}
+  for i = 1, #flat, 2 do
+    table.insert(facts, { flat[i], tonumber(flat[i + 1]) })
+  end
+  return facts
+end
+
+-- A summary that is being written takes one of the model's slots.
+args.slots = args.slots and args.slots - redis.call("EXISTS", key("lock", "summary"))
+
 local failing = {}
 for _, model in ipairs(args.models) do
   if redis.call("EXISTS", key("outage", model)) == 1 then
@@ -28,7 +47,7 @@ end
 
 return claim("inbox", function(lane, first, state)
   local entries = first and turn_entries(lane, first) or {}
-  if not first or is_stopped(lane.channel, first.id) then
+  if not first or is_stopped(lane.channel, first.id) or redis.call("SISMEMBER", key("blocked"), first.user or "") == 1 then
     discard(lane, entries)
     redis.call("DEL", key("stop", lane.channel))
     advance(lane)
@@ -41,11 +60,11 @@ return claim("inbox", function(lane, first, state)
     return put_off(lane, last.wait_until, "waiting for more parts")
   elseif files_due > now and awaits_files(lane, entries) then
     return put_off(lane, files_due, "waiting for files")
-  elseif tonumber(state.crashes or 0) >= args.suspect_after then
-    if has_suspect then
+  elseif args.suspect_room[state.crashes or "0"] then
+    if args.suspect_room[state.crashes] < 1 then
       return put_off(lane, now + SUSPECT_PAUSE_MS, "waiting to run apart after crashes")
     end
-    has_suspect = true
+    args.suspect_room[state.crashes] = args.suspect_room[state.crashes] - 1
   end
 
   local chat = read_hash(key("chat", lane.channel))
@@ -54,6 +73,11 @@ return claim("inbox", function(lane, first, state)
     role = role_of(first.user) or (first.named and "member") or "guest",
     chat = unless_empty(chat),
     history = unless_empty(redis.call("LRANGE", key("history", lane.channel), -args.history_turns, -1)),
+    journal = unless_empty(take_journal(state)),
+    facts = unless_empty(newest_facts(first.group and lane.channel or first.user)),
+    talk = chat.room and unless_empty(redis.call("LRANGE", key("talk", chat.room), 0, -1)),
+    zone = redis.call("HGET", key("zones"), first.user) or nil,
+    used = used_today(args.day, first.user),
     failing_models = unless_empty(failing),
   }
 end)

@@ -3,12 +3,14 @@
 -- args  channel, token, user, entries (ids), keep_ms, day
 --       reply, anchor
 --       history, history_if_stopped   the turn as JSON, for either ending
---       notes    fields to set on the chat
---       totals   fields to add to on the chat
---       tokens   to charge to the user
+--       summarise_after   turns that may gather before a summary is due
+--       notes       fields to set on the chat; "" deletes one
+--       totals      fields to add to on the chat
+--       spending    see lib/usage.lua
+--       approval    id, json, keep_ms: a tool call that waits for the user's answer
 --       frees_slot  whether other chats may be waiting for this one's model slot
---       claimed_at, family   for the timeline
---       failure  why the entries go to `dead`
+--       claimed_at, family, tokens_so_far   for the timeline
+--       failure     why the entries go to `dead`
 --
 -- "committed"
 -- "stopped"  a user stopped it first, so the reply was dropped
@@ -16,72 +18,105 @@
 --- use replies
 --- use turns
 --- use trail
-local HISTORY_TURNS = 200
-local USAGE_MS = 35 * 86400000
+--- use epoch
+--- use usage
+--- use places
+local HISTORY_TURNS, MOST_APPROVALS = 200, 50
+local channel, id = args.channel, args.entries[1]
+local lane, chat = lane_of("inbox", channel), key("chat", channel)
 
-local lane = lane_of("inbox", args.channel)
+local function remember(turn)
+  local history = key("history", channel)
+  if redis.call("RPUSH", history, turn) > HISTORY_TURNS then
+    redis.call("LTRIM", history, -HISTORY_TURNS, -1)
+  end
+  redis.call("ZADD", key("histories"), "NX", now, channel)
+  if redis.call("HINCRBY", chat, "unsummarised", 1) > (args.summarise_after or math.huge) then
+    redis.call("ZADD", key("summaries"), "NX", now, channel)
+  end
+end
+
+local function await_approval(approval)
+  local approvals = key("approvals", channel)
+  local waiting = {}
+  for other, record in pairs(read_hash(approvals)) do
+    table.insert(waiting, { id = other, serial = cjson.decode(record).serial })
+  end
+  table.sort(waiting, function(a, b) return a.serial > b.serial end)
+  for i = MOST_APPROVALS, #waiting do
+    redis.call("HDEL", approvals, waiting[i].id)
+  end
+  redis.call("HSET", approvals, approval.id, cjson.encode({
+    user = args.user,
+    -- Only a message that is stored after this moment can answer it.
+    serial = redis.call("HINCRBY", key("meta"), "serial", 1),
+    expires = now + approval.keep_ms,
+    json = approval.json,
+  }))
+  redis.call("PEXPIRE", approvals, approval.keep_ms)
+end
+
 if not holds(lane, args.token) then
   return answer("lost")
 end
-local stopped = is_stopped(args.channel, args.entries[1])
+local stopped = is_stopped(channel, id)
 -- Deleting first lets a full Redis drain.
-redis.call("DEL", key("stop", args.channel), key("activity", args.channel))
+redis.call("DEL", key("stop", channel), key("activity", channel))
 
-for _, id in ipairs(args.entries) do
+for _, entry in ipairs(args.entries) do
   if args.failure and not stopped then
-    bury(lane, id, args.failure)
+    bury(lane, entry, args.failure)
   end
-  redis.call("XDEL", lane.stream, id)
+  redis.call("XDEL", lane.stream, entry)
 end
 local more_waiting = advance(lane)
 if args.frees_slot then
   wake(lane.wake)
 end
 
-local chat = key("chat", args.channel)
--- A message from before /new leaves nothing in the new conversation.
-if serial_of(args.entries[1]) > tonumber(redis.call("HGET", chat, "epoch") or 0) then
+if is_current(channel, serial_of(id)) then
   local turn = args[stopped and "history_if_stopped" or "history"]
   if turn then
-    local history = key("history", args.channel)
-    if redis.call("RPUSH", history, turn) > HISTORY_TURNS then
-      redis.call("LTRIM", history, -HISTORY_TURNS, -1)
-    end
-    redis.call("ZADD", key("histories"), "NX", now, args.channel)
+    remember(turn)
   end
-  write_hash(chat, args.notes)
+  if args.approval and not stopped then
+    await_approval(args.approval)
+  end
+  for name, value in pairs(args.notes) do
+    if value == "" then
+      redis.call("HDEL", chat, name)
+    else
+      redis.call("HSET", chat, name, value)
+    end
+  end
 end
 for name, amount in pairs(args.totals) do
   redis.call("HINCRBY", chat, name, amount)
 end
+local tokens = charge(args.day, args.user, channel, args.spending)
 redis.call("PEXPIRE", chat, args.keep_ms)
-
-if args.tokens > 0 then
-  local usage = key("usage", args.day)
-  redis.call("HINCRBY", usage, args.user, args.tokens)
-  redis.call("HINCRBY", usage, "all", args.tokens)
-  redis.call("PEXPIRE", usage, USAGE_MS)
-end
+note_place(args.user, channel, args.keep_ms)
 
 local outcome = stopped and "stopped" or args.failure and "failed" or "answered"
-trace(args.channel, {
+trace(channel, {
   event = outcome,
-  turn = args.entries[1],
+  turn = id,
   user = args.user,
   claimed_at = args.claimed_at,
   family = args.family,
-  tokens = args.tokens,
+  tokens = tokens + (args.tokens_so_far or 0),
   reason = not stopped and args.failure or nil,
 })
-args.totals[outcome] = 1
-args.totals.wait_ms = math.max(args.claimed_at - time_of(args.entries[1]), 0)
-args.totals.work_ms = math.max(now - args.claimed_at, 0)
-tally(args.totals)
+local counters = count_tokens(args.totals, args.spending)
+counters[outcome] = 1
+counters.wait_ms = math.max(args.claimed_at - time_of(id), 0)
+counters.work_ms = math.max(now - args.claimed_at, 0)
+tally(counters)
 
 if stopped then
   return answer("stopped")
 end
 if args.reply then
-  queue_reply(args.channel, args.reply, args.user, args.anchor or more_waiting, args.entries[1])
+  queue_reply(channel, args.reply, args.user, args.anchor or more_waiting, id)
 end
 return answer("committed")

@@ -38,5 +38,6 @@ for id, invitation in pairs(read_hash(key("invitations"))) do
     redis.call("HDEL", key("invitations"), id)
   end
 end
+redis.call("ZREMRANGEBYSCORE", key("timelines"), "-inf", now - 48 * 3600 * 1000)
 redis.call("XTRIM", key("dead"), "MINID", string.format("%.0f", now - args.dead_ms))
 return answer(#channels + #files)

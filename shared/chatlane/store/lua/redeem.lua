@@ -1,6 +1,6 @@
 -- Spends a pairing code.
 --
--- args  invitation (the code's hash), event, user, name, most_guesses
+-- args  invitation (the code's hash), event, user, name, channel, most_guesses
 --
 -- The user's role, "wrong", or "locked" after too many wrong codes.
 --- use access
@@ -22,7 +22,7 @@ end
 
 local role = role_of(args.user) == "owner" and "owner" or invitation.role
 redis.call("HSET", key("users"), args.user,
-  cjson.encode({ role = role, name = args.name, since = math.floor(now / 1000) }))
+  cjson.encode({ role = role, name = args.name, channel = args.channel, since = math.floor(now / 1000) }))
 redis.call("SET", spent, 1, "EX", 48 * 3600)
 redis.call("HDEL", key("invitations"), args.invitation)
 if role == "owner" then

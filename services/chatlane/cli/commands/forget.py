@@ -1,0 +1,19 @@
+import click
+
+from chatlane.cli.process import Process
+from chatlane.cli.users import user_id
+from chatlane.store.erasure import forget, rewrite_if_due
+
+
+@click.command()
+@click.argument("user", callback=user_id)
+def command(user: str) -> None:
+    """Erase a user's text and media everywhere, queues and dead entries included."""
+    process = Process()
+
+    async def erase() -> int:
+        chats = await forget(process.database, user)
+        await rewrite_if_due(process.database)
+        return chats
+
+    click.echo(f"Erased {user}, who had written in {process.run(erase)} chat(s).")

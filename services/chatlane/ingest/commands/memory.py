@@ -1,0 +1,32 @@
+import re
+
+from chatlane.ingest.call import Call, Command
+from chatlane.store.memory import Memory, list_facts
+
+HOW = "Change it with /memory add TEXT, /memory edit N TEXT, /memory delete N or /memory clear."
+NUMBER = re.compile(r"#?([0-9]{1,9})\.?")
+
+
+async def show_or_edit(call: Call) -> None:
+    memory = Memory(call.desk.database, call.message)
+    verb, *rest = call.arguments.split() or [""]
+    found = NUMBER.fullmatch(rest[0]) if rest else None
+    match verb.lower():
+        case "":
+            facts = list_facts(await memory.facts())
+            whose = "in this group" if call.message.is_group else "about you"
+            text = f"Saved {whose}:\n{facts}" if facts else f"Nothing is saved {whose}."
+            await call.say(f"{text}\n\n{HOW}")
+        case "add" if rest:
+            await call.say(await memory.save(" ".join(rest)))
+        case "edit" if found and rest[1:]:
+            await call.say(await memory.save(" ".join(rest[1:]), int(found[1])))
+        case "delete" if found and not rest[1:]:
+            await call.say(await memory.delete(int(found[1])))
+        case "clear" if not rest:
+            await call.say(await memory.delete(None))
+        case _:
+            await call.say(f"/memory shows what is saved. {HOW}")
+
+
+MEMORY = Command("memory", "Show or edit what I remember", show_or_edit)

@@ -1,0 +1,173 @@
+"""Lets the model call tools until it has an answer, or wants one that needs approval."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import structlog
+
+from chatlane.secrets import redact
+from chatlane.settings import MEGABYTE
+from chatlane.worker.failover import Failover
+from chatlane.worker.models.base import Answer, AssistantMessage, ToolCall, ToolResult
+from chatlane.worker.tools.base import Tool, ToolError, ToolOutput, ToolUse
+from chatlane.worker.tools.offer import LOAD_NAME, Offer
+from chatlane.worker.tools.steps import Called, Finished, Journal, Started, Step
+from chatlane.worker.turn import CannotAnswerError, Turn
+from chatlane.worker.window import Prompt, room_for_result
+
+log = structlog.get_logger()
+
+MOST_ROUNDS = 10
+MOST_CALLS_PER_ROUND = 16
+LONGEST_RESULT = 20_000
+MOST_FILES = 10
+MOST_FILE_BYTES = 20 * MEGABYTE
+UNCERTAIN = "It may or may not have run. Do not call it again unless the user asks."
+
+
+@dataclass(frozen=True)
+class ApprovalNeeded:
+    tool: Tool
+    arguments: dict[str, Any]
+
+
+class ToolLoop:
+    """`prompt.current` grows by each call and its result."""
+
+    def __init__(
+        self,
+        turn: Turn,
+        prompt: Prompt,
+        offer: Offer,
+        failover: Failover,
+        journal: Journal,
+        tool_seconds: float,
+    ) -> None:
+        self._turn = turn
+        self._prompt = prompt
+        self._offer = offer
+        self._failover = failover
+        self._journal = journal
+        self._tool_seconds = tool_seconds
+        self._is_running: Started | None = None
+        self._approved: str | None = None
+        self._rounds = 0
+        self.said: list[str] = []
+        """What the model wrote alongside its calls."""
+
+    async def run(self, approved: str | None = None) -> Answer | ApprovalNeeded:
+        """`approved` is the id of the tool whose pending call the user has allowed."""
+        self._approved = approved
+        for step in self._journal.read(self._turn):
+            self._apply(step)
+        while True:
+            while pending := self._pending():
+                if needed := await self._settle(*pending):
+                    return needed
+            self._prompt.tools = self._offer.specs()
+            answer = await self._failover.ask(self._turn, self._prompt)
+            if not answer.message.tool_calls or answer.finish in ("length", "refused"):
+                return answer
+            if self._rounds > MOST_ROUNDS:
+                raise CannotAnswerError(
+                    f"I stopped after the limit of {MOST_ROUNDS} rounds of tool calls. "
+                    "Try asking for one step at a time."
+                )
+            message = answer.message
+            if len(message.tool_calls) > MOST_CALLS_PER_ROUND:
+                calls = message.tool_calls[:MOST_CALLS_PER_ROUND]
+                message = msgspec.structs.replace(message, tool_calls=calls)
+            await self._record(Called(message))
+
+    def _pending(self) -> tuple[ToolCall, int] | None:
+        """The first call without a result, and the place that its result will take."""
+        messages = self._prompt.current
+        for results, message in enumerate(reversed(messages)):
+            if isinstance(message, AssistantMessage) and results < len(message.tool_calls):
+                return message.tool_calls[results], len(messages)
+            if not isinstance(message, ToolResult):
+                break
+        return None
+
+    async def _settle(self, call: ToolCall, place: int) -> ApprovalNeeded | None:
+        try:
+            if self._is_running:
+                notice = f"I was interrupted while using {call.name}: it may or may not have run."
+                output = ToolOutput(f"Interrupted. {UNCERTAIN}", is_error=True)
+                finished = Finished(output, notice=notice)
+            elif self._rounds > MOST_ROUNDS:
+                raise ToolError("The limit on tool calls is reached. Answer with what you have.")
+            elif call.name == LOAD_NAME and self._offer.load_spec:
+                text, loaded = self._offer.look_up(_arguments(call))
+                finished = Finished(ToolOutput(text), tuple(loaded))
+            else:
+                tool, arguments = self._offer.find(call.name), _arguments(call)
+                if tool.needs_approval and tool.component.id != self._approved:
+                    return ApprovalNeeded(tool, arguments)
+                await self._record(Started(tool.needs_approval))
+                use = ToolUse(self._turn, f"{self._turn.id}-{place}")
+                finished = Finished(self._bounded(await self._invoke(tool, use, arguments)))
+        except ToolError as error:
+            finished = Finished(self._bounded(ToolOutput(str(error), is_error=True)))
+        await self._record(finished)
+        return None
+
+    async def _invoke(self, tool: Tool, use: ToolUse, arguments: dict[str, Any]) -> ToolOutput:
+        try:
+            async with asyncio.timeout(self._tool_seconds):
+                return await tool.run(use, arguments)
+        except TimeoutError:
+            raise ToolError(f"No result within {self._tool_seconds:g} s. {UNCERTAIN}") from None
+        except ToolError:
+            raise
+        except Exception as error:
+            log.exception("A tool failed unexpectedly", tool=tool.spec.name)
+            raise ToolError(f"The tool failed ({type(error).__name__}). {UNCERTAIN}") from None
+
+    def _bounded(self, output: ToolOutput) -> ToolOutput:
+        limit = min(
+            LONGEST_RESULT, room_for_result(self._prompt, self._failover.window(self._turn))
+        )
+        text = redact(output.text)
+        if len(text) > limit:
+            text = f"{text[:limit]}\n[Cut: {limit:,} of {len(text):,} characters are shown]"
+        files = [*self._turn.files, *output.files]
+        if len(files) > MOST_FILES or sum(len(file.data) for file in files) > MOST_FILE_BYTES:
+            text += "\n[Its files are over the limit for one reply, and will not be delivered]"
+            return ToolOutput(text, is_error=output.is_error)
+        return ToolOutput(text, output.files, output.is_error)
+
+    async def _record(self, step: Step) -> None:
+        await self._journal.write(self._turn, step)
+        self._apply(step)
+
+    def _apply(self, step: Step) -> None:
+        turn, pending = self._turn, self._pending()
+        if isinstance(step, Called):
+            self._rounds += 1
+            self._prompt.current.append(step.message)
+            self.said.append(step.message.text)
+        elif isinstance(step, Started) and pending:
+            self._is_running = step
+            if step.approved:
+                turn.effects.append(f"{pending[0].name} was started, and may have taken effect.")
+        elif isinstance(step, Finished) and pending:
+            call, output = pending[0], step.output
+            if self._is_running and self._is_running.approved and not output.is_error:
+                turn.effects[-1] = f"{call.name} did run."
+            # An approval covers the one call that was pending when it was given.
+            self._is_running = self._approved = None
+            self._prompt.current.append(ToolResult(call.id, output.text, output.is_error))
+            self._offer.loaded.update(dict.fromkeys(step.loaded))
+            turn.files.extend(output.files)
+            if step.notice:
+                turn.notices.append(step.notice)
+
+
+def _arguments(call: ToolCall) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(call.arguments.strip() or "{}", type=dict[str, Any])
+    except (ValueError, RecursionError) as error:
+        raise ToolError(f"The arguments must be a JSON object ({error}).") from None

@@ -1,0 +1,89 @@
+"""Facts that outlast a conversation.
+
+A user's private chats share one memory. Each group channel has its own, and the two never mix.
+"""
+
+from typing import Literal
+
+import msgspec
+
+from chatlane.broker.database import Database
+from chatlane.broker.inbox import TurnLease
+from chatlane.broker.scripts import Script, to_json
+from chatlane.messages import InboundMessage
+from chatlane.secrets import redact
+
+MOST_FACTS = 200
+LONGEST_FACT = 500
+
+Change = Literal["saved", "deleted", "missing", "full", "too_long", "stale"]
+CHANGE_MEMORY: Script[tuple[Change, int]] = Script(__file__, "change_memory", tuple[Change, int])
+
+OUTCOMES: dict[Change, str] = {
+    "saved": "Saved as fact {number}.",
+    "deleted": "Deleted.",
+    "missing": "There is no fact {number}.",
+    "full": f"Not saved: the memory holds its limit of {MOST_FACTS} facts. Delete one first.",
+    "too_long": f"Not saved: a fact can have up to {LONGEST_FACT} characters.",
+    "stale": "Nothing changed: the conversation has been reset.",
+}
+
+
+class Fact(msgspec.Struct, frozen=True):
+    user: str
+    text: str
+
+
+_decoder = msgspec.json.Decoder(Fact)
+
+
+def decode_facts(records: list[tuple[str, int]]) -> dict[int, str]:
+    """Each fact's text, by its number."""
+    return {int(number): _decoder.decode(record).text for record, number in records}
+
+
+def list_facts(facts: dict[int, str]) -> str:
+    return "\n".join(f"{number}. {text}" for number, text in sorted(facts.items()))
+
+
+class Memory:
+    """The memory that a message's chat may use. With a `lease`, a stale turn cannot change it."""
+
+    def __init__(
+        self, database: Database, message: InboundMessage, lease: TurnLease | None = None
+    ) -> None:
+        self._database = database
+        self._message = message
+        self._lease = lease
+        self._scope = message.channel if message.is_group else message.sender
+
+    async def facts(self) -> dict[int, str]:
+        redis, key = self._database.redis, self._database.key("memory", self._scope)
+        return decode_facts(
+            await self._database.patiently(lambda: redis.zrange(key, 0, -1, withscores=True))
+        )
+
+    async def save(self, text: str, number: int | None = None) -> str:
+        """Add a fact, or replace the one with this number. Says what happened."""
+        text = " ".join(redact(text).split())
+        if len(text) > LONGEST_FACT:
+            return OUTCOMES["too_long"]
+        return await self._change(fact=to_json(Fact(self._message.sender, text)), number=number)
+
+    async def delete(self, number: int | None) -> str:
+        """Delete one fact or, with None, all."""
+        return await self._change(number=number)
+
+    async def _change(self, **change: object) -> str:
+        lease = self._lease
+        outcome, number = await self._database.call(
+            CHANGE_MEMORY,
+            scope=self._scope,
+            is_group=self._message.is_group,
+            most=MOST_FACTS,
+            channel=self._message.channel,
+            token=lease and lease.token,
+            serial=lease and lease.entries[0].serial,
+            **change,
+        )
+        return OUTCOMES[outcome].format(number=number)

@@ -1,0 +1,88 @@
+import json
+
+from tests.waiting import talk
+
+
+async def ask_to_write(person, model, text="milk", question="note it"):
+    model.will_call("write_note", {"text": text})
+    await talk(person, question)
+    return person.chat.messages[-1]
+
+
+async def test_a_request_shows_its_arguments_blocks_nothing_and_is_used_once(
+    owner, model, notes, gateway
+):
+    request = await ask_to_write(owner, model, "**milk**\u202e")
+    assert '"text": "**milk**\\u202e"' in request.text
+    assert await talk(owner, "meanwhile") == "You said: meanwhile"
+    assert notes.lines == []
+
+    await gateway.stop()
+    await gateway.start()
+    model.will_say("Noted.")
+    owner.presses(request, "Approve")
+    owner.presses(request, "Approve")
+    await owner.sees("expired or has been answered", timeout=60)
+    assert owner.chat.texts[-2] == "Noted."
+    assert notes.lines == ["**milk**\u202e"]
+
+
+async def test_no_means_no(owner, model, notes):
+    request = await ask_to_write(owner, model)
+    assert "did not run write_note" in await talk(owner, "No.")
+    assert "has been answered" in await talk(owner, request.buttons["Approve"])
+    assert notes.lines == []
+
+
+async def test_a_later_yes_answers_something_else(owner, model, notes):
+    await ask_to_write(owner, model)
+    assert await talk(owner, "is the sky blue?", "yes") == "You said: yes"
+    assert notes.lines == []
+
+
+async def test_a_yes_sent_before_the_request_approves_nothing(owner, model, notes, telegram):
+    slow = model.will_call("write_note", {"text": "unseen"}, ending="hang")
+    owner.says("note it")
+    owner.says("yes")
+    await telegram.all_confirmed()
+    await slow.started
+    slow.release()
+    await owner.sees("before the request was shown")
+    assert notes.lines == []
+    await talk(owner, "yes")
+    assert notes.lines == ["unseen"]
+
+
+async def test_each_call_needs_its_own_approval(owner, model, notes):
+    model.will_call("write_note", {"text": "one"}, also=[("write_note", {"text": "two"})])
+    assert '"two"' in await talk(owner, "note both", "yes")
+    assert notes.lines == ["one"]
+
+
+async def test_only_the_requester_answers(owner, model, notes, telegram):
+    group = telegram.group(bot_is_admin=True)
+    ada, eve = owner.inside(group), telegram.user("Eve").inside(group)
+    request = await ask_to_write(ada, model, question="@lane_bot note it")
+    eve.presses(request, "Approve")
+    await group.sees("Only the person")
+    assert notes.lines == []
+    await talk(ada, request.buttons["Approve"])
+    assert notes.lines == ["milk"]
+
+
+async def test_a_request_expires_and_ends_with_the_conversation(owner, model, notes, gateway):
+    await ask_to_write(owner, model)
+    key = gateway.database.key("approvals", f"telegram:{owner.id}")
+    ((name, record),) = (await gateway.database.redis.hgetall(key)).items()
+    await gateway.database.redis.hset(key, name, json.dumps(json.loads(record) | {"expires": 1}))
+    assert "expired" in await talk(owner, "/approve")
+
+    await ask_to_write(owner, model)
+    assert "expired" in await talk(owner, "/new", "/approve")
+    assert notes.lines == []
+
+
+async def test_the_user_hears_that_a_tool_ran_even_if_the_model_then_fails(owner, model):
+    await ask_to_write(owner, model)
+    model.will_fail(400)
+    assert "write_note did run" in await talk(owner, "yes")

@@ -1,0 +1,32 @@
+import io
+
+import docx
+
+from tests.waiting import talk
+
+
+async def test_a_document_is_read_and_is_there_for_a_follow_up(ada, model):
+    document, saved = docx.Document(), io.BytesIO()
+    document.add_paragraph("The lease ends in March.")
+    document.save(saved)
+    model.respond = lambda asked: "Fine."
+    ada.sends_document("lease.docx", saved.getvalue(), caption="When does it end?")
+    await ada.replies(1, timeout=60)
+    await talk(ada, "are you sure?")
+    assert all("The lease ends in March." in asked.text for asked in model.requests)
+
+
+async def test_an_unreadable_file_gets_its_reason_and_the_chat_goes_on(ada, model):
+    ada.sends_document("broken.pdf", b"%PDF-1.7 and nothing else", "application/pdf")
+    ada.says("hi")
+    reason, answer = await ada.replies(2, timeout=60)
+    assert reason.startswith("I could not read broken.pdf: ")
+    assert answer == "You said: hi"
+    assert len(model.requests) == 1
+
+
+async def test_a_voice_note_is_transcribed_and_planned_like_text(ada, model):
+    model.transcript = "debug this python exception"
+    ada.sends_voice()
+    assert await ada.replies(1) == ["You said: debug this python exception"]
+    assert "coding_build_debug" in await talk(ada, "/context")

@@ -1,0 +1,130 @@
+from chatlane.worker.summaries import INSTRUCTIONS
+from tests.waiting import eventually, talk
+
+ORDINARY = "how tall is a giraffe?"
+
+
+async def test_a_fact_outlasts_new_and_follows_only_its_user_in_private(ada, model, telegram):
+    model.will_call("remember", {"fact": "Ada is vegan"})
+    await talk(ada, "I am vegan", "/new")
+    group = telegram.group(bot_is_admin=True)
+    model.will_call("search_memory", {"words": "vegan"}, when="in the group")
+    await talk(ada.inside(group), "@lane_bot in the group", "/memory")
+    await talk(telegram.user("Bob"), ORDINARY)
+    assert not any("Ada is vegan" in asked.text for asked in model.requests[2:])
+    assert not any("Ada is vegan" in text for text in group.texts)
+
+    await talk(ada.inside(ada.chat, topic=5), ORDINARY)
+    assert "1. Ada is vegan" in model.requests[-1].system
+
+
+async def test_memory_can_be_shown_and_edited(ada):
+    await talk(ada, "/memory add likes tea", "/memory add has a cat", "/memory add likes tea")
+    await talk(ada, "/memory edit 1 likes coffee")
+    assert "1. likes coffee\n2. has a cat\n\n" in await talk(ada, "/memory")
+    assert "cat" not in await talk(ada, "/memory delete 2", "/memory")
+    assert await talk(ada, "/memory delete 2") == "There is no fact 2."
+    assert "500 characters" in await talk(ada, "/memory add " + "x" * 501)
+    assert "Nothing is saved" in await talk(ada, "/memory clear", "/memory")
+
+
+async def test_the_model_finds_and_deletes_a_fact_beyond_those_shown(ada, model):
+    await talk(
+        ada, "/memory add allergic to peanuts", *(f"/memory add fact {n}" for n in range(30))
+    )
+    model.will_call("search_memory", {"words": "peanut alergic"})
+    model.will_call("forget_memory", {"number": 1})
+    await talk(ada, ORDINARY)
+    assert "peanuts" not in model.requests[0].system
+    assert model.requests[-1].tool_results == ["1. allergic to peanuts", "Deleted."]
+    assert "peanuts" not in await talk(ada, "/memory")
+
+
+async def test_a_turn_from_before_new_saves_nothing(ada, model):
+    slow = model.will_call("remember", {"fact": "stale"}, ending="hang")
+    ada.says("remember this")
+    await slow.started
+    await talk(ada, "/new")
+    slow.release()
+    await ada.replies(2)
+    assert "Nothing is saved" in await talk(ada, "/memory")
+
+
+def summaries_are(model, reply):
+    model.respond = lambda asked: reply() if asked.system == INSTRUCTIONS else "Fine."
+
+
+async def chat_at_length(person):
+    await talk(person, "My name is Ada.", *(f"name {n} rivers in Spain" for n in range(12)))
+
+
+async def test_a_long_chat_is_summarised_off_the_turns_path(ada, model, gateway):
+    summaries_are(model, lambda: "SUMMARY")
+    await chat_at_length(ada)
+    chat = gateway.database.key("chat", f"telegram:{ada.id}")
+    await eventually(lambda: gateway.database.redis.hget(chat, "summary"))
+    assert "My name is Ada." in model.requests[-1].question
+
+    await talk(ada, ORDINARY)
+    assert "SUMMARY" in model.requests[-1].system
+    assert "My name is Ada." not in model.requests[-1].text
+    await talk(ada, "/new", ORDINARY)
+    assert "SUMMARY" not in model.requests[-1].system
+
+
+async def test_a_summary_in_flight_cannot_undo_new(ada, model, gateway):
+    slow = model.will_hang(when="Earlier summary")
+    await chat_at_length(ada)
+    await slow.started
+    await talk(ada, "/new")
+    slow.release("STALE")
+    chat = gateway.database.key("chat", f"telegram:{ada.id}")
+
+    async def is_over():
+        return not await gateway.database.redis.hexists(chat, "summarising")
+
+    await eventually(is_over)
+    await talk(ada, ORDINARY)
+    assert "STALE" not in model.requests[-1].text
+
+
+async def test_the_chat_goes_on_when_summarising_fails(ada, model):
+    failure = model.will_fail(500, when="Earlier summary")
+    await chat_at_length(ada)
+    await failure.closed
+    assert await talk(ada, ORDINARY) == f"You said: {ORDINARY}"
+    assert len(model.requests[-1].messages) == 25
+
+
+async def test_a_summary_takes_the_only_model_slot_in_its_turn(gateway, telegram, model):
+    await gateway.start(model_concurrency=1)
+    slow = model.will_hang(when="Earlier summary")
+    ada = telegram.user()
+    await chat_at_length(ada)
+    await slow.started
+    ada.says("waiting")
+    await telegram.all_confirmed()
+    assert "Queue: 1 waiting" in await talk(ada, "/status")
+    slow.release("SUMMARY")
+    await ada.sees("You said: waiting")
+    assert model.most_active == 1
+
+
+async def test_group_talk_is_context_only_while_an_owner_allows_it(ada, telegram, model):
+    group = telegram.group(bot_is_admin=True)
+    owner, bob = ada.inside(group), telegram.user("Bob").inside(group)
+    bob.says("before")
+    assert "Only an owner" in await talk(bob, "/listen on")
+    await talk(owner, "/listen on")
+    bob.says("lunch is at noon")
+    bob.inside(group, topic=9).says("elsewhere")
+    await talk(owner, "@lane_bot when is lunch?")
+    assert "> Bob: lunch is at noon" in model.requests[-1].question
+    assert "before" not in model.requests[-1].question
+    assert "elsewhere" not in model.requests[-1].question
+
+    model.respond = lambda asked: "Fine."
+    await talk(owner, "/listen off", "/new")
+    bob.says("after")
+    await talk(owner, "@lane_bot and now?")
+    assert model.requests[-1].messages == [("user", "Ada: and now?")]
