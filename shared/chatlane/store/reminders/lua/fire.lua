@@ -1,19 +1,12 @@
 -- Puts due reminders into their chats' inboxes, and moves or removes their schedules.
 -- One that is no longer due at the time that was read has been fired, moved or cancelled: it is left.
 --
--- args  open
+-- args  open, keep_ms
 --       firings  id, due, next (absent for the last time), channel, user, room, json
 --                named        whether the user is on the allow list
 --                only_for     the roles that may run it; absent for anyone who may talk to the bot
-local function is_welcome(room)
-  if room and redis.call("HEXISTS", key("groups"), room) == 1 then
-    return true
-  end
-  return args.open and not (room and redis.call("SISMEMBER", key("uninvited"), room) == 1)
-end
-
 local function has_access(firing)
-  local role = role_of(firing.user) or (firing.named and "member") or (is_welcome(firing.room) and "guest")
+  local role = role_of(firing.user) or (firing.named and "member") or (is_welcome(firing.room, args.open) and "guest")
   if not role or redis.call("SISMEMBER", key("blocked"), firing.user) == 1 then
     return false
   end
@@ -47,6 +40,7 @@ local function fire(firing)
       group = firing.room and 1 or nil,
       named = firing.named and 1 or nil,
     }))
+    note_place(firing.user, firing.channel, args.keep_ms)
   end
   if firing.next then
     redis.call("ZADD", key("reminders"), firing.next, firing.id)

@@ -2,6 +2,7 @@
 -- in its user's and its chat's set.
 --- use replies
 --- use access
+--- use places
 --- use trail
 
 local function due_of(id)
