@@ -20,6 +20,7 @@ from chatlane.testing.harness import (  # noqa: E402
     Post,
     Shown,
 )
+from chatlane.testing.loopback import LoopbackServer  # noqa: E402
 
 __all__ = [
     "RETRY_AFTER_S",
@@ -27,6 +28,7 @@ __all__ = [
     "Failure",
     "Feature",
     "Harness",
+    "LoopbackServer",
     "MemoryIntake",
     "MemoryState",
     "Post",

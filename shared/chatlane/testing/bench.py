@@ -3,8 +3,8 @@
 import asyncio
 import itertools
 import traceback
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from typing import Any, ClassVar, TypeVar
 
 import pytest
@@ -79,7 +79,7 @@ class Bench:
             while self._adapters:
                 await self.promptly(self._adapters.pop().close(), "`close` did not return")
 
-    async def promptly(self, work: Any, complaint: str, seconds: float | None = None) -> Any:
+    async def promptly(self, work: Awaitable[T], complaint: str, seconds: float | None = None) -> T:
         try:
             async with asyncio.timeout(seconds or self.server.patience_s) as deadline:
                 return await work
@@ -96,8 +96,7 @@ class Bench:
                 await asyncio.sleep(0.005)
             return result
 
-        found: T = await self.promptly(poll(), complaint)
-        return found
+        return await self.promptly(poll(), complaint)
 
     @property
     def messages(self) -> list[InboundMessage]:
@@ -127,11 +126,11 @@ class Bench:
         """Ada writes. Gives the channel."""
         return (await self.hear(Post("Hello"))).channel
 
-    def delivery(self, channel: str) -> Delivery:
-        return Delivery(channel, f"1800000000000-{next(self._numbers)}-0")
+    def delivery(self, channel: str, *, repeat: bool = False) -> Delivery:
+        return Delivery(channel, f"1800000000000-{next(self._numbers)}-0", repeat)
 
     async def send(self, part: Any, delivery: Delivery) -> Outcome:
-        outcome: Outcome = await self.promptly(
+        outcome = await self.promptly(
             self.adapter.send(part, delivery), "`send` must return, not sleep or retry"
         )
         self.assert_no_secret(outcome)
@@ -145,15 +144,27 @@ class Bench:
         chat = self.chat if chat is None else chat
         before = len(self.server.shown(chat))
         for part in self.adapter.split(reply):
-            delivery = Delivery(channel, self.delivery(channel).key, repeat)
-            assert await self.send(part, delivery) == Sent()
+            assert await self.send(part, self.delivery(channel, repeat=repeat)) == Sent()
         return list(self.server.shown(chat)[before:])
 
     def assert_no_secret(self, thing: object) -> None:
-        is_error = isinstance(thing, BaseException)
-        text = "".join(traceback.format_exception(thing)) if is_error else repr(thing)  # type: ignore[arg-type]
+        if isinstance(thing, BaseException):
+            thing = traceback.format_exception(thing)
+        text = repr(thing)
         for secret in self.server.secrets:
             assert secret not in text, "a secret leaked"
+
+
+@asynccontextmanager
+async def bench_for(server: Harness) -> AsyncIterator[Bench]:
+    async with server.serve():
+        bench = Bench(server)
+        with capture_logs() as logs:
+            try:
+                yield bench
+            finally:
+                await bench.stop()
+        bench.assert_no_secret((logs, bench.intake.offers, bench.state.values))
 
 
 class Checks:
@@ -162,12 +173,5 @@ class Checks:
 
     @pytest_asyncio.fixture
     async def bench(self) -> AsyncIterator[Bench]:
-        server = self.harness()
-        async with server.serve():
-            bench = Bench(server)
-            with capture_logs() as logs:
-                try:
-                    yield bench
-                finally:
-                    await bench.stop()
-            bench.assert_no_secret((logs, bench.intake.offers, bench.state.values))
+        async with bench_for(self.harness()) as bench:
+            yield bench

@@ -181,7 +181,7 @@ async def _attachment(bench: Bench, file: File) -> Attachment:
     return attachment
 
 
-async def _download(bench: Bench, attachment: Attachment, max_bytes: int = 2**20) -> object:
+async def _download(bench: Bench, attachment: Attachment, max_bytes: int = 2**20) -> bytes:
     assert isinstance(bench.adapter, Downloads)
     download = bench.adapter.download(attachment, max_bytes)
     return await bench.promptly(download, "`download` did not return")
