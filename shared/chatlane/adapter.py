@@ -7,11 +7,12 @@ imports its client library only after that check.
 
 from collections.abc import Sequence
 from importlib.metadata import entry_points
-from typing import Any, Protocol, TypeVar, runtime_checkable
+from typing import Any, Literal, Protocol, TypeVar, runtime_checkable
 
 from msgspec import Struct
 
 from chatlane.environment import Environment
+from chatlane.errors import SetupError
 from chatlane.messages import Activity, Attachment, Event, Reply
 
 Part = TypeVar("Part")
@@ -163,12 +164,36 @@ class GroupHints(Protocol):
         """How members can reach the bot there, or None if a mention works."""
 
 
+class Finding(Struct, frozen=True):
+    level: Literal["ok", "warning", "failure"]
+    text: str
+    """Unless all is well, it names the setting and the cure."""
+
+
+@runtime_checkable
+class Checkups(Protocol):
+    """Optional: more can be wrong than `start` notices. `chatlane doctor` asks."""
+
+    async def check_up(self) -> Sequence[Finding]: ...
+
+
 class StateProvider(Protocol):
     def __call__(self, platform: str, /) -> AdapterState: ...
 
 
-def configured_adapters(env: Environment, state_for: StateProvider) -> list[BotAdapter[Any]]:
-    """One adapter for each installed platform whose settings are present."""
-    points = entry_points(group="chatlane.adapters")
-    created = (point.load()(env, state_for(point.name)) for point in points)
-    return [adapter for adapter in created if adapter is not None]
+def configured_adapters(
+    env: Environment, state_for: StateProvider, errors: list[SetupError] | None = None
+) -> list[BotAdapter[Any]]:
+    """One adapter for each installed platform whose settings are present.
+
+    A platform whose settings are wrong raises, unless there is a list of `errors` to add to.
+    """
+    adapters = []
+    for point in entry_points(group="chatlane.adapters"):
+        try:
+            adapters.append(point.load()(env, state_for(point.name)))
+        except SetupError as error:
+            if errors is None:
+                raise
+            errors.append(error)
+    return [adapter for adapter in adapters if adapter is not None]

@@ -1,7 +1,8 @@
 """Reads settings and secrets from the process environment and `.env`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -32,6 +33,12 @@ class Environment:
 
     def get(self, name: str) -> str | None:
         return self._values.get(name)
+
+    def misspelt(self, known: Collection[str]) -> Iterator[str]:
+        """A warning for each variable that nearly has one of these names."""
+        for name in sorted(self._values.keys() - set(known)):
+            for near in get_close_matches(name.upper(), known, n=1, cutoff=0.9):
+                yield f"{name} is not a setting, and is ignored. Did you mean {near}?"
 
     def read(self, group: type[Group], prefix: str) -> Group:
         """Fill each field of `group` from the variable `<prefix><FIELD>`.

@@ -27,6 +27,6 @@ async def test_an_unreadable_file_gets_its_reason_and_the_chat_goes_on(ada, mode
 
 async def test_a_voice_note_is_transcribed_and_planned_like_text(ada, model):
     model.transcript = "debug this python exception"
-    ada.sends_voice()
+    ada.sends_voice(b"OggS\0\2" + bytes(64))
     assert await ada.replies(1) == ["You said: debug this python exception"]
     assert "coding_build_debug" in await talk(ada, "/context")

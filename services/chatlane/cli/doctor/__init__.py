@@ -1,0 +1,1 @@
+"""The checks behind `chatlane doctor`. Each gives findings, or raises `SetupError`."""

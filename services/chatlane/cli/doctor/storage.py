@@ -1,0 +1,56 @@
+"""Whether Redis is set up to keep what it confirms."""
+
+from collections.abc import AsyncIterator
+
+from redis.exceptions import ResponseError
+
+from chatlane.adapter import Finding
+from chatlane.broker.database import Database
+
+OLDEST = (6, 2)
+NEARLY_FULL = 0.7
+"""Draining a backlog can take a third more memory than holding it."""
+
+
+async def check_redis(database: Database) -> AsyncIterator[Finding]:
+    info = await database.redis.info()
+    version = str(info["redis_version"])
+    if tuple(map(int, version.split(".")[:2])) < OLDEST:
+        yield Finding("failure", f"Redis {version} is too old. Point REDIS_URL at 6.2 or newer.")
+    else:
+        yield Finding("ok", f"Redis {version} answers.")
+    if info.get("cluster_enabled"):
+        yield Finding("failure", "Cluster is not supported. Point REDIS_URL at a single primary.")
+    if info["role"] != "master":
+        yield Finding("failure", "This is a replica. Point REDIS_URL at the primary.")
+    if (policy := info["maxmemory_policy"]) != "noeviction":
+        yield Finding(
+            "failure",
+            f"With {policy}, a full Redis deletes messages. Set maxmemory-policy noeviction in it.",
+        )
+    if info["maxmemory"] and (share := info["used_memory"] / info["maxmemory"]) > NEARLY_FULL:
+        yield Finding(
+            "warning",
+            f"Memory is {share:.0%} full. Raise maxmemory, or lower CHATLANE_MEDIA_MB or "
+            "CHATLANE_HISTORY_DAYS.",
+        )
+    if not info["aof_enabled"]:
+        yield Finding("failure", "A restart loses messages. Set appendonly yes in Redis.")
+    elif info["aof_last_write_status"] != "ok":
+        yield Finding("failure", "Redis cannot write its append-only file. Free some disk space.")
+    else:
+        yield await _syncing(database)
+
+
+async def _syncing(database: Database) -> Finding:
+    try:
+        mode = (await database.redis.config_get("appendfsync"))["appendfsync"]
+    except (ResponseError, KeyError):
+        return Finding("warning", "Redis hides its settings. Check that appendfsync is always.")
+    if mode == "always":
+        return Finding("ok", "Every write is on disk before it is confirmed.")
+    return Finding(
+        "failure",
+        f"With appendfsync {mode}, a power cut loses confirmed messages. "
+        "Set appendfsync always in Redis.",
+    )

@@ -1,0 +1,54 @@
+import json
+
+import pytest
+import redis
+
+from tests.fakes import mcp_launch
+
+
+def failures(output):
+    return [line for line in output.splitlines() if line.startswith("FAIL")]
+
+
+async def test_a_sound_set_up_passes(deployment, tmp_path):
+    (tmp_path / "bot.json").write_text(
+        json.dumps({"mcp": {"d": {"command": mcp_launch.command()}}})
+    )
+    status, output = await deployment.run("doctor", CHATLANE_BOT="bot.json")
+    assert (status, failures(output)) == (0, []), output
+    for sign in (
+        "@lane_bot",
+        "openai:fake-model answers",
+        f"{mcp_launch.TOOL_COUNT} tools",
+        "disk",
+    ):
+        assert sign in output
+
+
+async def test_every_fault_is_reported_in_one_run_with_its_setting(deployment, own_redis, tmp_path):
+    (tmp_path / "bot.toml").write_text('[mcp.gone]\ncommand = ["no-such-program"]')
+    with redis.Redis.from_url(own_redis.url) as client:
+        client.config_set("maxmemory-policy", "allkeys-lru", "appendfsync", "everysec")
+    status, output = await deployment.run(
+        "doctor",
+        CHATLANE_BOT="bot.toml",
+        CHATLANE_ACESS="open",
+        TELEGRAM_BOT_TOKEN="7000000001:AAWrongTokenWrongTokenWrongToken_01",
+        OPENAI_API_KEY="sk-wrong-wrong-wrong",
+    )
+    cures = ("CHATLANE_ACCESS", "noeviction", "appendfsync always", "TELEGRAM_BOT_TOKEN")
+    assert status == 1
+    for line, cure in zip(failures(output), (*cures, "OPENAI_API_KEY", "gone"), strict=True):
+        assert cure in line
+    assert "AAWrong" not in output
+    assert "sk-wrong" not in output
+
+
+@pytest.mark.parametrize(
+    ("area", "env", "named"),
+    [("bot", {"CHATLANE_BOT": "no.toml"}, "no.toml"), ("redis", {"REDIS_URL": "x"}, "REDIS_URL")],
+)
+async def test_one_area_can_be_checked_alone(deployment, area, env, named):
+    status, output = await deployment.run("doctor", area, **env)
+    assert (status, len(output.splitlines())) == (1, 1)
+    assert named in output
