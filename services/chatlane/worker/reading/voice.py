@@ -19,6 +19,7 @@ URL = "CHATLANE_TRANSCRIPTION_URL"
 KEY = "CHATLANE_TRANSCRIPTION_KEY"
 OWN_SERVER = replace(OPENAI, key_setting=KEY, url_setting=URL, path="/audio/transcriptions")
 OPENAI_MODEL, USUAL_MODEL = "gpt-transcribe", "whisper-1"
+WHISPER_CPP_SILENCE = "[BLANK_AUDIO]"
 # The API goes by the file's name, and refuses Telegram's .oga.
 EXTENSIONS = {
     "audio/flac": "flac",
@@ -55,7 +56,7 @@ class Voice:
                 _create_transcriber, self._endpoint, self._model
             )
         words = await self._transcriber.transcribe(f"recording.{EXTENSIONS[mime]}", data, mime)
-        if not any(map(str.isalnum, words)):
+        if not any(map(str.isalnum, words.replace(WHISPER_CPP_SILENCE, ""))):
             raise UnreadableError("I heard no speech in it. Record it again, or type your message.")
         return words.strip()
 

@@ -1,6 +1,7 @@
 """Text and code, in the encodings that editors save."""
 
 import io
+import re
 from collections.abc import Iterator
 
 import chardet
@@ -9,6 +10,7 @@ from chatlane.worker.reading.errors import UnreadableError
 from chatlane.worker.reading.formats import UNSUPPORTED
 
 MOST_BYTES_PER_CHAR = 8  # A Windows line ending in UTF-32.
+TERMINAL_COLOUR = re.compile(rb"\x1b\[[0-9;]+m")  # With these, a log counts as binary.
 # Rarer ones would win by chance on a file with few accents.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -18,6 +20,7 @@ ENCODINGS = (
 
 
 def read(data: bytes, max_chars: int) -> Iterator[str]:
+    data = TERMINAL_COLOUR.sub(b"", data)
     wanted = max_chars + 1
     found = chardet.detect(
         data, max_bytes=wanted * MOST_BYTES_PER_CHAR, include_encodings=ENCODINGS

@@ -32,11 +32,17 @@ UNSEEN = {
 LIST_ITEM = f"{qn('w:pPr')}/{qn('w:numPr')}"
 COLUMN_SPAN = f"{qn('w:tcPr')}/{qn('w:gridSpan')}"
 MAX_COLUMNS = 63
+LXML_OUT_OF_MEMORY = 2
 
 
 def read(data: bytes, max_chars: int) -> Iterator[str]:
     _check_container(data)
-    document = Package.open(io.BytesIO(data)).main_document_part
+    try:
+        document = Package.open(io.BytesIO(data)).main_document_part
+    except SyntaxError as error:
+        if getattr(error, "code", None) == LXML_OUT_OF_MEMORY:
+            raise MemoryError from None
+        raise
     if "word" not in document.content_type:
         raise UnreadableError(UNSUPPORTED)
     yield from _text(_xml(document))

@@ -40,6 +40,8 @@ class Link:
         self._on_change = on_change
         self._session: Session | None = None
         self._is_retired = False
+        self._is_draining = False
+        self._is_stopped = False
         self._started = time.monotonic()
         self._attempted = asyncio.Event()
         # A context of its own, or its log lines would name the chat whose turn started it.
@@ -74,12 +76,16 @@ class Link:
         if self._session:
             self._session.finish()
             self._session = None
-        else:
-            self.task.cancel()
+        elif not self._is_draining:
+            self.stop()
+
+    def stop(self) -> None:
+        self._is_retired = self._is_stopped = True
+        self.task.cancel()
 
     async def _keep_up(self, server: McpServer, env: Environment) -> None:
         pause, last_problem = SHORTEST_PAUSE_S, ""
-        while not self._is_retired:
+        while True:
             connected_at = None
             try:
                 async with _connect(self.name, server, env) as session:
@@ -91,6 +97,8 @@ class Link:
                     log.warning(f"{problem} Its tools are left out until it is back.")
                 last_problem = str(problem)
             self._attempted.set()
+            if self._is_retired:  # Also when a failure to hang up has hidden our cancellation.
+                return
             if connected_at and time.monotonic() - connected_at > LONGEST_PAUSE_S:
                 pause = SHORTEST_PAUSE_S
             await asyncio.sleep(pause)
@@ -105,6 +113,11 @@ class Link:
         finally:
             self._session = None
             self._on_change()
+            if not self._is_stopped:
+                # One failed check need not mean that the calls under way will fail.
+                self._is_draining = True
+                await session.idle.wait()
+                self._is_draining = False
 
     def _publish(self, listing: Listing) -> None:
         self.listing = listing

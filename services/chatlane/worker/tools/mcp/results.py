@@ -5,6 +5,7 @@ import mimetypes
 import re
 from urllib.parse import unquote
 
+import msgspec
 from mcp import types
 
 from chatlane.broker.scripts import to_json
@@ -61,13 +62,20 @@ def _is_repeated_as_text(result: types.CallToolResult) -> bool:
     """Most servers send their data in both forms, and some only a caption as text."""
     texts = [block.text for block in result.content if isinstance(block, types.TextContent)]
     data = result.structured_content
-    is_wrapped = isinstance(data, dict) and data.keys() == {"result"}
+    # Structured content is an object, so SDKs wrap any other value in one.
+    forms = [data, *data.values()] if isinstance(data, dict) and len(data) == 1 else [data]
     return any(
-        is_wrapped
-        or text.lstrip().startswith(("{", "["))
-        or (isinstance(data, dict) and list(data.values()) == [text])
-        for text in texts
+        form in values or form == values
+        for values in (texts, [*map(_parsed, texts)])
+        for form in forms
     )
+
+
+def _parsed(text: str) -> object:
+    try:
+        return msgspec.json.decode(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _file_name(name: str, mime: str) -> str:

@@ -20,17 +20,18 @@ class McpServers:
         self._patience_s = patience_s
         self._config: Mapping[str, McpServer] = {}
         self._links: dict[str, Link] = {}
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._running: dict[asyncio.Task[None], Link] = {}
+        """Retired links too, until they have ended."""
         self._tools: tuple[Tool, ...] | None = ()
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for task in self._tasks:
-            task.cancel()
-        if self._tasks:
-            await asyncio.wait(self._tasks)
+        for link in self._running.values():
+            link.stop()
+        if self._running:
+            await asyncio.wait(list(self._running))
 
     async def tools(self, config: Mapping[str, McpServer]) -> tuple[Tool, ...]:
         """The tools of the servers that are up: the same object until something changes."""
@@ -49,8 +50,8 @@ class McpServers:
                 del self._links[name]
         for name in config.keys() - self._links.keys():
             link = self._links[name] = Link(name, config[name], self._env, self._forget_tools)
-            self._tasks.add(link.task)
-            link.task.add_done_callback(self._tasks.discard)
+            self._running[link.task] = link
+            link.task.add_done_callback(self._running.pop)
         self._config = dict(config)
         self._forget_tools()
 

@@ -63,10 +63,11 @@ class Session:
     def __init__(self) -> None:
         self.listing: Listing = {}
         self._calls = 0
-        self._idle = asyncio.Event()
-        self._idle.set()
+        self.idle = asyncio.Event()
+        self.idle.set()
         self._check_is_due = asyncio.Event()
         self._is_finishing = False
+        self._is_suspect = False
 
     @asynccontextmanager
     async def open(self, transport: ProcessTransport | HttpTransport) -> AsyncIterator[None]:
@@ -85,7 +86,7 @@ class Session:
         self._check_is_due.set()
 
     def finish(self) -> None:
-        """Have `watch` return once no call is running."""
+        """Have `watch` return."""
         self._is_finishing = True
         self.check_soon()
 
@@ -98,23 +99,24 @@ class Session:
                     async with asyncio.timeout(LIST_S):
                         listing = await self._list_tools()
                 except TimeoutError:
-                    if not self._calls:
+                    if self._is_suspect or not self._calls:
                         raise
                     continue  # Many servers do one thing at a time.
+                self._is_suspect = False
                 if listing != self.listing:
                     self.listing = listing
                     on_change(listing)
                 await asyncio.sleep(BETWEEN_CHECKS_S)
-            await self._idle.wait()
         finally:
             listening.cancel()
 
     async def call(self, name: str, arguments: dict[str, Any]) -> ToolOutput:
         self._calls += 1
-        self._idle.clear()
+        self.idle.clear()
         try:
             result = await self._client.call_tool(name, arguments)
         except BaseException as error:
+            self._is_suspect = True
             self.check_soon()
             if isinstance(error, Exception):
                 raise ToolError(redact(_failure(error))) from None
@@ -122,7 +124,7 @@ class Session:
         finally:
             self._calls -= 1
             if not self._calls:
-                self._idle.set()
+                self.idle.set()
         return to_output(name, result)
 
     async def _next_check(self) -> bool:

@@ -1,0 +1,119 @@
+import pytest
+
+from chatlane.errors import SetupError
+from chatlane.worker.reading import UnreadableError
+from tests.reading.samples import OGG
+from tests.reading.transcription_server import FakeTranscription
+
+URL, KEY, MODEL = (f"CHATLANE_TRANSCRIPTION_{name}" for name in ("URL", "KEY", "MODEL"))
+MP4 = b"\0\0\0\x18ftypisom\0\0\0\0isomiso2" + bytes(64)
+BARE_MP3 = (b"\xff\xfb\x90\x64" + bytes(413)) * 4
+
+
+@pytest.fixture
+async def whisper():
+    async with FakeTranscription() as server:
+        yield server
+
+
+@pytest.fixture
+async def chat_server():
+    async with FakeTranscription() as server:
+        yield server
+
+
+@pytest.fixture
+def chat_env(chat_server):
+    return {"OPENAI_BASE_URL": chat_server.url, "OPENAI_API_KEY": "chat-secret-1"}
+
+
+@pytest.mark.parametrize(
+    ("data", "labels", "name"),
+    [
+        (OGG, {"kind": "audio", "name": "voice.oga", "mime": "audio/mpeg"}, "recording.ogg"),
+        (OGG, {"kind": "document", "name": "memo"}, "recording.ogg"),
+        (MP4, {"kind": "audio", "mime": "video/mp4"}, "recording.mp4"),
+        (BARE_MP3, {"kind": "audio", "mime": "audio/mpeg"}, "recording.mp3"),
+    ],
+    ids=["voice note", "as a file", "video note", "mp3 without tags"],
+)
+async def test_a_recording_is_transcribed(read, whisper, data, labels, name):
+    env = {URL: f"{whisper.url}/audio/transcriptions", KEY: "voice-secret-1", MODEL: "tiny"}
+    assert await read(data, env, **labels) == "Buy milk."
+    (request,) = whisper.requests
+    assert (request.name, request.data, request.model) == (name, data, "tiny")
+    assert request.headers["Authorization"] == "Bearer voice-secret-1"
+
+
+async def test_the_chat_models_server_is_the_default(read, chat_server, chat_env):
+    await read(OGG, {**chat_env, "CHATLANE_MODEL": "echo, openai:small"})
+    (request,) = chat_server.requests
+    assert request.headers["Authorization"] == "Bearer chat-secret-1"
+
+
+async def test_audio_never_goes_to_a_provider_that_is_not_in_use(read, chat_server, chat_env):
+    with pytest.raises(UnreadableError, match=f"not set up for voice.*{URL}"):
+        await read(OGG, {**chat_env, "CHATLANE_MODEL": "anthropic:small"})
+    assert not chat_server.requests
+
+
+async def test_nothing_of_one_server_is_sent_to_another(read, whisper, chat_env, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
+        monkeypatch.setenv(f"OPENAI_{name}", "chat-secret-1")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: chat-secret-1")
+    await read(OGG, {**chat_env, "CHATLANE_MODEL": "openai:small", URL: whisper.url})
+    assert "chat-secret-1" not in str(whisper.requests[0].headers)
+
+
+@pytest.mark.parametrize(
+    "env",
+    [{KEY: "voice-secret-1", "CHATLANE_MODEL": "openai:small"}, {MODEL: "tiny"}, {URL: "whisper"}],
+)
+async def test_unclear_settings_stop_the_start(read, chat_env, env):
+    with pytest.raises(SetupError, match=URL):
+        await read(b"Tea", chat_env | env)
+
+
+async def test_a_passing_failure_is_retried(read, whisper):
+    whisper.failures = [503, 429]
+    assert await read(OGG, {URL: whisper.url}) == "Buy milk."
+
+
+@pytest.mark.parametrize(
+    ("failures", "reason"),
+    [
+        ([503] * 3, "busy or failing"),
+        ([401], KEY),
+        ([404], URL),
+        ([307], URL),
+        ([200], URL),
+        ([413], "too large"),
+        ([400], "rejected it"),
+    ],
+)
+async def test_a_lasting_failure_gets_its_reason(read, whisper, failures, reason):
+    whisper.failures = list(failures)
+    with pytest.raises(UnreadableError, match=reason) as caught:
+        await read(OGG, {URL: whisper.url})
+    assert len(whisper.requests) == len(failures)
+    assert "Internal detail" not in str(caught.value)
+
+
+async def test_a_server_that_is_down_gets_its_reason(read):
+    async with FakeTranscription() as gone:
+        pass
+    with pytest.raises(UnreadableError, match="cannot be reached"):
+        await read(OGG, {URL: gone.url})
+
+
+@pytest.mark.parametrize("words", ["", " ... ", " [BLANK_AUDIO]\n"])
+async def test_silence_gets_its_reason(read, whisper, words):
+    whisper.words = words
+    with pytest.raises(UnreadableError, match="no speech"):
+        await read(OGG, {URL: whisper.url})
+
+
+async def test_a_format_that_the_api_refuses_is_not_sent(read, whisper):
+    with pytest.raises(UnreadableError, match="Send it as MP3"):
+        await read(b"#!AMR\n" + bytes(500), {URL: whisper.url}, kind="audio", mime="audio/amr")
+    assert not whisper.requests
