@@ -42,8 +42,9 @@ class Worker:
 
     async def run(self, database: Database, stopping: asyncio.Event) -> None:
         async with AsyncExitStack() as resources:
-            for client in (*self._models, self._reader):
-                resources.push_async_callback(client.close)
+            for model in self._models:
+                resources.push_async_callback(model.close)
+            resources.push_async_callback(self._reader.close)
             servers = await resources.enter_async_context(McpServers(self._env))
             built_ins = {
                 "memory": memory_tools(database),

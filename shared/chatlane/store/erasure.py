@@ -20,8 +20,8 @@ REWRITE_EVERY_S = 600
 async def forget(database: Database, user: str) -> int:
     """Returns in how many chats the user had written. Safe to repeat, and done in small steps."""
     places = database.key("places", user)
-    channels = await database.patiently(lambda: database.redis.smembers(places))
     await forget_reminders(database, user)
+    channels = await database.patiently(lambda: database.redis.smembers(places))
     for channel in channels:
         await database.call(FORGET_IN_CHAT, user=user, channel=channel.decode())
     # Again, because a turn that was running may just have set one.
