@@ -133,6 +133,19 @@ async def test_history_is_trimmed_to_the_window(gateway, telegram, model):
     assert last.tokens + last.max_tokens <= 2400
 
 
+async def test_the_last_turn_is_abridged_rather_than_left_out(gateway, telegram, model):
+    await gateway.start(context_tokens=2400)
+    ada = telegram.user()
+    model.will_say("Once upon a time " + "and on " * 2000 + "the end.")
+    ada.says("A story")
+    await ada.sees("the end.")
+    ada.says("Shorter, please")
+    await ada.sees("Shorter")
+    last = model.requests[-1]
+    assert all(part in last.text for part in ("A story", "Once upon", "the end."))
+    assert last.tokens + last.max_tokens <= 2400
+
+
 async def test_a_message_beyond_the_window_is_refused_not_cut(gateway, telegram, model):
     await gateway.start(context_tokens=500)
     ada = telegram.user()

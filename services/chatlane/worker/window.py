@@ -45,6 +45,10 @@ def fit(prompt: Prompt, window: int, reply_tokens: int) -> Request:
     for turn in reversed(prompt.past):
         cost = _tokens(0, turn, CAUTIOUS_BYTES)
         if room - cost < reserve:
+            if not kept and room - reserve > SHORTEST_REPLY_TOKENS:
+                # "Shorter, please" needs the turn before it, however long that was.
+                kept.append([_abridged(m, (room - reserve) // len(turn)) for m in turn])
+                room = reserve
             break
         room -= cost
         kept.append(turn)
@@ -66,6 +70,15 @@ def room_for_result(prompt: Prompt, window: int) -> int:
     fixed = _fixed_bytes(prompt.system, prompt.tools)
     left = window * 3 // 4 - _tokens(fixed, prompt.current, CAUTIOUS_BYTES)
     return max(left * CAUTIOUS_BYTES // 2, SHORTEST_RESULT)
+
+
+def _abridged(message: Message, tokens: int) -> Message:
+    """Its beginning and its end, without images."""
+    data, half = message.text.encode(), (tokens - 2 * MESSAGE_TOKENS) * CAUTIOUS_BYTES // 2
+    if len(data) > 2 * half:
+        data = b"%s [...] %s" % (data[:half], data[-half:])
+    kind = UserMessage if isinstance(message, UserMessage) else AssistantMessage
+    return kind(data.decode(errors="ignore"))
 
 
 def _fixed_bytes(system: str, tools: tuple[ToolSpec, ...]) -> int:
