@@ -1,0 +1,1 @@
+"""chatlane measured beside its peers. Run `python -m benchmarks --help`."""

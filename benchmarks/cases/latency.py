@@ -1,0 +1,23 @@
+"""One chat and an instant model: the time that the bot adds to a turn."""
+
+from benchmarks.bench import Bench
+from benchmarks.contenders import EVERYONE, Baseline, Contender
+from benchmarks.workloads import idle_latency_ms
+
+PLACE = 3
+SHORT = "One chat, a one-line answer: ms added"
+LONG = "One chat, 200 deltas at once: ms added"
+
+
+async def measure(contender: Contender) -> dict[str, float]:
+    return {
+        SHORT: await idle_latency_ms(contender),
+        LONG: await idle_latency_ms(contender, deltas=200),
+    }
+
+
+async def run(bench: Bench) -> None:
+    figures = await bench.compare(await bench.shared(*EVERYONE), measure)
+    # The short answer is the harder test: a faster stream reader cannot hide the fsyncs.
+    for title in (SHORT, LONG):
+        bench.against(title, figures[title], Baseline, "at most", must=1.25, aim=1)

@@ -1,0 +1,20 @@
+"""The in-memory bots in benchmarks/peers/."""
+
+import sys
+from pathlib import Path
+
+from benchmarks.contenders.base import Contender
+
+
+class Baseline(Contender):
+    name = "baseline"
+    module = "benchmarks.peers.baseline"
+
+    async def start(self) -> None:
+        root = Path(__file__).parents[2]
+        await self.spawn(sys.executable, "-m", self.module, PYTHONPATH=str(root))
+
+
+class BaselineWithReader(Baseline):
+    name = "baseline with our reader"
+    module = "benchmarks.peers.baseline_with_reader"

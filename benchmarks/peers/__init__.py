@@ -1,0 +1,1 @@
+"""The programs that chatlane is measured against. Each runs as a process of its own."""
