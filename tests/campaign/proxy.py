@@ -1,7 +1,7 @@
 """A loopback proxy that can lose Redis's answer to a script that has run."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 
 
@@ -24,6 +24,7 @@ class RedisProxy:
         """New connections go here."""
         self._cuts = []
         self._relays = set()
+        self._is_down = False
 
     async def __aenter__(self):
         self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0)
@@ -44,7 +45,21 @@ class RedisProxy:
         self._cuts.append(cut := Cut(script, answer))
         return cut.made
 
+    @asynccontextmanager
+    async def down(self):
+        """Cut every connection, old or new, until the block ends."""
+        self._is_down = True
+        for relay in self._relays:
+            relay.cancel()
+        try:
+            yield
+        finally:
+            self._is_down = False
+
     def _accept(self, reader, writer):
+        if self._is_down:
+            writer.close()
+            return
         self._relays.add(relay := asyncio.create_task(self._relay(reader, writer)))
         relay.add_done_callback(self._relays.discard)
 

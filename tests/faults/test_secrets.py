@@ -1,0 +1,44 @@
+from tests.fakes.telegram import Fault
+from tests.waiting import eventually
+
+EVERYTHING = ("allkeys", "allchannels", "allcommands")
+
+
+async def test_no_secret_reaches_a_log_redis_or_a_chat(stage):
+    telegram, model, fleet = stage.telegram, stage.model, stage.fleet
+    ada, stranger, password = telegram.user("Ada"), telegram.user("Eve"), "redis-password-0123"
+    token = telegram.token.partition(":")[2]
+    await stage.redis.execute_command("ACL", "SETUSER", "bot", "on", f">{password}", *EVERYTHING)
+    fleet.env |= {
+        "REDIS_URL": stage.server.url.replace("//", f"//bot:{password}@"),
+        "CHATLANE_ACCESS": "pairing",
+        "CHATLANE_ALLOW": f"telegram:{ada.id}",
+        "CHATLANE_LOG_LEVEL": "debug",
+    }
+    # The proxy's page quotes the address, and so the token.
+    for method in ("getMe", "getUpdates", "sendMessage"):
+        telegram.fail(method, Fault.html())
+        telegram.fail(method, Fault.disconnect())
+    telegram.fail("sendMessage", Fault.refuse(400, f"Bad Request: no bot{telegram.token}"))
+    telegram.fail("file", Fault.html(403), times=None)
+    _, worker, _ = await fleet.start()
+    model.will_fail(429, f"{worker.key} is over its quota")
+    model.will_fail(400, f"{worker.key} may not ask that", when="rejected", times=99)
+    ada.says("hi")
+    ada.says("rejected")
+    ada.sends_photo()
+    await ada.sees("may not ask that")
+    await ada.sees("could not read the image")
+    for _ in range(10):
+        stranger.says("words of a stranger")
+    await eventually(stage.is_idle)
+
+    assert len(stranger.chat.texts) == 1
+    assert await stage.redis.xlen("chatlane:dead") == 2
+    # The append-only file holds every write, also of what has been deleted since.
+    written = "".join(f.read_text(errors="replace") for f in stage.server.folder.rglob("*.aof"))
+    assert "You said: hi" in written
+    everything = written + "".join(member.output for member in fleet.members)
+    everything += "".join(seen.text for seen in ada.chat.seen)
+    for secret in (token, worker.key, password, "words of a stranger"):
+        assert secret not in everything
