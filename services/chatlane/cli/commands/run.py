@@ -2,7 +2,7 @@ import click
 
 from chatlane.cli import wiring
 from chatlane.cli.commands import chat
-from chatlane.cli.heartbeat import with_heartbeat
+from chatlane.cli.monitoring import monitored
 from chatlane.cli.platforms import find_adapters, require
 from chatlane.cli.process import Process
 
@@ -18,4 +18,4 @@ def command(ctx: click.Context, or_chat: bool) -> None:
         click.echo("No platform token is set, so this is the terminal chat.", err=True)
         ctx.invoke(chat.command)
     else:
-        process.serve(with_heartbeat(wiring.everything(process, require(adapters))), "create")
+        process.serve(monitored(process, wiring.everything(process, require(adapters))), "create")

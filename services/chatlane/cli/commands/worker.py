@@ -1,7 +1,7 @@
 import click
 
 from chatlane.cli import wiring
-from chatlane.cli.heartbeat import with_heartbeat
+from chatlane.cli.monitoring import monitored
 from chatlane.cli.process import Process
 
 
@@ -9,4 +9,4 @@ from chatlane.cli.process import Process
 def command() -> None:
     """Answer messages with the model. Start as many as you like."""
     process = Process()
-    process.serve(with_heartbeat(wiring.worker(process)))
+    process.serve(monitored(process, wiring.worker(process)))

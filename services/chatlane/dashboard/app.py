@@ -1,0 +1,43 @@
+"""Puts the dashboard together."""
+
+from pathlib import Path
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from chatlane.botfile import BotFile
+from chatlane.broker.database import Database
+from chatlane.dashboard import dead, people, playground, queues
+from chatlane.dashboard.guard import Guard, add_headers
+from chatlane.dashboard.pages import BOT_FILE, DATABASE, SETTINGS, render
+from chatlane.operations import OperationError, UnreachableError, promptly
+from chatlane.settings import Settings
+
+READ_PATIENCE_S = 10
+ACTION_PATIENCE_S = 120
+LARGEST_FORM_BYTES = 256 * 1024
+
+
+def create_app(
+    database: Database, settings: Settings, bot_file: BotFile, token: str, url: str | None = None
+) -> web.Application:
+    guard = Guard(token, url)
+    app = web.Application(middlewares=[guard.check, _explain], client_max_size=LARGEST_FORM_BYTES)
+    app[DATABASE], app[SETTINGS], app[BOT_FILE] = database, settings, bot_file
+    app.on_response_prepare.append(add_headers)
+    for routes in (guard.routes(), queues.routes, dead.routes, people.routes, playground.routes):
+        app.add_routes(routes)
+    app.router.add_static("/static", Path(__file__).parent / "static", name="static")
+    return app
+
+
+@web.middleware
+async def _explain(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        async with promptly(ACTION_PATIENCE_S if request.method == "POST" else READ_PATIENCE_S):
+            return await handler(request)
+    except OperationError as error:
+        status = 503 if isinstance(error, UnreachableError) else 400
+        return render(request, "error", status=status, message=str(error))
+    except web.HTTPNotFound:
+        return render(request, "error", status=404, message="There is no such page.")

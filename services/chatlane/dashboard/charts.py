@@ -1,0 +1,112 @@
+"""Turns counters into the shapes of small SVG charts, drawn in a 100 by 100 box."""
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from chatlane.operations.counters import turns_ended
+from chatlane.operations.words import duration
+
+STEPS = 60
+SPANS = {"1 hour": 1, "6 hours": 6, "24 hours": 24}
+"""The minutes in each step."""
+STEP_WIDTH = 100 / STEPS
+BAR_SHARE = 0.7
+THINNEST_BAR = 2
+
+Reading = Callable[[Counter[str]], float | None]
+
+
+class Measure(NamedTuple):
+    title: str
+    about: str
+    read: Reading
+    """None where there is nothing to average."""
+    show: Callable[[float], str]
+    tone: str
+    is_count: bool = False
+
+
+class Step(NamedTuple):
+    x: float
+    height: float
+    hint: str
+
+
+class Chart(NamedTuple):
+    measure: Measure
+    headline: str
+    peak: str
+    steps: list[Step]
+    lines: list[str]
+    """A path for each unbroken run of values."""
+    areas: list[str]
+    step_width: float = round(STEP_WIDTH, 2)
+    bar_width: float = round(STEP_WIDTH * BAR_SHARE, 2)
+
+
+def compact(value: float) -> str:
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if value >= 10 * size:
+            return f"{value / size:,.1f}{suffix}"
+    return f"{value:,.0f}"
+
+
+def _total(*names: str) -> Reading:
+    return lambda counters: sum(counters[name] for name in names)
+
+
+def _per_turn(name: str) -> Reading:
+    return lambda counters: counters[name] / turns if (turns := turns_ended(counters)) else None
+
+
+def _saved(counters: Counter[str]) -> float | None:
+    offered = counters["context_offered"]
+    return 1 - counters["context_sent"] / offered if offered else None
+
+
+_errors = _total("failed", "undelivered", "model_errors")
+_tokens = _total("input_tokens", "output_tokens")
+MEASURES = (
+    Measure("Turns", "ended", turns_ended, compact, "busy", is_count=True),
+    Measure("Waiting time", "mean, before a turn", _per_turn("wait_ms"), duration, "warning"),
+    Measure("Errors", "model, turn or delivery", _errors, compact, "problem", is_count=True),
+    Measure("Tokens", "in and out", _tokens, compact, "busy", is_count=True),
+    Measure("Answering time", "mean, in a turn", _per_turn("work_ms"), duration, "busy"),
+    Measure("Context saved", "of the bot file", _saved, "{:.0%}".format, "ok"),
+)
+
+
+def draw_charts(series: Sequence[Counter[str]], minutes: int) -> list[Chart]:
+    whole = sum(series, Counter[str]())
+    return [_draw(measure, series, whole, minutes) for measure in MEASURES]
+
+
+def _draw(
+    measure: Measure, series: Sequence[Counter[str]], whole: Counter[str], minutes: int
+) -> Chart:
+    def show(value: float | None) -> str:
+        return "–" if value is None else measure.show(value)
+
+    values = [measure.read(step) for step in series]
+    peak = max(value or 0 for value in values)
+    steps = []
+    for position, value in enumerate(values):
+        ago_ms = (len(values) - 1 - position) * minutes * 60_000
+        hint = f"{show(value)}, {f'{duration(ago_ms)} ago' if ago_ms else 'now'}"
+        height = max(100 * value / peak, THINNEST_BAR) if value and value > 0 else 0
+        steps.append(Step(round(position * STEP_WIDTH, 2), round(height, 1), hint))
+
+    lines, areas = [], []
+    pairs = () if measure.is_count else zip(steps, values, strict=True)
+    for is_gap, run in itertools.groupby(pairs, key=lambda pair: pair[1] is None):
+        if not is_gap:
+            points = [(step.x + STEP_WIDTH / 2, 100 - step.height) for step, _ in run]
+            # The first point is repeated, so that a lone value is drawn as a dot.
+            path = " ".join(f"{x:.1f},{y:.1f}" for x, y in [points[0], *points])
+            lines.append(f"M{path}")
+            areas.append(f"M{path} V100 H{points[0][0]:.1f} Z")
+    return Chart(
+        measure, show(measure.read(whole)), show(peak) if peak else "", steps, lines, areas
+    )

@@ -1,0 +1,57 @@
+"""The page of dead entries, and retrying or dropping them."""
+
+from collections.abc import Mapping
+
+from aiohttp import web
+
+from chatlane import operations
+from chatlane.dashboard.pages import DATABASE, PAGE_ROWS, back, form, render
+from chatlane.operations.words import counted
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/dead")
+async def dead_page(request: web.Request) -> web.Response:
+    database, wanted = request.app[DATABASE], _filter(request.query)
+    start, with_text = request.query.get("start"), "text" in request.query
+    entries = await operations.list_dead(
+        database, wanted, PAGE_ROWS + 1, start=start, with_text=with_text
+    )
+    return render(
+        request,
+        "dead",
+        overview=await operations.read_overview(database),
+        entries=entries[:PAGE_ROWS],
+        older=entries[PAGE_ROWS].id if len(entries) > PAGE_ROWS else None,
+        wanted=wanted,
+        start=start,
+        with_text=with_text,
+    )
+
+
+@routes.post("/dead/retry")
+async def retry(request: web.Request) -> web.Response:
+    ids = await _chosen(request)
+    moved = await operations.retry(request.app[DATABASE], ids)
+    rest = " The rest are gone, or from a blocked user." if moved < len(ids) else ""
+    return await back(request, f"Queued {counted(moved, 'entry')} again.{rest}")
+
+
+@routes.post("/dead/drop")
+async def drop(request: web.Request) -> web.Response:
+    dropped = await operations.drop(request.app[DATABASE], await _chosen(request))
+    return await back(request, f"Dropped {counted(dropped, 'entry')}.")
+
+
+async def _chosen(request: web.Request) -> list[str]:
+    """`through` is the newest entry on the page, so "all" spares any that died unseen."""
+    fields = await form(request)
+    if through := fields.get("through"):
+        return await operations.dead_ids(request.app[DATABASE], _filter(fields), through)
+    return fields.getall("only", None) or fields.getall("id", [])
+
+
+def _filter(fields: Mapping[str, str]) -> operations.DeadFilter:
+    chat, kind, reason = (fields.get(name, "").strip() for name in ("chat", "kind", "reason"))
+    return operations.DeadFilter(chat, kind, reason)

@@ -1,0 +1,96 @@
+"""What every page shares: the templates, reading a request, and answering an action."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from urllib.parse import urlencode
+
+import jinja2
+from aiohttp import web
+from multidict import MultiDict
+
+from chatlane.botfile import BotFile
+from chatlane.broker.database import Database
+from chatlane.operations import OperationError, words
+from chatlane.settings import Settings
+
+PAGE_ROWS = 50
+PAGES = ("/", "/queues", "/chats", "/chat", "/dead", "/people", "/playground")
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    to_copy: Sequence[str] = ()
+
+
+@dataclass
+class Session:
+    csrf: str
+    notice: Notice | None = None
+    """Shown once, on the next page."""
+
+
+DATABASE = web.AppKey("database", Database)
+SETTINGS = web.AppKey("settings", Settings)
+BOT_FILE = web.AppKey("bot_file", BotFile)
+SESSION = web.RequestKey("session", Session)
+
+
+def link(path: str, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value}
+    return f"{path}?{urlencode(given, safe=':')}" if given else path
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("chatlane.dashboard"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_templates.globals.update(link=link, words=words)
+_templates.filters.update(
+    duration=words.duration,
+    number="{:,}".format,
+    moment=lambda ms: datetime.fromtimestamp(ms / 1000, UTC),
+)
+
+
+def render(request: web.Request, page: str, status: int = 200, **facts: object) -> web.Response:
+    session, notice = request.get(SESSION), None
+    if session and "X-Refresh" not in request.headers:
+        notice, session.notice = session.notice, None
+    html = _templates.get_template(f"{page}.html").render(
+        facts, page=page, here=str(request.rel_url), csrf=session and session.csrf, notice=notice
+    )
+    return web.Response(text=html, status=status, content_type="text/html")
+
+
+async def form(request: web.Request) -> MultiDict[str]:
+    try:
+        fields = await request.post()
+    except (ValueError, LookupError):
+        raise web.HTTPBadRequest(text="This form cannot be read. Send it as UTF-8.") from None
+    return MultiDict((name, value) for name, value in fields.items() if isinstance(value, str))
+
+
+async def back(request: web.Request, text: str = "", to_copy: Sequence[str] = ()) -> web.Response:
+    """Return to the page that the form was on, and say what happened."""
+    if text:
+        request[SESSION].notice = Notice(text, to_copy)
+    target = (await form(request)).get("back", "")
+    is_ours = target.partition("?")[0] in PAGES and target.isprintable()
+    return web.Response(status=303, headers={"Location": target if is_ours else "/"})
+
+
+def one_of(value: str | None, allowed: Collection[str]) -> str | None:
+    if value and value not in allowed:
+        raise OperationError(f"{value!r} is not one of {', '.join(allowed)}.")
+    return value or None
+
+
+def whole_number(value: str, least: int, most: int) -> int:
+    if not (value.isdecimal() and len(value) <= len(str(most)) and least <= int(value) <= most):
+        raise OperationError(f"{value!r} is not a whole number from {least} to {most}.")
+    return int(value)

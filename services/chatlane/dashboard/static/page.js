@@ -1,0 +1,102 @@
+// The server draws every page. This script keeps it fresh, and adds small comforts.
+const REFRESH_MS = 2000;
+const TYPING_PAUSE_MS = 120;
+
+const pulse = document.getElementById("pulse");
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+function showLocalTimes(root) {
+  const date = { month: "short", day: "numeric" };
+  const clock = { hour: "2-digit", minute: "2-digit", second: "2-digit", hourCycle: "h23" };
+  for (const time of all("time", root)) {
+    const style = { ...date, ...("date" in time.dataset ? { year: "numeric" } : clock) };
+    time.textContent = new Date(time.dateTime).toLocaleString(undefined, style);
+  }
+}
+
+// Null if the page could not be had, after saying why.
+async function load(options = {}) {
+  let trouble;
+  try {
+    const response = await fetch(location.href, { ...options, headers: { "X-Refresh": "1" } });
+    if (response.ok) {
+      const page = new DOMParser().parseFromString(await response.text(), "text/html");
+      showLocalTimes(page);
+      showPulse("ok", "Live");
+      return page;
+    }
+    trouble = { 401: "Signed out: reload", 503: "Redis is unreachable" }[response.status];
+  } catch {
+    trouble = "The dashboard is unreachable";
+  }
+  showPulse("problem", trouble ?? "Cannot refresh");
+  return null;
+}
+
+function showPulse(level, text) {
+  document.body.classList.toggle("stale", level !== "ok");
+  if (pulse.textContent !== text) pulse.textContent = text;
+  pulse.className = `pulse ${level}`;
+  pulse.hidden = false;
+}
+
+// Rows must not move under a pointer that is about to press Stop or Drop.
+function isInUse(part) {
+  const selection = getSelection();
+  return (
+    part.querySelector("input:checked, :focus-visible, .actions:hover, button:hover, svg:hover") ||
+    (!selection.isCollapsed && selection.containsNode(part, true))
+  );
+}
+
+function swap(part, page) {
+  const fresh = page.getElementById(part.id);
+  if (fresh && !fresh.isEqualNode(part)) part.replaceChildren(...fresh.childNodes);
+}
+
+async function keepFresh() {
+  showPulse("ok", "Live");
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+    const page = document.hidden ? null : await load();
+    for (const part of page ? all("[data-live], [data-follows]") : []) {
+      if (!isInUse(part)) swap(part, page);
+    }
+  }
+}
+
+function previewWhileTyping(form) {
+  let timer;
+  form.addEventListener("input", () => {
+    clearTimeout(timer);
+    const mine = (timer = setTimeout(async () => {
+      const page = await load({ method: "POST", body: new URLSearchParams(new FormData(form)) });
+      if (page && mine === timer) swap(document.getElementById(form.dataset.preview), page);
+    }, TYPING_PAUSE_MS));
+  });
+}
+
+function signInFromLink(form) {
+  const token = location.hash.slice(1);
+  if (token) {
+    history.replaceState(null, "", location.pathname);
+    form.elements.token.value = token;
+    form.submit();
+  }
+}
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+document.addEventListener("change", ({ target }) => {
+  if ("all" in target.dataset) {
+    for (const box of all("[name=id]", target.form)) box.checked = target.checked;
+  }
+});
+
+showLocalTimes(document);
+all("#login").forEach(signInFromLink);
+all("[data-preview]").forEach(previewWhileTyping);
+if (all("[data-live]").length) keepFresh();

@@ -1,0 +1,42 @@
+"""What operators see and do. The CLI, the dashboard and the metrics all go through here.
+
+Nothing here searches the key space or waits out an outage: put calls inside `promptly`.
+"""
+
+from chatlane.operations.chats import Chat, Recent, read_chat, recent_chats, stop_turn
+from chatlane.operations.counters import read_counters, read_series
+from chatlane.operations.dead import Dead, DeadFilter, dead_ids, drop, list_dead, retry
+from chatlane.operations.diagnosis import Finding, explain_chat, explain_queues
+from chatlane.operations.errors import OperationError, UnreachableError, promptly
+from chatlane.operations.queues import KINDS, STATES, Lane, Overview, Queue, read_overview
+from chatlane.operations.texts import Said, read_texts
+
+__all__ = [
+    "KINDS",
+    "STATES",
+    "Chat",
+    "Dead",
+    "DeadFilter",
+    "Finding",
+    "Lane",
+    "OperationError",
+    "Overview",
+    "Queue",
+    "Recent",
+    "Said",
+    "UnreachableError",
+    "dead_ids",
+    "drop",
+    "explain_chat",
+    "explain_queues",
+    "list_dead",
+    "promptly",
+    "read_chat",
+    "read_counters",
+    "read_overview",
+    "read_series",
+    "read_texts",
+    "recent_chats",
+    "retry",
+    "stop_turn",
+]

@@ -1,0 +1,105 @@
+"""Sorts a chat's recorded events into one story for each message."""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import msgspec
+from msgspec import Struct, field
+
+Level = Literal["ok", "busy", "warning", "problem"]
+
+LEVELS: dict[str, Level] = {
+    "delivered": "ok",
+    "stopped": "warning",
+    "stop requested": "warning",
+    "put off": "warning",
+    "declined": "warning",
+    "reminder dropped": "warning",
+    "refused": "problem",
+    "failed": "problem",
+    "undelivered": "problem",
+}
+
+
+class Event(Struct, frozen=True):
+    """As lib/trail.lua stores it."""
+
+    event: str
+    at: int
+    turn: str | None = None
+    user: str = ""
+    reason: str = ""
+    claimed_at: int | None = None
+    family: str = ""
+    tokens: int = 0
+
+
+class Step(Struct, frozen=True):
+    event: str
+    at: int
+    detail: str = ""
+
+    @property
+    def level(self) -> Level:
+        return LEVELS.get(self.event, "busy")
+
+
+class Story(Struct):
+    turn: str | None
+    """The id that the logs use. None for what happened outside any turn."""
+    user: str = ""
+    steps: list[Step] = field(default_factory=list)
+
+    @property
+    def at(self) -> int:
+        return self.steps[0].at
+
+    @property
+    def outcome(self) -> Step:
+        """The last step, unless that only delivered word that there is no answer."""
+        unanswered = (step for step in self.steps if step.event in ("failed", "declined"))
+        return next(unanswered, self.steps[-1])
+
+    @property
+    def is_notice(self) -> bool:
+        """The bot's own word, such as its answer to a command, reached the chat."""
+        return self.turn is None and self.outcome.event == "delivered"
+
+
+_decoder = msgspec.json.Decoder(Event, strict=False)
+
+
+def time_of(entry_id: str) -> int:
+    return int(entry_id.partition("-")[0])
+
+
+def tell(records: Iterable[bytes], queued: Mapping[str, str]) -> list[Story]:
+    """Newest first. `queued` gives the user for each entry that is still in the inbox."""
+    turns = {turn: _received(turn, user) for turn, user in queued.items()}
+    others = []
+    for event in map(_decoder.decode, records):
+        if event.turn:
+            story = turns.setdefault(event.turn, _received(event.turn))
+        else:
+            others.append(story := Story(None))
+        story.user = story.user or event.user
+        if event.claimed_at and event.family:
+            story.steps.append(Step("planned", event.claimed_at, event.family))
+        tokens = f"{event.tokens:,} tokens" if event.tokens else ""
+        name = "declined" if event.event == "answered" and event.reason else event.event
+        story.steps.append(Step(name, event.at, event.reason or tokens))
+    return sorted([*turns.values(), *others], key=_order)[::-1]
+
+
+def _received(turn: str, user: str = "") -> Story:
+    return Story(turn, user, [Step("received", time_of(turn))])
+
+
+def _order(story: Story) -> tuple[int, float]:
+    """Messages of one batch share a millisecond, but not a serial."""
+    return story.at, int(story.turn.partition("-")[2]) if story.turn else float("inf")
+
+
+def latest(stories: Iterable[Story]) -> Story | None:
+    """The newest story that began with something a user sent."""
+    return next((story for story in stories if not story.is_notice), None)

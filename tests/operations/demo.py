@@ -1,0 +1,85 @@
+"""A busy bot's hour, with made-up figures. `python -m tests.operations.demo` redraws the image."""
+
+import asyncio
+import math
+import random
+import tempfile
+import time
+from pathlib import Path
+
+from chatlane.broker.database import Database
+from chatlane.store.access import Access
+from tests.operations.conftest import chromium, serving
+from tests.operations.support import TOKEN, Scene
+from tests.redis_server import RedisServer
+
+IMAGE = Path(__file__).parents[2] / "docs" / "images" / "dashboard.png"
+WORKERS = ("bots-1-412-9f3a1c", "bots-2-388-52be07")
+FLOOD = "Too Many Requests: retry after 25"
+
+
+async def stage_demo(database):
+    scene, chance = Scene(database), random.Random(7)
+    chats = [chance.randrange(10**8, 10**9) for _ in range(22)]
+    await scene.fail(chats[0], reason="it took over 600 seconds")
+    await scene.write(*chats[1:5], text="Which trains leave for Porto tonight?")
+    for lease in await scene.claim():
+        await scene.answer(lease, "The 19:30 and the 21:39.", family="research_investigation")
+    blocked, limited, *delivered = await scene.claim(scene.outbox)
+    await scene.outbox.record(blocked, failure="Forbidden: bot was blocked by the user")
+    await scene.outbox.release(limited, 25, FLOOD)
+    for lease in delivered:
+        await scene.outbox.record(lease)
+    for number, chat in enumerate(chats[5:]):
+        await scene.write(chat)
+        await scene.inbox.claim(WORKERS[number % 2], f"token-{number}", 1, {})
+        await asyncio.sleep(0.05)
+    for holder, busy in zip(WORKERS, (9, 8), strict=True):
+        await scene.report(scene.inbox, holder, busy, 2000, "openai:llama3.2")
+    await scene.report(scene.outbox, "bots-1-409-c41d88", 0, 90, "@lane_bot")
+    await scene.report(scene.downloads, "bots-1-405-07e6f2", 0, 64, "@lane_bot")
+    access = Access(database)
+    for role, chat in zip(("owner", "member", "member"), chats, strict=False):
+        await access.admit_user(f"telegram:{chat}", role)
+    await access.invite("pair-demo", "member", note="For the support team")
+    await _fill_counters(database, chance)
+    return chats
+
+
+async def _fill_counters(database, chance):
+    for ago in range(60):
+        turns = round(150 - ago + 45 * math.sin(ago / 6) + chance.uniform(-18, 18))
+        outage = {22: 2, 23: 9, 24: 14, 25: 5}.get(ago, 0)
+        counters = {
+            "answered": turns,
+            "model_errors": outage + (chance.random() < 0.1),
+            "wait_ms": turns * round(chance.uniform(5, 14) + 9 * outage),
+            "work_ms": turns * round(chance.uniform(2900, 3900)),
+            "input_tokens": turns * round(chance.uniform(700, 1100)),
+            "output_tokens": turns * 190,
+            "context_offered": turns * 1000,
+            "context_sent": turns * round(chance.uniform(380, 470)),
+        }
+        minute = str(int(time.time() // 60) - ago)
+        await database.redis.hset(database.key("stats", minute), mapping=counters)
+
+
+async def draw_image():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        RedisServer(folder, "--maxmemory", "1gb") as redis,
+    ):
+        async with (
+            Database.open(redis.url, "chatlane:") as database,
+            serving(database) as address,
+            chromium() as browser,
+        ):
+            await stage_demo(database)
+            page = await browser.new_page(viewport={"width": 1200, "height": 884})
+            await page.goto(f"{address}/login#{TOKEN}", wait_until="commit")
+            await page.get_by_text("Live", exact=True).wait_for()
+            await page.screenshot(path=IMAGE)
+
+
+if __name__ == "__main__":
+    asyncio.run(draw_image())

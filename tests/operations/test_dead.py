@@ -1,0 +1,100 @@
+import pytest
+
+from chatlane import operations
+from chatlane.operations import DeadFilter
+from tests.fakes.telegram.faults import Fault
+from tests.operations.support import all_dead
+from tests.waiting import eventually
+
+THREE_PARTS = "\n\n".join(letter * 3000 for letter in "abc")
+
+
+async def retry_all(gateway):
+    ids = await eventually(lambda: all_dead(gateway.database))
+    await gateway.settled()
+    return await operations.retry(gateway.database, ids)
+
+
+async def test_a_retried_message_is_answered_under_a_new_id(gateway, ada, model):
+    model.will_fail(400)
+    ada.says("hello")
+    assert await retry_all(gateway) == 1
+    assert (await ada.replies(2))[1] == "You said: hello"
+    second, first = (await operations.read_chat(gateway.database, f"telegram:{ada.id}")).stories
+    assert first.outcome.event == "failed"
+    assert [step.event for step in second.steps][:3] == ["received", "retried", "planned"]
+    assert await gateway.dead() == []
+
+
+async def test_one_photo_of_an_album_brings_back_all_with_their_files(gateway, ada, model):
+    photos = [b"\xff\xd8\xff\xe0" + name for name in (b"one", b"two")]
+    model.will_fail(400, "Content is not allowed")
+    ada.sends_album(photos, caption="Compare these")
+    await ada.sees("could not answer")
+    newest, _ = await all_dead(gateway.database)
+    assert await operations.retry(gateway.database, [newest]) == 2
+    await ada.sees("You said: Compare these")
+    assert [data for _, data in model.requests[-1].images] == photos
+
+
+async def test_a_refused_reply_resumes_at_the_part_that_failed(gateway, ada, model, telegram):
+    model.will_say(THREE_PARTS)
+    telegram.fail("sendMessage", Fault.refuse(403, "Forbidden: bot was blocked"), after=1, times=2)
+    ada.says("Write a lot.")
+    assert await retry_all(gateway) == 1
+    assert await retry_all(gateway) == 1  # It was refused once more, and still knows its place.
+    assert [text[-1] for text in await ada.replies(3)] == ["a", "b", "c"]
+
+
+async def test_of_a_reply_that_went_on_only_the_doubtful_part_is_sent(
+    gateway, ada, model, telegram
+):
+    model.will_say(THREE_PARTS)
+    telegram.fail("sendMessage", Fault.disconnect(), after=1, times=2)
+    ada.says("Write a lot.")
+    await retry_all(gateway)
+    await gateway.settled()
+    assert [text[1500] for text in await ada.replies(3)] == ["a", "c", "b"]
+
+
+async def test_a_bulk_retry_keeps_each_chats_order_and_happens_once(scene):
+    for number in range(130):
+        await scene.fail(number % 2, text=str(number))
+    ids = await all_dead(scene.database)
+    assert await operations.retry(scene.database, ids) == 130
+    assert await operations.retry(scene.database, ids) == 0
+    assert await scene.stream("inbox", "telegram:1") == [str(n) for n in range(1, 130, 2)]
+
+
+async def test_a_blocked_users_message_stays_dead(scene):
+    await scene.fail(1, 2)
+    await scene.database.redis.sadd(scene.database.key("blocked"), "telegram:1")
+    assert await operations.retry(scene.database, await all_dead(scene.database)) == 1
+    assert [d.channel for d in await operations.list_dead(scene.database, DeadFilter(), 9)] == [
+        "telegram:1"
+    ]
+
+
+async def test_filters_choose_what_is_dropped(scene):
+    await scene.fail(1, 2, reason="Quota exceeded")
+    await scene.fail(2, 3, reason="too slow")
+    database = scene.database
+    assert await operations.dead_ids(database, DeadFilter(kind="outbox")) == []
+    chosen = await operations.dead_ids(database, DeadFilter("telegram:2", "inbox", "QUOTA"))
+    assert await operations.drop(database, chosen) == 1
+    left = await operations.list_dead(database, DeadFilter(), 9)
+    assert [(dead.channel[-1], dead.reason[:3], dead.text) for dead in left] == [
+        ("3", "too", None),
+        ("2", "too", None),
+        ("1", "Quo", None),
+    ]
+
+
+@pytest.mark.parametrize("action", [operations.retry, operations.drop])
+@pytest.mark.parametrize("typed", ["+", "17", "1-2-3", "9" * 30 + "-0"])
+async def test_one_bad_id_changes_nothing(scene, action, typed):
+    await scene.fail(1)
+    ids = await all_dead(scene.database)
+    with pytest.raises(operations.OperationError, match="not the id"):
+        await action(scene.database, [*ids, typed])
+    assert await all_dead(scene.database) == ids
