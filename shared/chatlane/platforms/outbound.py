@@ -1,0 +1,66 @@
+"""The steps of sending that platforms with an edited preview have in common."""
+
+import asyncio
+from abc import abstractmethod
+
+import structlog
+
+from chatlane.adapter import AdapterState, Delivery, Outcome, RetryLater, Sent
+from chatlane.messages import Activity
+from chatlane.platforms.calls import CallError
+from chatlane.platforms.parts import Part
+from chatlane.platforms.previews import Board, Previews
+
+ACTIVITY_TIMEOUT_S = 3.0
+
+log = structlog.get_logger()
+
+
+class Outbound(Board):
+    def __init__(self, state: AdapterState) -> None:
+        self.previews = Previews(state, self)
+
+    @abstractmethod
+    def has_previews(self, channel: str) -> bool: ...
+
+    @abstractmethod
+    async def probe(self) -> None:
+        """Any call that changes nothing."""
+
+    @abstractmethod
+    async def post(self, part: Part, delivery: Delivery) -> None: ...
+
+    @abstractmethod
+    async def indicate(self, channel: str, activity: Activity) -> None: ...
+
+    async def send(self, part: Part, delivery: Delivery) -> Outcome:
+        try:
+            await self._prepare(delivery)
+            await self.post(part, delivery)
+        except CallError as error:
+            if error.failure == "bad_token":
+                log.error("The bot token is wrong or revoked; replies are kept", reason=str(error))
+            return error.outcome()
+        return Sent()
+
+    async def indicate_working(self, channel: str, activity: Activity) -> RetryLater | None:
+        try:
+            async with asyncio.timeout(ACTIVITY_TIMEOUT_S):
+                if activity.ended and self.has_previews(channel):
+                    await self.previews.clear(channel)
+                await self.indicate(channel, activity)
+        except Exception as error:  # reading a note can fail too
+            if isinstance(error, CallError) and error.failure == "rate_limited":
+                return RetryLater(str(error), error.wait_s)
+            log.debug("Could not show activity", channel=channel, reason=repr(error))
+        return None
+
+    async def _prepare(self, delivery: Delivery) -> None:
+        try:
+            if delivery.repeat:
+                # There is only one repeat, so it is not spent while the platform answers nothing.
+                await self.probe()
+            if self.has_previews(delivery.channel):
+                await self.previews.clear(delivery.channel)
+        except CallError as error:
+            raise error.before_sending() from None

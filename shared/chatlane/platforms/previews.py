@@ -1,0 +1,114 @@
+"""Streaming on platforms without drafts: one message that is edited, then deleted.
+
+Any reply deletes the preview first, so it never outlives its turn, however that ends. If the
+turn goes on, the next frame posts a new one. Any sender may do either, so the message's id is
+kept in a note.
+"""
+
+import asyncio
+import secrets
+from typing import Protocol
+
+import structlog
+
+from chatlane.adapter import AdapterState
+from chatlane.messages import Activity
+from chatlane.platforms.calls import CallError
+
+KEEP_S = 7 * 86_400
+STOP_PREFIX = "stop:"
+"""Starts the value of a preview's stop button, by which a preview is also recognised."""
+_UNKNOWN = "?"
+"""Starts a note that holds no id: a post is under way, or nobody saw how it ended."""
+
+log = structlog.get_logger()
+
+
+def stop_value(activity: Activity) -> str:
+    return f"{STOP_PREFIX}{activity.turn}"
+
+
+def read_press(value: str) -> tuple[str, int | None]:
+    """The `text` and `turn` that a pressed button stands for."""
+    turn = value.removeprefix(STOP_PREFIX)
+    return ("/stop", int(turn)) if turn != value and turn.isdecimal() else (value, None)
+
+
+class Board(Protocol):
+    """The platform's side. Each call raises `CallError`."""
+
+    async def post_preview(self, channel: str, activity: Activity) -> str: ...
+
+    async def edit_preview(self, channel: str, message: str, activity: Activity) -> None: ...
+
+    async def delete(self, channel: str, message: str) -> None: ...
+
+    async def find_previews(self, channel: str) -> list[str]:
+        """Among the chat's latest messages."""
+
+
+class Previews:
+    def __init__(self, state: AdapterState, board: Board) -> None:
+        self._state, self._board = state, board
+        self._posting: dict[str, asyncio.Task[None]] = {}
+
+    async def show(self, channel: str, activity: Activity) -> None:
+        if channel in self._posting:
+            return
+        note = await self._state.get(_name(channel))
+        turn, _, message = (note or "").partition(" ")
+        if turn != str(activity.turn):
+            await self._remove(channel, note)
+            self._posting[channel] = task = asyncio.create_task(self._post(channel, activity))
+            task.add_done_callback(lambda _: self._posted(channel))
+            # The caller may give up, but a slow post still has to be followed to its end.
+            await asyncio.shield(task)
+        elif activity.text:
+            await self._board.edit_preview(channel, message, activity)
+
+    async def clear(self, channel: str) -> None:
+        await self._remove(channel, await self._state.get(_name(channel)))
+
+    async def close(self) -> None:
+        for task in self._posting.values():
+            task.cancel()
+        await asyncio.gather(*self._posting.values(), return_exceptions=True)
+
+    async def _post(self, channel: str, activity: Activity) -> None:
+        claim = _UNKNOWN + secrets.token_hex(4)
+        await self._note(channel, claim)
+        message = await self._board.post_preview(channel, activity)
+        if await self._state.get(_name(channel)) == claim:
+            await self._note(channel, f"{activity.turn} {message}")
+        else:  # A reply has overtaken it.
+            await self._board.delete(channel, message)
+
+    def _posted(self, channel: str) -> None:
+        task = self._posting.pop(channel)
+        if not task.cancelled() and (error := task.exception()):
+            log.debug("Could not post a preview", channel=channel, reason=str(error))
+
+    async def _remove(self, channel: str, note: str | None) -> None:
+        if note is None:
+            return
+        try:
+            if note.startswith(_UNKNOWN):
+                # A post that ends after this deletes itself. One that ended before is found.
+                await self._note(channel, _UNKNOWN)
+                messages = await self._board.find_previews(channel)
+            else:
+                messages = [note.partition(" ")[2]]
+            for message in messages:
+                await self._board.delete(channel, message)
+        except CallError as error:
+            if error.may_pass:
+                raise
+            log.debug("A preview is gone or out of reach", channel=channel, reason=str(error))
+        await self._note(channel, None)
+
+    async def _note(self, channel: str, value: str | None) -> None:
+        await self._state.set(_name(channel), value, keep_s=KEEP_S)
+
+
+def _name(channel: str) -> str:
+    return f"preview:{channel}"
