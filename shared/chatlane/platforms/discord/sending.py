@@ -1,0 +1,122 @@
+"""Everything that the bot shows in a chat: messages, files, typing and previews."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from chatlane.adapter import AdapterState, Delivery
+from chatlane.messages import Activity, Button, File
+from chatlane.platforms.calls import TRANSFER_TIMEOUT, CallError
+from chatlane.platforms.decoding import decoded
+from chatlane.platforms.discord.api import Api
+from chatlane.platforms.discord.formatting import chunks_of, rendered
+from chatlane.platforms.discord.ids import Address
+from chatlane.platforms.discord.schema import Message
+from chatlane.platforms.outbound import Outbound
+from chatlane.platforms.parts import REPEAT_MARK, Part, unsent_file
+from chatlane.platforms.previews import STOP_PREFIX, stop_value
+from chatlane.text import parse_markdown
+
+SUPPRESS_EMBEDS, SUPPRESS_NOTIFICATIONS = 1 << 2, 1 << 12
+# Discord would fetch a URL that the model wrote, and the URL can carry the chat's contents.
+INERT = {"allowed_mentions": {"parse": []}, "flags": SUPPRESS_EMBEDS}
+
+_UNKNOWN_MESSAGE, _TOO_LARGE, _NO_PERMISSION, _CANNOT_REPLY = "10008", "40005", "50013", "160002"
+_BUTTONS_PER_ROW, _MAX_LABEL = 5, 80
+
+
+class DiscordOutbound(Outbound):
+    def __init__(self, api: Api, state: AdapterState) -> None:
+        super().__init__(state)
+        self._api = api
+
+    def has_previews(self, channel: str) -> bool:
+        return Address.parse(channel).guild is None
+
+    async def probe(self) -> None:
+        await self._api.call("GET", "/users/@me")
+
+    async def post(self, part: Part, delivery: Delivery) -> None:
+        try:
+            await self._call("POST", delivery.channel, "/messages", **_request(part, delivery))
+        except CallError as error:
+            if error.code == _UNKNOWN_MESSAGE:
+                return  # The nonce matched an earlier attempt, which somebody has deleted since.
+            if error.code == _CANNOT_REPLY and part.reply_to:
+                part = replace(part, reply_to=None)
+            elif error.code in (_TOO_LARGE, _NO_PERMISSION) and isinstance(part.payload, File):
+                part = replace(part, payload=unsent_file(part.payload, "was refused by Discord"))
+            else:
+                raise
+            await self.post(part, delivery)
+
+    async def indicate(self, channel: str, activity: Activity) -> None:
+        if activity.ended:
+            return  # No call takes typing down. It expires.
+        if activity.text.strip() and self.has_previews(channel):
+            await self.previews.show(channel, activity)
+        else:
+            await self._call("POST", channel, "/typing")
+
+    async def post_preview(self, channel: str, activity: Activity) -> str:
+        body = _preview(activity) | {"flags": SUPPRESS_EMBEDS | SUPPRESS_NOTIFICATIONS}
+        return str((await self._call("POST", channel, "/messages", json=body))["id"])
+
+    async def edit_preview(self, channel: str, message: str, activity: Activity) -> None:
+        await self._call("PATCH", channel, f"/messages/{message}", json=_preview(activity))
+
+    async def delete(self, channel: str, message: str) -> None:
+        await self._call("DELETE", channel, f"/messages/{message}")
+
+    async def find_previews(self, channel: str) -> list[str]:
+        latest = await self._call("GET", channel, "/messages", params={"limit": 50})
+        messages = filter(None, (decoded(raw, Message) for raw in latest))
+        return [message.id for message in messages if _is_preview(message)]
+
+    async def _call(self, method: str, channel: str, path: str, **body: Any) -> Any:
+        return await self._api.call(method, path, Address.parse(channel).id, **body)
+
+
+def _request(part: Part, delivery: Delivery) -> dict[str, Any]:
+    # For a few minutes the nonce drops a repeat, mark and all. After that the mark shows.
+    nonce = hashlib.blake2b(f"{delivery.channel} {delivery.key}".encode(), digest_size=12)
+    body = INERT | {"nonce": nonce.hexdigest(), "enforce_nonce": True}
+    if part.reply_to:
+        body["message_reference"] = {"message_id": part.reply_to, "fail_if_not_exists": False}
+    if part.buttons:
+        body["components"] = _rows(part.buttons)
+    if not isinstance(file := part.payload, File):
+        text = rendered(file)
+        return {"json": body | {"content": f"{text}\n\n{REPEAT_MARK}" if delivery.repeat else text}}
+    body["content"] = REPEAT_MARK if delivery.repeat else ""
+    body["attachments"] = [{"id": 0, "filename": file.name}]
+    form = [
+        {"name": "payload_json", "value": msgspec.json.encode(body).decode()},
+        {"name": "files[0]", "value": file.data, "filename": file.name},
+    ]
+    return {"form": form, "timeout": TRANSFER_TIMEOUT}
+
+
+def _preview(activity: Activity) -> dict[str, Any]:
+    text = rendered(chunks_of(parse_markdown(activity.text))[-1])
+    return INERT | {"content": text, "components": _rows([Button("Stop", stop_value(activity))])}
+
+
+def _is_preview(message: Message) -> bool:
+    buttons = (button for row in message.components for button in row.components)
+    return any(button.custom_id.startswith(STOP_PREFIX) for button in buttons)
+
+
+def _rows(buttons: Sequence[Button]) -> list[dict[str, Any]]:
+    row, button, grey = 1, 2, 2
+    components = [
+        {"type": button, "style": grey, "label": b.label[:_MAX_LABEL], "custom_id": b.command}
+        for b in buttons
+    ]
+    return [
+        {"type": row, "components": components[start : start + _BUTTONS_PER_ROW]}
+        for start in range(0, len(components), _BUTTONS_PER_ROW)
+    ]

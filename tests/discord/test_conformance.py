@@ -1,0 +1,6 @@
+from chatlane.testing import Conformance
+from tests.fakes.discord import FakeDiscord
+
+
+class TestDiscord(Conformance):
+    harness = FakeDiscord
