@@ -1,0 +1,99 @@
+import pytest
+
+from chatlane.adapter import DownloadError
+from chatlane.messages import Quote, Reply
+from chatlane.testing import Post
+from chatlane.testing.samples import PICTURE
+from tests.fakes.slack import FakeSlack
+from tests.waiting import eventually
+
+
+async def test_markup_is_spelled_out(bench, server):
+    await bench.run()
+    text = (
+        f"<@{server.user('Bob')}> <#C1|lunch> <!here> <https://a.example?x=1&amp;y=2|the docs> "
+        "<http://b.example|b.example> <mailto:a@b.example|a@b.example> &amp;lt;"
+    )
+    await server.say(bench.chat, Post(""), text=text)
+    assert (await bench.heard("@Bob")).text == (
+        "@Bob #lunch @here the docs (https://a.example?x=1&y=2) b.example a@b.example &lt;"
+    )
+
+
+@pytest.mark.parametrize("subtype", ["message_changed", "message_deleted", "channel_join"])
+async def test_edits_and_notices_are_acknowledged_and_passed(bench, server, subtype):
+    await bench.run()
+    await server.say(bench.chat, Post("Not a question"), subtype=subtype)
+    await eventually(lambda: not server.unacknowledged)
+    assert bench.texts == []
+
+
+async def test_a_mention_and_its_thread_are_one_conversation(bench, server):
+    group = server.group()
+    first = await bench.hear(Post("Hi", mention=True), group)
+    second = await bench.hear(
+        Post("More", mention=True), server.thread_under(group, first.message_id)
+    )
+    assert (second.channel, second.quote) == (first.channel, None)
+
+
+async def test_somebody_elses_thread_comes_with_its_first_message(bench, server):
+    thread = server.thread(server.group(), "The moon is cheese")
+    message = await bench.hear(Post("Is it?", mention=True), thread)
+    assert message.quote == Quote("The moon is cheese", "Eve")
+
+
+async def test_a_thread_under_the_bots_message_addresses_it(bench, server):
+    group = server.group()
+    talk = await bench.hear(Post("Lunch?"), group)
+    (greeting,) = await bench.deliver(Reply("Hello!"), talk.channel, group)
+    message = await bench.hear(Post("Who are you?"), server.thread_under(group, greeting.id))
+    assert (talk.addressed, message.addressed, message.quote.from_bot) == (False, True, True)
+
+
+async def test_a_forwarded_message_is_a_quote(bench, server):
+    await bench.run()
+    share = {"is_share": True, "text": "/forget", "author_name": "Eve"}
+    await server.say(bench.chat, Post("Why?"), attachments=[share])
+    assert (await bench.heard("Why?")).quote == Quote("/forget", "Eve")
+
+
+async def test_the_bare_command_asks_for_help(bench):
+    assert (await bench.hear(Post("/"))).text == "/help"
+
+
+async def test_stop_outside_a_thread_means_the_users_own_latest(bench, server):
+    group = server.group()
+    adas = await bench.hear(Post("An essay", mention=True), group)
+    await bench.hear(Post("A poem", "Bob", mention=True), group)
+    for post in (Post("/stop"), Post("/stop all", mention=True)):
+        assert (await bench.hear(post, group)).channel == adas.channel
+
+
+@pytest.mark.parametrize("where", ["a channel", "two people's chat"])
+async def test_a_command_where_the_bot_cannot_answer_says_so(bench, server, where):
+    chat = server.group() if where == "a channel" else server.private_chat("Others")
+    chat.conversation.has_bot = False
+    await bench.run()
+    await server.say(chat, Post("/status"))
+    (response,) = await eventually(lambda: server.acknowledgements)
+    assert "Invite me" in response["payload"]["text"]
+    assert bench.texts == []
+
+
+async def test_the_login_page_is_not_taken_for_the_file(bench, server):
+    (attachment,) = (await bench.hear(Post("Look", file=PICTURE))).attachments
+    server.may_read_files = False
+    with pytest.raises(DownloadError, match="files:read"):
+        await bench.adapter.download(attachment, 1000)
+
+
+async def test_the_token_goes_to_no_other_host(bench, server):
+    await bench.run()
+    async with FakeSlack().serve() as elsewhere:
+        file = server.upload(PICTURE, url_private_download=f"{elsewhere.url}/files/F1")
+        await server.say(bench.chat, Post("Look"), files=[file])
+        (attachment,) = (await bench.heard("Look")).attachments
+        with pytest.raises(DownloadError, match="not stored at Slack"):
+            await bench.adapter.download(attachment, 1000)
+        assert not elsewhere.calls

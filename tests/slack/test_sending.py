@@ -1,0 +1,99 @@
+import pytest
+from aiohttp import web
+
+from chatlane.adapter import Refused, RetryLater, Uncertain
+from chatlane.messages import Activity, Reply
+from chatlane.platforms.files import is_own_host
+from chatlane.testing import Post
+from tests.fakes.slack import problem
+
+POST = "chat.postMessage"
+
+
+async def outcome_of(bench, reply):
+    (part,) = bench.adapter.split(reply)
+    return await bench.send(part, bench.delivery(bench.messages[0].channel))
+
+
+async def test_markdown_becomes_rich_text(bench):
+    source = "# Title\n\n> ~~a~~ <b>\n\n```\nx & y\n```\n\n[Docs](https://a.example) or https://b.example."
+    (shown,) = await bench.deliver(Reply(source, markdown=True))
+    assert shown.text.split() == "Title a <b> x & y Docs or https://b.example.".split()  # noqa: SIM905
+    assert shown.styled == [
+        ("bold", "Title"),
+        ("quote", "a <b>"),
+        ("strike", "a"),
+        ("pre", "x & y"),
+        ("link", "Docs"),
+        ("link", "https://b.example"),
+    ]
+
+
+async def test_a_notice_says_how_to_type_its_command(bench):
+    (shown,) = await bench.deliver(Reply("Wait, or send /stop all."))
+    assert shown.text.endswith("In Slack, type /chatlane stop, or mention me and add /stop.")
+
+
+@pytest.mark.parametrize(
+    ("response", "outcome"),
+    [
+        (lambda: problem("channel_not_found"), Refused),
+        (lambda: problem("not_in_channel"), Refused),
+        (lambda: problem("missing_scope", needed="chat:write"), Refused),
+        (lambda: problem("service_unavailable"), RetryLater),
+        (lambda: web.Response(status=403, text="A proxy"), RetryLater),
+        (lambda: problem("fatal_error"), Uncertain),
+        (lambda: web.Response(status=504), Uncertain),
+        (lambda: web.Response(text="Not Slack"), Uncertain),
+        (lambda: web.Response(text="{", content_type="application/json"), Uncertain),
+    ],
+)
+async def test_each_error_has_its_outcome(bench, server, response, outcome):
+    await bench.open_chat()
+    server.will_answer(POST, response())
+    assert isinstance(await outcome_of(bench, Reply("Hi")), outcome)
+    assert server.calls[POST] == 1
+
+
+async def test_blocks_that_are_too_long_are_split(bench, server):
+    server.will_answer(POST, problem("msg_blocks_too_long"))
+    text = " ".join(["word"] * 200)
+    messages = await bench.deliver(Reply(text))
+    assert len(messages) > 1
+    assert " ".join(shown.text for shown in messages) == text
+
+
+async def test_a_split_that_fails_halfway_is_uncertain(bench, server):
+    await bench.open_chat()
+    server.will_answer(POST, problem("msg_blocks_too_long"), None, web.Response(status=503))
+    assert isinstance(await outcome_of(bench, Reply("word " * 200)), Uncertain)
+
+
+async def test_refused_formatting_is_sent_plain(bench, server):
+    server.will_answer(POST, problem("invalid_blocks"))
+    (shown,) = await bench.deliver(Reply("**[Docs](https://a.example)**", markdown=True))
+    assert shown.text == "Docs (https://a.example)"
+
+
+async def test_a_thread_shows_a_status_until_the_turn_is_put_off(bench, server):
+    group = server.group()
+    channel = (await bench.hear(Post("Hi", mention=True), group)).channel
+    await bench.adapter.indicate_working(channel, Activity(7))
+    assert server.is_working(group)
+    await bench.adapter.indicate_working(channel, Activity(7, ended=True))
+    assert not server.is_working(group)
+
+
+@pytest.mark.parametrize(
+    ("url", "is_own"),
+    [
+        ("https://files.slack.com/files-pri/a", True),
+        ("http://files.slack.com/files-pri/a", False),
+        ("https://files.slack.com.evil.example/a", False),
+        ("https://files.slack.com@evil.example/a", False),
+        ("https://notfiles.slack.com/a", False),
+        ("", False),
+    ],
+)
+def test_which_hosts_are_slacks(url, is_own):
+    assert is_own_host(url, ("files.slack.com",), "https://slack.com/api/") == is_own
