@@ -41,3 +41,15 @@ def test_a_secret_from_a_command_is_redacted_from_then_on():
 def test_a_secret_that_cannot_be_had_names_the_cure(values, cure):
     with pytest.raises(SetupError, match=cure):
         Environment(values).secret("KEY").read()
+
+
+@pytest.mark.parametrize("value", ["lm-studio", "redis://localhost:6379"])
+def test_what_an_answer_may_well_mention_is_not_redacted(value):
+    assert redact(Environment({"KEY": value}).secret("KEY").read()) == value
+
+
+def test_a_misspelt_setting_is_pointed_out():
+    env = Environment({"CHATLANE_DAILY_TOKEN": "5", "CHATLANE_DASHBOARD_PORT": "1", "HOME": "/"})
+    Settings.read(env)
+    (warning,) = env.misspelt()
+    assert warning.endswith("Did you mean CHATLANE_DAILY_TOKENS?")

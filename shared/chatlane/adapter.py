@@ -15,6 +15,7 @@ from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.messages import Activity, Attachment, Event, Reply
 
+ENTRY_POINTS = "chatlane.adapters"
 Part = TypeVar("Part")
 
 
@@ -181,6 +182,10 @@ class StateProvider(Protocol):
     def __call__(self, platform: str, /) -> AdapterState: ...
 
 
+def installed_platforms() -> list[str]:
+    return sorted(entry_points(group=ENTRY_POINTS).names)
+
+
 def configured_adapters(
     env: Environment, state_for: StateProvider, errors: list[SetupError] | None = None
 ) -> list[BotAdapter[Any]]:
@@ -189,7 +194,7 @@ def configured_adapters(
     A platform whose settings are wrong raises, unless there is a list of `errors` to add to.
     """
     adapters = []
-    for point in entry_points(group="chatlane.adapters"):
+    for point in entry_points(group=ENTRY_POINTS):
         try:
             adapters.append(point.load()(env, state_for(point.name)))
         except SetupError as error:

@@ -1,7 +1,7 @@
 """Reads settings and secrets from the process environment and `.env`."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Self, TypeVar
@@ -20,6 +20,7 @@ class Environment:
 
     def __init__(self, values: Mapping[str, str | None]) -> None:
         self._values = {name: v.strip() for name, v in values.items() if v and v.strip()}
+        self._asked: set[str] = set()
 
     @classmethod
     def load(cls, dotenv: Path = Path(".env")) -> Self:
@@ -32,12 +33,13 @@ class Environment:
         return cls({**from_file, **{name: v for name, v in os.environ.items() if v}})
 
     def get(self, name: str) -> str | None:
+        self._asked.add(name)
         return self._values.get(name)
 
-    def misspelt(self, known: Collection[str]) -> Iterator[str]:
-        """A warning for each variable that nearly has one of these names."""
-        for name in sorted(self._values.keys() - set(known)):
-            for near in get_close_matches(name.upper(), known, n=1, cutoff=0.9):
+    def misspelt(self) -> Iterator[str]:
+        """A warning for each variable that is nearly one of those that have been read so far."""
+        for name in sorted(self._values.keys() - self._asked):
+            for near in get_close_matches(name.upper(), self._asked, n=1, cutoff=0.9):
                 yield f"{name} is not a setting, and is ignored. Did you mean {near}?"
 
     def read(self, group: type[Group], prefix: str) -> Group:

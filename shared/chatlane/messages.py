@@ -27,6 +27,8 @@ class Quote(Record, frozen=True):
     text: str = ""
     author: str = ""
     from_bot: bool = False
+    sender: str | None = None
+    """The author's user id, where the platform gives it, so that they can have it erased."""
 
 
 class InboundMessage(Record, frozen=True, kw_only=True):

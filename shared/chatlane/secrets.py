@@ -1,6 +1,7 @@
 """Secrets: where their values come from, and keeping those out of logs, Redis and chats."""
 
 import asyncio
+import re
 import subprocess
 from pathlib import Path
 
@@ -9,8 +10,11 @@ from cachetools import LRUCache
 from chatlane.errors import SetupError
 
 COMMAND_TIMEOUT_S = 20
-# Local servers take placeholder keys such as "ollama", which would blank out ordinary words.
+# Anything shorter would blank out ordinary words.
 SHORTEST_REDACTED = 8
+# Answers may mention a local server's placeholder key, such as "lm-studio", or an address. An
+# address's password is concealed by whoever parses it.
+NOT_SECRET = re.compile(r"[a-z_-]{1,12}|[\w+]+://[^?]*", re.IGNORECASE)
 
 # Bounded, because a key command may print a new key for every turn.
 _known: LRUCache[str, None] = LRUCache(maxsize=256)
@@ -58,7 +62,7 @@ class Secret:
                 f"{self.setting} is empty or has stray characters. "
                 "It must give the secret alone, on one line."
             )
-        if value not in _permanent:
+        if value not in _permanent and not NOT_SECRET.fullmatch(value):
             conceal(value, rotates=self._has_been_read)
         self._has_been_read = True
         return value

@@ -70,11 +70,6 @@ class Settings(Struct, frozen=True, kw_only=True):
     def read(cls, env: Environment) -> Self:
         return env.read(cls, "CHATLANE_")
 
-    @classmethod
-    def misspelt(cls, env: Environment) -> list[str]:
-        own = [f"CHATLANE_{name.upper()}" for name in cls.__struct_fields__]
-        return list(env.misspelt([*own, "REDIS_URL", "TELEGRAM_BOT_TOKEN"]))
-
     def user_cap(self, role: str | None) -> int:
         """Tokens a day, or 0 for no cap. The default one spares owners."""
         if self.user_daily_tokens != BY_ACCESS:

@@ -1,6 +1,6 @@
 import json
 
-from tests.waiting import talk
+from tests.waiting import eventually, talk
 
 
 async def ask_to_write(person, model, text="milk", question="note it"):
@@ -86,3 +86,45 @@ async def test_the_user_hears_that_a_tool_ran_even_if_the_model_then_fails(owner
     await ask_to_write(owner, model)
     model.will_fail(400)
     assert "write_note did run" in await talk(owner, "yes")
+
+
+async def test_a_yes_sent_while_the_request_is_undelivered_approves_nothing(
+    owner, model, notes, gateway, telegram
+):
+    await gateway.stop("sender")
+    model.will_call("write_note", {"text": "unseen"})
+    owner.says("note it")
+    await eventually(lambda: gateway.keys("approvals:*"), timeout=60)
+    owner.says("ok")
+    await telegram.all_confirmed()
+    await gateway.start("sender")
+    await owner.sees("before the request was shown")
+    assert notes.lines == []
+
+
+async def test_a_yes_to_a_reminder_or_a_command_approves_nothing(owner, model, notes):
+    model.will_call("set_reminder", {"text": "take your pills", "when": "in 3 seconds"})
+    await talk(owner, "remind me")
+    await ask_to_write(owner, model)
+    owner.says("ok", reply_to=await owner.sees("Reminder: take"))
+    await owner.sees("You said: [In reply")
+    await ask_to_write(owner, model)
+    assert await talk(owner, "/forget", "yes") == "You said: yes"
+    assert notes.lines == []
+
+
+async def test_a_yes_in_reply_to_the_request_counts_later_too(owner, model, notes):
+    request = await ask_to_write(owner, model)
+    await talk(owner, "meanwhile")
+    owner.says("Yes!", reply_to=request)
+    await owner.replies(3)
+    assert notes.lines == ["milk"]
+
+
+async def test_the_user_hears_that_a_tool_ran_even_after_stop(owner, model):
+    await ask_to_write(owner, model)
+    answer = model.will_hang()
+    owner.says("yes")
+    await answer.started
+    owner.says("/stop")
+    assert (await owner.replies(3))[1:] == ["Stopped.", "write_note did run."]

@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from chatlane.broker.presence import live_consumers
 from chatlane.settings import OPEN_DAILY_TOKENS, OPEN_USER_DAILY_TOKENS, Settings
 from chatlane.store.usage import used_today
 from tests.fakes.models import FakeAnthropic, FakeOpenAI
@@ -129,3 +130,26 @@ async def test_an_open_bot_keeps_the_operators_commands_for_owners(ada, telegram
     assert "Tokens used" in status
     assert "Workers" not in status
     assert "fake-model" not in status
+
+
+async def test_forget_does_not_make_a_running_turn_free(ada, model, gateway):
+    model.will_hang(LONG)
+    ada.says("essay")
+    await ada.chat.until(lambda: any(draft.text for draft in ada.chat.drafts))
+    await talk(ada, "/forget confirm")
+    assert await eventually(lambda: used(gateway, ada)) > len(LONG) // 4
+
+
+@pytest.mark.parametrize("fault", ["will_stop_short", "will_hang"])
+async def test_a_broken_or_silent_model_hands_over_too(spare, gateway, telegram, model, fault):
+    await gateway.start(turn_seconds=6)
+    getattr(model, fault)(times=99)
+    assert await talk(telegram.user(), "hello") == "From the spare."
+
+
+async def test_a_summary_goes_to_the_model_that_the_chat_chose(spare, ada, model, gateway):
+    summary = spare.will_say("Summary.", when="Earlier summary")
+    await eventually(lambda: live_consumers(gateway.database, "inbox"))
+    await talk(ada, "/model 2", *["hi"] * 13)
+    await summary.closed
+    assert model.requests == []

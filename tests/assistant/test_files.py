@@ -2,6 +2,7 @@ import io
 
 import docx
 
+from tests.reading.transcription_server import FakeTranscription
 from tests.waiting import talk
 
 
@@ -30,3 +31,15 @@ async def test_a_voice_note_is_transcribed_and_planned_like_text(ada, model):
     ada.sends_voice(b"OggS\0\2" + bytes(64))
     assert await ada.replies(1) == ["You said: debug this python exception"]
     assert "coding_build_debug" in await talk(ada, "/context")
+
+
+async def test_a_recording_is_transcribed_once_however_long_the_model_is_down(
+    gateway, telegram, model
+):
+    async with FakeTranscription() as transcription:
+        await gateway.start(transcription_url=transcription.url)
+        model.will_fail(429, times=2)
+        ada = telegram.user()
+        ada.sends_voice(b"OggS\0\2" + bytes(64))
+        await ada.sees("You said")
+        assert len(transcription.requests) == 1

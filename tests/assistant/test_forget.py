@@ -109,3 +109,26 @@ async def test_a_user_id_without_its_platform_is_refused(deployment):
     status, output = await deployment.run("forget", "42")
     assert status == 2
     assert "telegram:42" in output
+
+
+async def test_forget_reaches_what_somebody_else_quoted(ada, telegram, model):
+    model.respond = lambda asked: "Fine."
+    group = telegram.group(bot_is_admin=True)
+    alice, bob = (telegram.user(name).inside(group) for name in ("Alice", "Bob"))
+    bob.says("@lane_bot translate", reply_to=alice.says(MARKER))
+    await group.replies(1)
+    await talk(alice, "/forget confirm")
+    await talk(bob, "@lane_bot and again?")
+    assert [MARKER in asked.text for asked in model.requests] == [True, False]
+
+
+async def test_a_user_who_is_blocked_during_a_turn_gets_no_answer(gateway, telegram, model):
+    bob = telegram.user("Bob")
+    await gateway.start()
+    answer = model.will_hang()
+    bob.says("one")
+    await answer.started
+    await gateway.access.set_blocked(f"telegram:{bob.id}", blocked=True)
+    answer.release("An answer.")
+    await gateway.settled()
+    assert bob.chat.texts == []

@@ -128,3 +128,11 @@ async def test_group_talk_is_context_only_while_an_owner_allows_it(ada, telegram
     bob.says("after")
     await talk(owner, "@lane_bot and now?")
     assert model.requests[-1].messages == [("user", "Ada: and now?")]
+
+
+async def test_a_guest_changes_only_their_own_facts(ada, telegram):
+    group = telegram.group(bot_is_admin=True)
+    owner, eve = ada.inside(group), telegram.user("Eve").inside(group)
+    await talk(owner, "/memory add deploys are on Friday")
+    assert "Somebody else" in await talk(eve, "/memory add mine", "/memory edit 1 never deploy")
+    assert "1. deploys are on Friday\n\n" in await talk(eve, "/memory clear", "/memory")

@@ -125,7 +125,8 @@ async def test_a_tool_that_was_cut_short_is_never_run_again(owner, model, notes,
     owner.says("yes")
     await eventually(lambda: notes.lines)
     if ending == "/stop":
-        await talk(owner, "/stop")
+        owner.says("/stop")
+        await owner.sees("may have taken effect")
     else:
         await gateway.stop("worker")
         await gateway.start("worker")

@@ -1,4 +1,3 @@
-import io
 import os
 import re
 import tempfile
@@ -6,7 +5,7 @@ from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 from unittest.mock import patch
 
-from chatlane.platforms.terminal import TerminalAdapter
+from chatlane.platforms.terminal import TerminalAdapter, adapter, screen
 from chatlane.testing import Conformance, Harness, Shown
 
 STYLED = {
@@ -14,26 +13,23 @@ STYLED = {
     "italic": r"\x1b\[3m(.*?)\x1b\[23m",
     "code": r"\x1b\[36m(.*?)\x1b\[39m",
 }
-STATUS_LINE = "\r\x1b[K"
-
-
-class Terminal(io.StringIO):
-    def isatty(self):
-        return True
 
 
 class TerminalHarness(Harness):
     """Input is a pipe, and output a terminal."""
 
     platform = "terminal"
-    features = ("formatting", "files", "typing")
+    features = ("formatting", "files")
 
     @asynccontextmanager
     async def serve(self):
         self.written = []
         with (
             tempfile.TemporaryDirectory() as self.folder,
-            patch("click.echo", lambda text, **_: self.written.append(text)),
+            patch.object(
+                adapter, "print", lambda text, **_: self.written.append(text), create=True
+            ),
+            patch.object(screen, "sys"),  # Its stdout then claims to be a terminal.
             patch("sys.stdin") as self.stdin,
             ExitStack() as self.pipes,
         ):
@@ -47,8 +43,7 @@ class TerminalHarness(Harness):
         reading, writing = os.pipe()
         self.stdin.fileno.return_value = reading  # Left open: a thread may still be reading it.
         self.keyboard = self.pipes.enter_context(os.fdopen(writing, "w", encoding="utf-8"))
-        with patch("sys.stdout", Terminal()):
-            return TerminalAdapter(all_answered, Path(self.folder))
+        return TerminalAdapter(all_answered, Path(self.folder))
 
     def private_chat(self, user):
         return "the terminal"
@@ -58,10 +53,7 @@ class TerminalHarness(Harness):
         return ""
 
     def shown(self, chat):
-        return [_shown(text) for text in self.written if not text.startswith(STATUS_LINE)]
-
-    def is_working(self, chat):
-        return any("thinking" in text for text in self.written)
+        return [_shown(text) for text in self.written]
 
 
 def _shown(output):

@@ -103,3 +103,40 @@ async def test_only_an_owner_can_bring_the_bot_into_a_group(gateway, telegram, m
     await gateway.settled()
     assert ["not open to this group" in text for text in eve.chat.texts] == [True]
     assert model.requests == []
+
+
+async def test_a_revoked_users_waiting_messages_reach_no_model(gateway, telegram, model):
+    bob = telegram.user("Bob")
+    await gateway.access.admit_user(f"telegram:{bob.id}", "member")
+    await gateway.start("ingest", "sender")
+    bob.says("waiting")
+    await telegram.all_confirmed()
+    await gateway.access.revoke("users", f"telegram:{bob.id}")
+    await gateway.start("worker")
+    await gateway.settled()
+    assert model.requests == []
+    bob.says("/forget confirm")
+    await bob.sees("Erased")
+
+
+async def test_a_group_is_closed_again_when_a_stranger_brings_the_bot_back(ada, telegram):
+    group = telegram.group(bot_is_admin=True)
+    owner, eve = ada.inside(group), telegram.user("Eve").inside(group)
+    owner.adds_bot()
+    await group.replies(1)
+    owner.removes_bot()
+    eve.adds_bot()
+    eve.says("@lane_bot hello")
+    assert "not open" in (await group.replies(2))[1]
+
+
+@pytest.mark.parametrize(("access", "owners"), [("pairing", 1), ("open", 0)])
+async def test_a_short_chosen_code_works_bare_only_where_guesses_count(
+    gateway, telegram, access, owners
+):
+    await gateway.access.invite("sesame", "owner")
+    await gateway.start(pairing_code="sesame", access=access)
+    ada = telegram.user()
+    ada.says("Sesame")
+    await ada.replies(1)
+    assert len(await gateway.access.owners()) == owners

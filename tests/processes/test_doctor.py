@@ -36,9 +36,11 @@ async def test_every_fault_is_reported_in_one_run_with_its_setting(deployment, o
         TELEGRAM_BOT_TOKEN="7000000001:AAWrongTokenWrongTokenWrongToken_01",
         OPENAI_API_KEY="sk-wrong-wrong-wrong",
     )
-    cures = ("CHATLANE_ACCESS", "noeviction", "appendfsync always", "TELEGRAM_BOT_TOKEN")
+    cures = ("noeviction", "appendfsync always", "TELEGRAM_BOT_TOKEN")
     assert status == 1
-    for line, cure in zip(failures(output), (*cures, "OPENAI_API_KEY", "gone"), strict=True):
+    for line, cure in zip(
+        failures(output), (*cures, "OPENAI_API_KEY", "gone", "CHATLANE_ACCESS"), strict=True
+    ):
         assert cure in line
     assert "AAWrong" not in output
     assert "sk-wrong" not in output

@@ -32,7 +32,7 @@ async def test_an_entry_says_who_and_where(database):
     await bot.remind("tea", {**GROUP, "sender_name": "Ada", "message_id": "7"})
     await bot.time_passes()
     ((_, fields),) = await database.redis.xrange(database.key("inbox", "test:group"))
-    assert (fields[b"user"], fields[b"group"], fields[b"named"]) == (b"test:ada", b"1", b"1")
+    assert (fields[b"user"], b"room" in fields) == (b"test:ada", True)
     first = (await bot.next_turn()).first
     assert (first.text, first.message_id) == ("Reminder for Ada: tea", "7")
 
@@ -118,7 +118,7 @@ async def test_nothing_fires_after_access_is_lost(database, loss):
         case "group revoked":
             await bot.access.revoke("groups", "test:group")
         case "bot closed":
-            bot = Bot(database, access="pairing")
+            await Bot(database, access="pairing").admission.publish_policy()
         case "demoted":
             await bot.access.admit_user("test:ada", "member")
     await bot.time_passes()

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from chatlane.adapter import InviteLinks
+from chatlane.broker.admission import Admission
 from chatlane.cli.platforms import Adapter, serve_platforms
 from chatlane.cli.process import Process
 from chatlane.store.access import Access, new_code
@@ -29,7 +30,7 @@ def ingest(process: Process) -> PlatformService:
     code = process.settings.pairing_code or new_code()
 
     async def serve(adapter: Adapter) -> None:
-        if await process.unless_stopped(_invite_first_owner(process, adapter, code)):
+        if await process.unless_stopped(_set_up_access(process, adapter, code)):
             await run_ingest(process.database, process.settings, adapter, process.stopping)
 
     return serve
@@ -60,7 +61,8 @@ def everything(process: Process, adapters: list[Adapter]) -> Callable[[], Awaita
     return run
 
 
-async def _invite_first_owner(process: Process, adapter: Adapter, code: str) -> None:
+async def _set_up_access(process: Process, adapter: Adapter, code: str) -> None:
+    await Admission(process.database, process.settings).publish_policy()
     access = Access(process.database)
     if await access.owners():
         return

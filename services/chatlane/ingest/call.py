@@ -42,6 +42,12 @@ class Call:
         """May see and change how the bot is run. An open bot keeps that for its owners."""
         return self.role == "owner" or (self.role == "member" and not self.is_open)
 
+    async def refuses_non_operator(self, command: str) -> bool:
+        if not self.is_operator:
+            who = "an owner" if self.is_open else "an owner or a paired user"
+            await self.say(f"Only {who} can use {command}.")
+        return not self.is_operator
+
     def reply(self, text: str, buttons: Sequence[Button] = ()) -> Reply:
         return Reply(text, reply_to=self.message.message_id, buttons=tuple(buttons))
 

@@ -20,7 +20,7 @@ async def admit_group(desk: Desk, room: str, owner: str) -> str:
 
 async def on_joined(desk: Desk, event: Joined) -> None:
     if await desk.access.role_of(event.by) != "owner":
-        await desk.access.mark_uninvited(event.room)
+        await desk.access.mark_uninvited(event.room, event.event_id)
         return
     greeting = await admit_group(desk, event.room, event.by)
     await notify(

@@ -12,18 +12,21 @@ from chatlane.broker.admission import Admission, Arrival, Verdict
 from chatlane.broker.database import Database
 from chatlane.ingest.call import Call, Command, Desk
 from chatlane.ingest.commands import COMMANDS, MENU
+from chatlane.ingest.commands.forget import FORGET
 from chatlane.ingest.commands.start import START
 from chatlane.ingest.groups import on_joined
 from chatlane.ingest.refusals import turn_away
 from chatlane.messages import Event, InboundMessage, Joined
 from chatlane.settings import Settings
 from chatlane.store.access import GENERATED_CODE, Access
+from chatlane.store.erasure import is_known
 from chatlane.store.talk import Remark
 
 log = structlog.get_logger()
 
 COMMAND = re.compile(r"\s*/(\w+)(?:\s+|$)")
 ANSWERED_BY_WORKERS = ("approve", "deny")
+UNGUESSABLE_CHARS = 12
 COULD_BE_A_CODE = re.compile(r"[\w-]{1,64}")
 
 
@@ -92,8 +95,12 @@ class Reception:
         return Sorted(message)
 
     def _is_pairing_code(self, text: str) -> bool:
-        chosen = self._desk.settings.pairing_code
-        return bool(GENERATED_CODE.fullmatch(text) or (chosen and text == chosen))
+        settings = self._desk.settings
+        chosen = settings.pairing_code.lower()
+        # An open bot cannot count wrong guesses, since any word may be a question.
+        is_guessable = settings.access == "open" and len(chosen) < UNGUESSABLE_CHARS
+        is_chosen = chosen and text.lower() == chosen and not is_guessable
+        return bool(is_chosen or GENERATED_CODE.fullmatch(text))
 
     async def _screen(self, batch: list[Sorted]) -> None:
         """Deal with the batch, and empty it."""
@@ -114,13 +121,18 @@ class Reception:
         call = Call(self._desk, message, verdict.role, item.arguments)
         is_stranger = verdict.outcome == "stranger"
         if item.command and (
-            verdict.outcome == "accepted" or (is_stranger and item.command is START)
+            verdict.outcome == "accepted" or (is_stranger and await self._open_to_strangers(item))
         ):
             await item.command.run(call)
         elif message.addressed:
             if is_stranger and self._desk.settings.pairing_code:
                 await self._count_guess(message)
             await turn_away(call, verdict.outcome)
+
+    async def _open_to_strangers(self, item: Sorted) -> bool:
+        if item.command is FORGET:
+            return await is_known(self._desk.database, item.message.sender)
+        return item.command is START
 
     async def _count_guess(self, message: InboundMessage) -> None:
         """A code that the operator chose can look like any word, so every word is a guess."""

@@ -43,9 +43,9 @@ class Answering:
 
     async def answer(self, turn: Turn) -> Reply:
         """Also fills in `turn.ending`."""
+        decision = await approvals.read_decision(self.database, turn)
         if turn.first.timer == "reminder":
             return _said(turn, Question("[A reminder fell due]", ""), turn.first.text)
-        decision = await approvals.read_decision(self.database, turn)
         if decision is None:
             self.failover.check_budget(turn)  # Before a recording is transcribed, which also costs.
             return await self._converse(turn, await self.questions.read(turn))
@@ -76,6 +76,8 @@ class Answering:
             result = await loop.run(resumed.tool_id if resumed else None)
         finally:
             record_plan(turn, context, kit)
+            if turn.effects:
+                turn.ending.reply_if_stopped = Reply(_joined(*turn.effects))
             stopped = " ".join([STOPPED, *turn.effects])
             turn.ending.history_if_stopped = _past_turn(turn, question, stopped, images=False)
 

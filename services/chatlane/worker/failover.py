@@ -1,6 +1,6 @@
 """Asks the first model that works, and keeps the outage records that all workers share."""
 
-from collections.abc import Sequence
+import asyncio
 
 import structlog
 
@@ -23,8 +23,9 @@ from chatlane.worker.models.base import (
     UserMessage,
 )
 from chatlane.worker.recall import without_images
-from chatlane.worker.turn import CannotAnswerError, Turn, add_usage
-from chatlane.worker.window import Prompt, estimate_usage, fit
+from chatlane.worker.roster import Roster, ask_and_charge
+from chatlane.worker.turn import CannotAnswerError, Turn
+from chatlane.worker.window import Prompt, fit
 
 log = structlog.get_logger()
 
@@ -43,15 +44,15 @@ class NoModelError(Exception):
 
 class Failover:
     def __init__(
-        self, database: Database, settings: Settings, models: Sequence[Model], budget: Budget
+        self, database: Database, settings: Settings, roster: Roster, budget: Budget
     ) -> None:
-        self._budget = budget
         self._database = database
         self._settings = settings
-        self._models = models
+        self._roster = roster
+        self._budget = budget
 
     def window(self, turn: Turn) -> int:
-        return self._window(self._in_order(turn)[0])
+        return self._roster.window(self._in_order(turn)[0])
 
     def check_budget(self, turn: Turn) -> None:
         if refusal := self._budget.refusal(turn.used, turn.lease.role):
@@ -59,19 +60,26 @@ class Failover:
 
     async def ask(self, turn: Turn, prompt: Prompt) -> Answer:
         self.check_budget(turn)
-        outages, server_error = [], False
-        for model in self._in_order(turn):
+        models = self._in_order(turn)
+        outages, glitch, server_error = [], None, False
+        for model in models:
             was_failing = model.name in turn.lease.failing_models
             if was_failing and (outage := await outage_in_the_way(self._database, model.name)):
                 outages.append(outage)
                 continue
             try:
-                answer = await self._ask_within_window(model, turn, prompt)
+                if model is models[-1]:
+                    answer = await self._ask_within_window(model, turn, prompt)
+                else:
+                    answer = await self._ask_unless_silent(model, turn, prompt, len(models))
+            except ModelGlitchError as error:
+                glitch = error
             except ModelOutageError as error:
-                if isinstance(error, ModelServerError):
-                    server_error = True
-                    await self._rule_out_this_request(model, turn, error)
+                server_error |= isinstance(error, ModelServerError)
                 reason = redact(str(error))
+                if await self._only_this_request_fails(model, turn, error):
+                    glitch = ModelGlitchError(reason)
+                    continue
                 log.warning("The model is failing", model=model.name, reason=reason)
                 outages.append(
                     await report_outage(self._database, model.name, reason, error.retry_after)
@@ -81,20 +89,37 @@ class Failover:
                     turn.lease.failing_models.remove(model.name)
                     await end_outage(self._database, model.name)
                 return answer
-        raise NoModelError(min(outages, key=lambda o: o.wait_ms), server_error=server_error)
+        raise glitch or NoModelError(
+            min(outages, key=lambda outage: outage.wait_ms), server_error=server_error
+        )
 
     def _in_order(self, turn: Turn) -> list[Model]:
-        chosen = turn.lease.chat.get("model")
-        return sorted(self._models, key=lambda model: model.name != chosen)
+        return self._roster.in_order(turn.lease.chat.get("model"))
 
-    def _window(self, model: Model) -> int:
-        return self._settings.context_tokens or model.context_tokens
+    async def _ask_unless_silent(
+        self, model: Model, turn: Turn, prompt: Prompt, models: int
+    ) -> Answer:
+        """A model that says nothing for its share of the turn leaves the rest to the others."""
+        share_s = self._settings.turn_seconds / models
+        try:
+            async with asyncio.timeout(None) as patience:
+                check = asyncio.get_running_loop().call_later(
+                    share_s, lambda: None if turn.draft.pieces else patience.reschedule(0)
+                )
+                try:
+                    return await self._ask_within_window(model, turn, prompt)
+                finally:
+                    check.cancel()
+        except TimeoutError:
+            reason = f"{model.name} wrote nothing for {share_s:g} s."
+            raise ModelOutageError(reason, retry_after=share_s) from None
 
     async def _ask_within_window(self, model: Model, turn: Turn, prompt: Prompt) -> Answer:
         while True:
-            request = fit(prompt, self._window(model), self._settings.reply_tokens)
+            request = fit(prompt, self._roster.window(model), self._settings.reply_tokens)
+            turn.draft = Draft(self._settings.reply_chars)
             try:
-                return await self._ask_and_charge(model, turn, request)
+                return await ask_and_charge(model, request, turn.draft, turn.ending.spending)
             except ContextOverflowError:
                 # The real window is smaller than we were told.
                 if not prompt.past:
@@ -106,27 +131,14 @@ class Failover:
                     raise
                 prompt.past = plainer
 
-    async def _ask_and_charge(self, model: Model, turn: Turn, request: Request) -> Answer:
-        turn.draft = Draft(self._settings.reply_chars)
-        try:
-            answer = await model.ask(request, turn.draft)
-        except BaseException as error:
-            # A call that was cut short is billed all the same; one that was refused is not.
-            if turn.draft.pieces or not isinstance(error, ModelError):
-                usage = estimate_usage(request, turn.draft.text())
-                add_usage(turn.ending.spending, model.name, usage)
-            raise
-        usage = answer.usage or estimate_usage(request, answer.message.text)
-        add_usage(turn.ending.spending, model.name, usage)
-        return answer
-
-    async def _rule_out_this_request(self, model: Model, turn: Turn, error: ModelError) -> None:
+    async def _only_this_request_fails(self, model: Model, turn: Turn, error: ModelError) -> bool:
         """A 5xx that only this request causes must spend its tries, not hold up every chat."""
-        if turn.lease.state.server_errors < DOUBT_AFTER_SERVER_ERRORS:
-            return
+        is_in_doubt = turn.lease.state.server_errors >= DOUBT_AFTER_SERVER_ERRORS
+        if not (is_in_doubt and isinstance(error, ModelServerError)):
+            return False
         try:
             await model.ask(SMALLEST_REQUEST, Draft(100))
         except ModelError:
-            return
+            return False
         await end_outage(self._database, model.name)
-        raise ModelGlitchError(str(error))
+        return True

@@ -1,6 +1,5 @@
 """Turns what a user sent into what the model reads."""
 
-from chatlane.worker.reading import Reader, UnreadableError
 from msgspec import Struct, field
 
 from chatlane.broker.database import Database
@@ -8,6 +7,8 @@ from chatlane.broker.downloads import file_id
 from chatlane.messages import Attachment, InboundMessage, Quote
 from chatlane.store.media import read_file
 from chatlane.worker.models.base import Image
+from chatlane.worker.reading import Reader, UnreadableError
+from chatlane.worker.tools.steps import Journal, Read
 from chatlane.worker.turn import CannotAnswerError, Turn
 
 NOUNS = {"image": "the image", "audio": "the recording", "document": "the file"}
@@ -24,7 +25,8 @@ class Question(Struct):
 
 
 class QuestionReader:
-    def __init__(self, database: Database, reader: Reader) -> None:
+    def __init__(self, database: Database, reader: Reader, journal: Journal) -> None:
+        self._journal = journal
         self._database = database
         self._reader = reader
 
@@ -40,7 +42,7 @@ class QuestionReader:
         for name, attachment in files:
             label = attachment.name or NOUNS[attachment.kind]
             try:
-                content = await self._content(name, attachment)
+                content = await self._content(turn, name, attachment)
             except UnreadableError as error:
                 problems.append(f"I could not read {label}: {str(error).rstrip('.')}.")
                 continue
@@ -57,11 +59,17 @@ class QuestionReader:
         text = "\n\n".join([*documents, _framed(turn.first, own_words)]).strip()
         return Question(text, own_words, _quoted(turn.first.quote), images)
 
-    async def _content(self, name: str, attachment: Attachment) -> str | Image:
+    async def _content(self, turn: Turn, name: str, attachment: Attachment) -> str | Image:
+        for step in self._journal.read(turn):
+            if isinstance(step, Read) and step.file == name:
+                return step.text
         data = await read_file(self._database, name)
         if isinstance(data, str):
             raise UnreadableError(data)
-        return await self._reader.read(attachment, data)
+        content = await self._reader.read(attachment, data)
+        if isinstance(content, str):
+            await self._journal.write(turn, Read(name, content))
+        return content
 
 
 def _quoted(quote: Quote | None) -> str:

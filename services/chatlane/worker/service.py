@@ -6,7 +6,6 @@ from typing import Any
 
 from arq import cron
 from arq.cron import CronJob
-from chatlane.worker.reading import Reader
 
 from chatlane.botfile import BotFile
 from chatlane.broker.consumer import Consumer
@@ -22,6 +21,8 @@ from chatlane.worker.indicator import Indicator
 from chatlane.worker.jobs import retention_job, run_jobs
 from chatlane.worker.models import create_models
 from chatlane.worker.question import QuestionReader
+from chatlane.worker.reading import Reader
+from chatlane.worker.roster import Roster
 from chatlane.worker.runner import Runner
 from chatlane.worker.summaries import Summariser
 from chatlane.worker.tools.mcp import McpServers
@@ -57,8 +58,9 @@ class Worker:
         inbox = Inbox(database, settings, names)
         indicator, budget = Indicator(inbox), Budget(database, settings)
         journal = Journal(database, settings.history_ms)
-        failover = Failover(database, settings, self._models, budget)
-        questions = QuestionReader(database, self._reader)
+        roster = Roster(self._models, settings)
+        failover = Failover(database, settings, roster, budget)
+        questions = QuestionReader(database, self._reader, journal)
         answering = Answering(database, settings, questions, toolbox, failover, journal)
         runner = Runner(inbox, settings, answering, indicator, budget)
         consumer = Consumer(
@@ -73,7 +75,7 @@ class Worker:
             retention_job(database, settings),
             reminder_job(database, settings),
             _rewrite_job(database),
-            Summariser(database, settings, self._models, budget).job(),
+            Summariser(database, settings, roster, budget).job(),
         ]
 
         async def relay_stops() -> None:

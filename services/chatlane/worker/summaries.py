@@ -27,8 +27,7 @@ from chatlane.worker.models.base import (
     Request,
     UserMessage,
 )
-from chatlane.worker.turn import add_usage
-from chatlane.worker.window import estimate_usage
+from chatlane.worker.roster import Roster, ask_and_charge
 
 log = structlog.get_logger()
 
@@ -47,11 +46,11 @@ INSTRUCTIONS = (
 
 class Summariser:
     def __init__(
-        self, database: Database, settings: Settings, models: list[Model], budget: Budget
+        self, database: Database, settings: Settings, roster: Roster, budget: Budget
     ) -> None:
         self._database = database
         self._settings = settings
-        self._models = models
+        self._roster = roster
         self._budget = budget
         self._is_sweeping = False
 
@@ -89,34 +88,32 @@ class Summariser:
                 await self._summarise(due, decode_turns(due.turns))
 
     async def _summarise(self, due: Due, turns: list[PastTurn]) -> None:
-        """Returning without saving leaves the chat due again later."""
         user = turns[-1].user
         role = await Access(self._database).role_of(user)
         if self._budget.refusal(await used_today(self._database, user), role):
             return
-        for model in self._models:
+        spending: Spending = {}
+        summary = await self._ask(due, turns, spending)
+        await save_summary(self._database, due, summary, user, spending)
+
+    async def _ask(self, due: Due, turns: list[PastTurn], spending: Spending) -> str | None:
+        for model in self._roster.in_order(due.model):
             if await outage_in_the_way(self._database, model.name):
                 continue
-            request = self._request(model, due.summary, turns)
-            spending: Spending = {}
-            summary = None
+            request, draft = self._request(model, due.summary, turns), Draft(LONGEST_SUMMARY)
             try:
                 async with asyncio.timeout(CALL_TIMEOUT_S):
-                    answer = await model.ask(request, Draft(LONGEST_SUMMARY))
-            except ModelRejectedError as error:
-                log.warning("A summary was refused", channel=due.channel, reason=str(error))
+                    answer = await ask_and_charge(model, request, draft, spending)
             except (ModelError, TimeoutError) as error:
                 log.warning("A summary failed", channel=due.channel, reason=repr(error))
-                continue
+                if isinstance(error, ModelRejectedError):
+                    return ""
             else:
-                summary = redact(answer.message.text.strip()) or None
-                usage = answer.usage or estimate_usage(request, answer.message.text)
-                add_usage(spending, model.name, usage)
-            await save_summary(self._database, due, summary, user, spending)
-            return
+                return redact(answer.message.text.strip())
+        return None
 
     def _request(self, model: Model, earlier: str, turns: list[PastTurn]) -> Request:
-        window = self._settings.context_tokens or model.context_tokens
+        window = self._roster.window(model)
         # Half the window at three bytes a token, shared equally, so that no turn is passed over.
         share = min(window * 3 // 2, LONGEST_TRANSCRIPT) // (2 * len(turns))
 

@@ -3,9 +3,9 @@
 import asyncio
 from dataclasses import dataclass, field
 
-from chatlane.broker.inbox import Ending, Spending, Spent, TurnLease, Used
+from chatlane.broker.inbox import Ending, TurnLease, Used
 from chatlane.messages import File, InboundMessage
-from chatlane.worker.models.base import Draft, Usage
+from chatlane.worker.models.base import Draft
 
 
 class CannotAnswerError(Exception):
@@ -14,15 +14,6 @@ class CannotAnswerError(Exception):
 
 class TurnOverError(Exception):
     """Redis refused a write, because the turn has been stopped or its lease is lost."""
-
-
-def add_usage(spending: Spending, model: str, usage: Usage) -> Spending:
-    spent = spending.setdefault(model, Spent())
-    spent.calls += 1
-    spent.input += usage.input_tokens
-    spent.cached += usage.cached_tokens
-    spent.output += usage.output_tokens
-    return spending
 
 
 @dataclass(eq=False)

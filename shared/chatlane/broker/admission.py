@@ -41,12 +41,23 @@ class Admission:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._settings = settings
-        self._allowed = settings.allowed_users
+        allow = dict.fromkeys(sorted(settings.allowed_users), True)
+        self._policy = to_json({"open": settings.access == "open", "allow": allow})
+
+    async def publish_policy(self) -> None:
+        """Let workers judge access as this process does. `accept` does so too."""
+        redis, meta = self._database.redis, self._database.key("meta")
+        # A full Redis must not keep ingest from starting when nothing has changed.
+        if (
+            await self._database.patiently(lambda: redis.hget(meta, "policy"))
+            != self._policy.encode()
+        ):
+            await self._database.patiently(lambda: redis.hset(meta, "policy", self._policy))
 
     async def accept(self, arrivals: Sequence[Arrival]) -> list[Verdict]:
         return await self._database.call(
             ACCEPT,
-            open=self._settings.access == "open",
+            policy=self._policy,
             rate_limit=self._settings.user_rate_limit,
             queue_limit=self._settings.queue_limit,
             bundle_wait_ms=BUNDLE_WAIT_MS,
@@ -84,7 +95,7 @@ class Admission:
             user=message.sender,
             room=message.room,
             sent_at=message.sent_at,
-            named=message.sender in self._allowed,
+            quoted=message.quote and message.quote.sender,
             json=to_json(message) if is_prompt else None,
             remark=to_json(remark) if remark else None,
             bundle=message.bundle,

@@ -68,6 +68,7 @@ class Ending(Struct, kw_only=True):
     """All that a turn writes."""
 
     reply: Reply | None = None
+    reply_if_stopped: Reply | None = None
     anchor: bool = False
     history: object = None
     history_if_stopped: object = None
@@ -125,6 +126,7 @@ class Inbox(Lanes[TurnLease]):
             day=usage_day(),
             frees_slot=self.slots > 0,
             reply=ending.reply and to_json(ending.reply),
+            reply_if_stopped=ending.reply_if_stopped and to_json(ending.reply_if_stopped),
             anchor=ending.anchor,
             history=ending.history and to_json(ending.history),
             history_if_stopped=ending.history_if_stopped and to_json(ending.history_if_stopped),

@@ -25,6 +25,7 @@ GENERATED_CODE = re.compile(r"pair-[a-z0-9]{12}", re.IGNORECASE)
 LINK_PLACEHOLDER = "PAIRING-CODE"
 
 REDEEM: Script[Redemption] = Script(__file__, "redeem", Redemption)
+UNINVITE: Script[bool] = Script(__file__, "uninvite", bool)
 NOTE_CHANNEL: Script[bool] = Script(__file__, "note_channel", bool)
 
 
@@ -135,16 +136,16 @@ class Access:
         key = self._database.key("uninvited")
         await self._database.patiently(lambda: self._redis.srem(key, room))
 
-    async def mark_uninvited(self, room: str) -> None:
+    async def mark_uninvited(self, room: str, event_id: str | None = None) -> None:
         """Keep even an open bot quiet in this group until an owner admits it."""
-        key = self._database.key("uninvited")
-        await self._database.patiently(lambda: self._redis.sadd(key, room))
+        await self._database.call(UNINVITE, room=room, event=event_id)
 
     async def revoke(self, table: Literal["invitations", "users", "groups"], name: str) -> None:
-        key = self._database.key(table)
-        await self._database.patiently(lambda: self._redis.hdel(key, name))
         if table == "groups":
             await self.mark_uninvited(name)
+            return
+        key = self._database.key(table)
+        await self._database.patiently(lambda: self._redis.hdel(key, name))
 
     async def _put(self, table: str, name: str, record: object) -> None:
         key = self._database.key(table)

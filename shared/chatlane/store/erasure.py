@@ -17,6 +17,11 @@ PREPARE_REWRITE: Script[str | None] = Script(__file__, "prepare_rewrite", str | 
 REWRITE_EVERY_S = 600
 
 
+async def is_known(database: Database, user: str) -> bool:
+    keys = database.key("places", user), database.key("memory", user)
+    return bool(await database.patiently(lambda: database.redis.exists(*keys)))
+
+
 async def forget(database: Database, user: str) -> int:
     """Returns in how many chats the user had written. Safe to repeat, and done in small steps."""
     places = database.key("places", user)

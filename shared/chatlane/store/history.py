@@ -40,7 +40,6 @@ async def start_anew(database: Database, request: InboundMessage, reply: Reply) 
     await database.call(
         START_ANEW,
         channel=request.channel,
-        room=request.room,
         event=request.event_id,
         user=request.sender,
         anchor=request.is_group,

@@ -39,13 +39,23 @@ async def write_journal(
     return used
 
 
-async def take_approval(database: Database, lease: TurnLease, approval_id: str) -> Taken:
+async def take_approval(
+    database: Database,
+    lease: TurnLease,
+    approval_id: str | None,
+    sent_at: float | None,
+    *,
+    named: bool,
+) -> Taken:
+    """Without an id, the user's latest. `named` says that the user gave the id themselves."""
     entry = lease.entries[0]
     return await database.call(
         TAKE_APPROVAL,
         channel=lease.channel,
         token=lease.token,
-        serial=entry.serial,
+        entry=entry.id,
         user=entry.user,
         id=approval_id,
+        named=named,
+        sent_ms=sent_at and sent_at * 1000,
     )

@@ -16,13 +16,14 @@ from chatlane.secrets import redact
 MOST_FACTS = 200
 LONGEST_FACT = 500
 
-Change = Literal["saved", "deleted", "missing", "full", "too_long", "stale"]
+Change = Literal["saved", "deleted", "missing", "foreign", "full", "too_long", "stale"]
 CHANGE_MEMORY: Script[tuple[Change, int]] = Script(__file__, "change_memory", tuple[Change, int])
 
 OUTCOMES: dict[Change, str] = {
     "saved": "Saved as fact {number}.",
     "deleted": "Deleted.",
     "missing": "There is no fact {number}.",
+    "foreign": "Somebody else saved fact {number}. An owner or a paired user can change it.",
     "full": f"Not saved: the memory holds its limit of {MOST_FACTS} facts. Delete one first.",
     "too_long": f"Not saved: a fact can have up to {LONGEST_FACT} characters.",
     "stale": "Nothing changed: the conversation has been reset.",
@@ -50,11 +51,16 @@ class Memory:
     """The memory that a message's chat may use. With a `lease`, a stale turn cannot change it."""
 
     def __init__(
-        self, database: Database, message: InboundMessage, lease: TurnLease | None = None
+        self,
+        database: Database,
+        message: InboundMessage,
+        role: str | None,
+        lease: TurnLease | None = None,
     ) -> None:
         self._database = database
         self._message = message
         self._lease = lease
+        self._only_own = role == "guest"
         self._scope = message.channel if message.is_group else message.sender
 
     async def facts(self) -> dict[int, str]:
@@ -81,6 +87,7 @@ class Memory:
             scope=self._scope,
             is_group=self._message.is_group,
             most=MOST_FACTS,
+            only_of=self._message.sender if self._only_own else None,
             channel=self._message.channel,
             token=lease and lease.token,
             serial=lease and lease.entries[0].serial,

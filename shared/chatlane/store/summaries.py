@@ -13,6 +13,7 @@ class Due(Struct, frozen=True):
     channel: str
     serial: int
     """Stands for this attempt: a /new, a /forget or another attempt after it makes it void."""
+    model: str | None = None
     summary: str = ""
     turns: list[str] = field(default_factory=list)
     """Those that `summary` does not cover, as JSON."""
@@ -30,7 +31,7 @@ async def take_due(database: Database, slots: int) -> Due | None:
 async def save_summary(
     database: Database, due: Due, summary: str | None, user: str, spending: Spending
 ) -> bool:
-    """With None, these turns are passed over and the old summary stays."""
+    """With "", these turns are passed over. With None, they fall due again later."""
     return await database.call(
         SAVE,
         channel=due.channel,

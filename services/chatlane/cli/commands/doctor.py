@@ -10,9 +10,9 @@ from chatlane.cli.doctor.storage import check_redis
 from chatlane.cli.process import Process
 from chatlane.errors import SetupError
 from chatlane.secrets import redact
-from chatlane.settings import Settings
 
-AREAS = ("settings", "bot", "redis", "platforms", "models", "mcp")
+# Settings come last, when the other checks have shown which names are read.
+AREAS = ("bot", "redis", "platforms", "models", "mcp", "settings")
 MARKS = {"ok": ("ok", "green"), "warning": ("warn", "yellow"), "failure": ("FAIL", "red")}
 
 
@@ -54,7 +54,7 @@ def command(areas: tuple[str, ...]) -> None:
         except SetupError as error:
             show(area, Finding("failure", str(error)))
 
-    for area in areas or AREAS:
+    for area in sorted(set(areas or AREAS), key=AREAS.index):
         check(area)
     if "failure" in levels:
         raise SystemExit(1)
@@ -62,5 +62,5 @@ def command(areas: tuple[str, ...]) -> None:
 
 async def _check_settings(process: Process) -> AsyncIterator[Finding]:
     yield Finding("ok", f"Access is {process.settings.access}.")
-    for warning in Settings.misspelt(process.env):
+    for warning in process.env.misspelt():
         yield Finding("failure", warning)

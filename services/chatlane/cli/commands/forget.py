@@ -16,4 +16,6 @@ def command(user: str) -> None:
         await rewrite_if_due(process.database)
         return chats
 
-    click.echo(f"Erased {user}, who had written in {process.run(erase)} chat(s).")
+    chats = process.run(erase)
+    where = f"{chats} chat(s) held something of theirs" if chats else "no chat knew this id"
+    click.echo(f"Erased {user}: {where}.")

@@ -3,8 +3,7 @@ from chatlane.store.chats import chat_status
 
 
 async def show_context(call: Call) -> None:
-    if call.is_open and not call.is_operator:
-        await call.say("Only an owner can use /context.")
+    if await call.refuses_non_operator("/context"):
         return
     chat = await chat_status(call.desk.database, call.message.channel)
     await call.say(chat.plan or "Nothing has been planned in this conversation yet.")

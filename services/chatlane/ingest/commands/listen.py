@@ -3,7 +3,7 @@ from chatlane.ingest.call import Call, Command
 from chatlane.store.talk import is_listening, set_listening
 
 STATES = {
-    True: "I keep this group's last messages, for up to a day, as context. /listen off ends that.",
+    True: "I keep this group's last messages as context. /listen off ends that.",
     False: "I keep only what is addressed to me. An owner can change that with /listen on.",
 }
 

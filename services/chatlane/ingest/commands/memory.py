@@ -8,7 +8,7 @@ NUMBER = re.compile(r"#?([0-9]{1,9})\.?")
 
 
 async def show_or_edit(call: Call) -> None:
-    memory = Memory(call.desk.database, call.message)
+    memory = Memory(call.desk.database, call.message, call.role)
     verb, *rest = call.arguments.split() or [""]
     found = NUMBER.fullmatch(rest[0]) if rest else None
     match verb.lower():

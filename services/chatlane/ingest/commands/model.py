@@ -5,8 +5,7 @@ from chatlane.store.chats import chat_status, choose_model
 
 
 async def show_or_choose(call: Call) -> None:
-    if not call.is_operator:
-        await call.say("Only an owner can use /model." if call.is_open else "/model needs pairing.")
+    if await call.refuses_non_operator("/model"):
         return
     database, channel = call.desk.database, call.message.channel
     workers = await live_consumers(database, "inbox")

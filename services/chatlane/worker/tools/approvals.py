@@ -20,13 +20,14 @@ from chatlane.worker.tools.loop import ApprovalNeeded
 from chatlane.worker.turn import CannotAnswerError, Turn
 
 KEEP_HOURS = 24
-COMMAND = re.compile(r"/(approve|deny)(?:\s+(\w+))?\s*", re.IGNORECASE)
+COMMAND = re.compile(r"/(approve|deny)(?:\s+(\w+))?")
+REQUEST = re.compile(r"/approve (\w+)\s*\Z")
 YES = {"yes", "y", "yes please", "ok", "okay", "approve", "allow", "go ahead", "do it"}
 NO = {"no", "n", "no thanks", "deny", "cancel", "don't"}
 NOT_TAKEN = {
     "gone": "That request has expired or has been answered. Ask again if you still want it.",
     "foreign": "Only the person who made that request can answer it.",
-    "early": "That answer was sent before the request was shown. Please answer it again.",
+    "early": "That answer was sent before the request was shown. Please answer again.",
 }
 
 
@@ -48,22 +49,25 @@ class Decision(msgspec.Struct, frozen=True):
 
 async def read_decision(database: Database, turn: Turn) -> Decision | None:
     """None if the message answers no request."""
-    message, chat = turn.first, turn.lease.chat
+    message, just_asked = turn.first, f"asking:{turn.first.sender}"
+    asked = turn.lease.chat.get(just_asked, "")
+    # A bare "yes" counts only as the very next thing. Later it may mean something else.
+    turn.note(just_asked, "")
     if message.timer or message.forwarded_from is not None:
         return None
-    latest, just_asked = f"approval:{message.sender}", f"asking:{message.sender}"
-    # A bare "yes" counts only as the user's very next message. Later it may mean something else.
-    turn.note(just_asked, "")
-    if command := COMMAND.fullmatch(message.text):
-        allowed = command[1].lower() == "approve"
-        approval_id = (command[2] or chat.get(latest, "")).lower()
-    elif just_asked in chat and (word := message.text.strip(" .!").lower()) in YES | NO:
-        allowed, approval_id = word in YES, chat[just_asked]
+    word = message.text.strip(" .!").lower()
+    quoted = REQUEST.search(quote.text) if (quote := message.quote) and quote.from_bot else None
+    if command := COMMAND.fullmatch(word):
+        allowed, given = command[1] == "approve", command[2]
+    elif word in YES | NO and (quoted or (asked and not message.quote)):
+        allowed, given = word in YES, quoted[1] if quoted else None
     else:
         return None
-    taken = await take_approval(database, turn.lease, approval_id)
+    taken = await take_approval(
+        database, turn.lease, given or asked or None, message.sent_at, named=bool(given)
+    )
     if taken.outcome == "early":
-        turn.note(just_asked, chat.get(just_asked, ""))
+        turn.note(just_asked, asked)
     if taken.outcome != "taken":
         raise CannotAnswerError(NOT_TAKEN[taken.outcome])
     return Decision(allowed, msgspec.json.decode(taken.json, type=Suspended))
@@ -73,15 +77,15 @@ def ask(turn: Turn, needed: ApprovalNeeded, suspended: Suspended, said: str) -> 
     """Plain text, so that nothing the model wrote can restyle or hide the arguments."""
     approval_id = secrets.token_hex(3)
     turn.ending.approval = PendingApproval(approval_id, to_json(suspended), KEEP_HOURS * 3_600_000)
-    turn.note(f"approval:{turn.first.sender}", approval_id)
     turn.note(f"asking:{turn.first.sender}", approval_id)
     arguments = "".join(
         char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1]
         for char in json.dumps(needed.arguments, indent=2, ensure_ascii=False)
     )
+    how = "Reply to this with" if turn.first.is_group else "Answer"
     question = (
         f"May I run {needed.tool.spec.name} from {needed.tool.server}?\n\n{arguments}\n\n"
-        f"Answer yes or no. Later, for {KEEP_HOURS} hours: /approve {approval_id}"
+        f"{how} yes or no. Later, for {KEEP_HOURS} hours: /approve {approval_id}"
     )
     buttons = Button("Approve", f"/approve {approval_id}"), Button("Deny", f"/deny {approval_id}")
     return Reply(f"{said}\n\n{question}".strip(), buttons=buttons)

@@ -27,7 +27,7 @@ class Forget(Struct):
 
 def memory_tools(database: Database) -> list[Tool]:
     def memory(use: ToolUse) -> Memory:
-        return Memory(database, use.turn.first, use.turn.lease)
+        return Memory(database, use.turn.first, use.turn.lease.role, use.turn.lease)
 
     async def remember(use: ToolUse, given: Remember) -> str:
         if not given.fact.strip():

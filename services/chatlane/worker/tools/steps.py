@@ -25,11 +25,18 @@ class Finished(msgspec.Struct, frozen=True, tag="finished", omit_defaults=True):
     notice: str = ""
 
 
+class Read(msgspec.Struct, frozen=True, tag="read"):
+    """A recording's or a document's text, so that a turn that is put off pays for it once."""
+
+    file: str
+    text: str
+
+
 class Paused(msgspec.Struct, frozen=True, tag="paused"):
     """Only carries what the turn had spent when it was put off."""
 
 
-Step = Called | Started | Finished | Paused
+Step = Called | Started | Finished | Read | Paused
 _decoder = msgspec.json.Decoder(Step)
 
 

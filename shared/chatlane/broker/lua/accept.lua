@@ -1,8 +1,8 @@
 -- Screens a batch of messages, and stores the prompts among them. A full Redis refuses it.
 --
--- args  open, rate_limit, queue_limit, bundle_wait_ms, keep_ms
---       messages  channel, event, user, room, sent_at, named (on the allow list)
---                 and for a prompt: json, bundle, more, files (JSON)
+-- args  policy (JSON), rate_limit, queue_limit, bundle_wait_ms, keep_ms
+--       messages  channel, event, user, room, sent_at
+--                 and for a prompt: json, bundle, more, files (JSON), quoted (a user)
 --                 or for group talk: remark (JSON)
 --
 -- For each message, an `outcome` and the sender's `role`:
@@ -26,12 +26,20 @@ local function is_flooding(message)
   return count > args.rate_limit
 end
 
+-- The oldest reply that the user cannot have seen. One that is being sent may just have arrived.
+local function first_unsent(channel)
+  local outbox = lane_of("outbox", channel)
+  local waiting = redis.call("XRANGE", outbox.stream, "-", "+", "COUNT", 2)
+  local unsent = waiting[1] and waiting[is_leased(outbox) and 2 or 1]
+  return unsent and unsent[1] or nil
+end
+
 local function store(lane, message)
   local id = append(lane, {
     json = message.json,
     user = message.user,
-    group = message.room and 1 or nil,
-    named = message.named and 1 or nil,
+    room = message.room,
+    unsent = first_unsent(message.channel),
     bundle = message.bundle,
     wait_until = message.more and now + args.bundle_wait_ms or nil,
     files = message.files and 1 or nil,
@@ -45,6 +53,9 @@ local function store(lane, message)
   first_time(message.event)
   if redis.call("SISMEMBER", key("places", message.user), message.channel) == 0 then
     note_place(message.user, message.channel, args.keep_ms)
+  end
+  if message.quoted then
+    note_place(message.quoted, message.channel, args.keep_ms)
   end
   return id
 end
@@ -70,16 +81,16 @@ local function screen(message, role)
   end
   if redis.call("EXISTS", key("seen", message.event)) == 1 then
     return "duplicate"
-  elseif redis.call("SISMEMBER", key("blocked"), message.user) == 1 then
-    return "blocked"
   elseif not role then
-    return "stranger"
+    return is_blocked(message.user) and "blocked" or "stranger"
   elseif message.remark then
     overhear(message)
     return "overheard"
   elseif is_flooding(message) then
     return "flooding"
   elseif not message.json then
+    -- A "yes" after this may answer the command, and so must approve no tool.
+    redis.call("HDEL", key("chat", message.channel), "asking:" .. message.user)
     return "accepted"
   elseif redis.call("XLEN", lane.stream) >= args.queue_limit then
     return "queue_full"
@@ -87,9 +98,12 @@ local function screen(message, role)
   return "accepted", store(lane, message)
 end
 
+if redis.call("HGET", key("meta"), "policy") ~= args.policy then
+  redis.call("HSET", key("meta"), "policy", args.policy)
+end
 local verdicts = {}
 for i, message in ipairs(args.messages) do
-  local role = role_of(message.user) or (message.named and "member") or (is_welcome(message.room, args.open) and "guest") or nil
+  local role = role_of(message.user, message.room)
   local outcome, id = screen(message, role)
   if not message.remark and outcome ~= "accepted" and outcome ~= "duplicate" then
     tally({ ["refused_" .. outcome] = 1 })

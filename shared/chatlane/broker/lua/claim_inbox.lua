@@ -47,7 +47,10 @@ end
 
 return claim("inbox", function(lane, first, state)
   local entries = first and turn_entries(lane, first) or {}
-  if not first or is_stopped(lane.channel, first.id) or redis.call("SISMEMBER", key("blocked"), first.user or "") == 1 then
+  local user = first and first.user or ""
+  local role = first and role_of(user, first.room)
+  -- Somebody who has lost access since they wrote reaches no model either.
+  if not role or is_stopped(lane.channel, first.id) then
     discard(lane, entries)
     redis.call("DEL", key("stop", lane.channel))
     advance(lane)
@@ -70,14 +73,14 @@ return claim("inbox", function(lane, first, state)
   local chat = read_hash(key("chat", lane.channel))
   return {
     entries = entries,
-    role = role_of(first.user) or (first.named and "member") or "guest",
+    role = role,
     chat = unless_empty(chat),
     history = unless_empty(redis.call("LRANGE", key("history", lane.channel), -args.history_turns, -1)),
     journal = unless_empty(take_journal(state)),
-    facts = unless_empty(newest_facts(first.group and lane.channel or first.user)),
+    facts = unless_empty(newest_facts(first.room and lane.channel or user)),
     talk = chat.room and unless_empty(redis.call("LRANGE", key("talk", chat.room), 0, -1)),
-    zone = redis.call("HGET", key("zones"), first.user) or nil,
-    used = used_today(args.day, first.user),
+    zone = redis.call("HGET", key("zones"), user) or nil,
+    used = used_today(args.day, user),
     failing_models = unless_empty(failing),
   }
 end)

@@ -1,7 +1,7 @@
 -- Ends a turn: removes its entries, appends history, records usage and queues the reply.
 --
 -- args  channel, token, user, entries (ids), keep_ms, day
---       reply, anchor
+--       reply, reply_if_stopped, anchor
 --       history, history_if_stopped   the turn as JSON, for either ending
 --       summarise_after   turns that may gather before a summary is due
 --       notes       fields to set on the chat; "" deletes one
@@ -13,7 +13,7 @@
 --       failure     why the entries go to `dead`
 --
 -- "committed"
--- "stopped"  a user stopped it first, so the reply was dropped
+-- "stopped"  a user stopped it first, or has been blocked, so the reply was dropped
 -- "lost"     nothing changed: the lease is gone, or this call is a repeat
 --- use replies
 --- use turns
@@ -21,6 +21,7 @@
 --- use epoch
 --- use usage
 --- use places
+--- use access
 local HISTORY_TURNS, MOST_APPROVALS = 200, 50
 local channel, id = args.channel, args.entries[1]
 local lane, chat = lane_of("inbox", channel), key("chat", channel)
@@ -48,8 +49,9 @@ local function await_approval(approval)
   end
   redis.call("HSET", approvals, approval.id, cjson.encode({
     user = args.user,
-    -- Only a message that is stored after this moment can answer it.
+    -- These tell an answer from a message that was sent before the request.
     serial = redis.call("HINCRBY", key("meta"), "serial", 1),
+    at = now,
     expires = now + approval.keep_ms,
     json = approval.json,
   }))
@@ -57,9 +59,14 @@ local function await_approval(approval)
 end
 
 if not holds(lane, args.token) then
+  -- /forget takes a lease away, but must not make the turn free.
+  if redis.call("HGET", chat, "unpaid") == args.token then
+    redis.call("HDEL", chat, "unpaid")
+    charge(args.day, args.user, channel, args.spending)
+  end
   return answer("lost")
 end
-local stopped = is_stopped(channel, id)
+local stopped = is_stopped(channel, id) or is_blocked(args.user)
 -- Deleting first lets a full Redis drain.
 redis.call("DEL", key("stop", channel), key("activity", channel))
 
@@ -113,10 +120,8 @@ counters.wait_ms = math.max(args.claimed_at - time_of(id), 0)
 counters.work_ms = math.max(now - args.claimed_at, 0)
 tally(counters)
 
-if stopped then
-  return answer("stopped")
+local reply = args[stopped and "reply_if_stopped" or "reply"]
+if reply then
+  queue_reply(channel, reply, args.user, args.anchor or more_waiting, id)
 end
-if args.reply then
-  queue_reply(channel, args.reply, args.user, args.anchor or more_waiting, id)
-end
-return answer("committed")
+return answer(stopped and "stopped" or "committed")

@@ -4,6 +4,7 @@
 -- args  scope, is_group, most
 --       fact     JSON to save; absent to delete
 --       number   the fact to replace or delete; absent to add one, or to delete all
+--       only_of  leave facts that other users saved
 --       channel, token, serial   when a turn makes the change
 --
 -- The outcome and the fact's number.
@@ -15,12 +16,23 @@ if args.token and not (holds(lane_of("inbox", args.channel), args.token) and is_
 end
 even_when_full()
 
-if number and redis.call("ZREMRANGEBYSCORE", memory, number, number) == 0 then
-  return answer({ "missing", number })
-elseif not args.fact then
-  if not number then
-    redis.call("DEL", memory)
+local foreign = false
+if number or not args.fact then
+  local chosen = redis.call("ZRANGEBYSCORE", memory, number or "-inf", number or "+inf")
+  if number and #chosen == 0 then
+    return answer({ "missing", number })
   end
+  for _, fact in ipairs(chosen) do
+    if args.only_of and cjson.decode(fact).user ~= args.only_of then
+      foreign = redis.call("ZSCORE", memory, fact)
+    else
+      redis.call("ZREM", memory, fact)
+    end
+  end
+end
+if foreign then
+  return answer({ "foreign", tonumber(foreign) })
+elseif not args.fact then
   return answer({ "deleted", 0 })
 end
 

@@ -12,6 +12,10 @@ for _, kind in ipairs({ "inbox", "outbox", "downloads" }) do
   local first = read_entries(lane.stream, 1)[1]
   rebuild(lane.stream, user)
   if first and first.user == user then
+    local token = redis.call("HGET", lane.state, "token")
+    if token and kind == "inbox" then
+      redis.call("HSET", key("chat", channel), "unpaid", token)
+    end
     -- This takes the lease away, with the journal.
     advance(lane)
     if kind == "inbox" then

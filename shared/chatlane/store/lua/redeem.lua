@@ -6,7 +6,7 @@
 --- use access
 local guesses, spent = key("guesses", args.user), key("seen", args.event, "paired")
 if redis.call("EXISTS", spent) == 1 then
-  return answer(role_of(args.user) or "wrong")
+  return answer(paired_role(args.user) or "wrong")
 elseif tonumber(redis.call("GET", guesses) or 0) >= args.most_guesses then
   return answer("locked")
 end
@@ -20,7 +20,7 @@ if not invitation or invitation.expires * 1000 <= now then
   return answer("wrong")
 end
 
-local role = role_of(args.user) == "owner" and "owner" or invitation.role
+local role = paired_role(args.user) == "owner" and "owner" or invitation.role
 redis.call("HSET", key("users"), args.user,
   cjson.encode({ role = role, name = args.name, channel = args.channel, since = math.floor(now / 1000) }))
 redis.call("SET", spent, 1, "EX", 48 * 3600)

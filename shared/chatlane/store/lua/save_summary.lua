@@ -2,7 +2,7 @@
 --
 -- args  channel, serial, covered (turns), summary, user, day, spending
 --
--- false if it came too late, or this call is a repeat.
+-- false if there is none, it came too late, or this call is a repeat.
 --- use epoch
 --- use usage
 --- use trail
@@ -13,10 +13,10 @@ end
 redis.call("HDEL", chat, "summarising")
 charge(args.day, args.user, args.channel, args.spending)
 tally(count_tokens({}, args.spending))
-if not is_current(args.channel, args.serial) then
+if not (args.summary and is_current(args.channel, args.serial)) then
   return answer(false)
 end
-if args.summary then
+if args.summary ~= "" then
   redis.call("HSET", chat, "summary", args.summary)
 end
 redis.call("HINCRBY", chat, "unsummarised", 0 - args.covered)

@@ -1,13 +1,15 @@
 -- Moves a waiting approval into the turn that answers it, so that it is used once.
 --
--- args  channel, token, serial (the answering entry's), user, id
+-- args  channel, token, entry (the answer), user, sent_ms (by the platform's clock)
+--       id     absent for the user's latest
+--       named  whether the user gave the id, and so has seen the request
 --
 -- outcome  "taken", with `json`
 --          "foreign"  it is another user's
---          "early"    the answer was sent before the question
---          "gone"     used, expired, or from before /new
+--          "early"    the answer was sent before the request was shown
+--          "gone"     used, expired or erased
 --- use lanes
---- use epoch
+local CLOCK_SKEW_MS = 5000
 local lane, approvals = lane_of("inbox", args.channel), key("approvals", args.channel)
 if not holds(lane, args.token) then
   return answer({ outcome = "gone" })
@@ -17,15 +19,30 @@ if taken then
   return answer({ outcome = "taken", json = taken })
 end
 
-local record = redis.call("HGET", approvals, args.id)
-local approval = record and cjson.decode(record)
-if not approval or approval.expires < now or not is_current(args.channel, approval.serial) then
+local id, approval
+for other, record in pairs(read_hash(approvals)) do
+  local waiting = cjson.decode(record)
+  local is_latest = not args.id and waiting.user == args.user and waiting.serial > (approval and approval.serial or 0)
+  if other == args.id or is_latest then
+    id, approval = other, waiting
+  end
+end
+
+local function came_too_early()
+  local unsent = to_table(redis.call("XRANGE", lane.stream, args.entry, args.entry)[1][2]).unsent
+  -- The request's reply took the serial after the approval's own.
+  return serial_of(args.entry) < approval.serial
+    or (unsent and serial_of(unsent) <= approval.serial + 1)
+    or (args.sent_ms and args.sent_ms + CLOCK_SKEW_MS < approval.at)
+end
+
+if not approval or approval.expires < now then
   return answer({ outcome = "gone" })
 elseif approval.user ~= args.user then
   return answer({ outcome = "foreign" })
-elseif args.serial < approval.serial then
+elseif not args.named and came_too_early() then
   return answer({ outcome = "early" })
 end
-redis.call("HDEL", approvals, args.id)
+redis.call("HDEL", approvals, id)
 redis.call("HSET", lane.state, "approval", approval.json)
 return answer({ outcome = "taken", json = approval.json })

@@ -24,6 +24,7 @@ end
 return answer({
   channel = channel,
   serial = serial,
+  model = redis.call("HGET", chat, "model") or nil,
   summary = redis.call("HGET", chat, "summary") or nil,
   turns = unless_empty(turns),
 })

@@ -6,7 +6,7 @@ from chatlane.broker.database import Database
 from chatlane.broker.scripts import Script, present, to_json
 from chatlane.messages import InboundMessage, platform_of
 from chatlane.settings import Settings
-from chatlane.store.reminders.clock import DAY_MS, MINUTE_MS, time_in_words
+from chatlane.store.reminders.clock import MINUTE_MS, time_in_words
 from chatlane.store.reminders.records import Found, Reminder, Scheduled, prompt_roles
 from chatlane.store.reminders.scripts import load
 
@@ -29,8 +29,7 @@ async def sweep(database: Database, settings: Settings, ahead_s: float = 0) -> N
         due = [scheduled for scheduled in found.reminders if scheduled.due <= found.now]
         if due:
             firings = [_firing(scheduled, found.now, settings) for scheduled in due]
-            is_open, keep_ms = settings.access == "open", settings.history_days * DAY_MS
-            await database.call(FIRE, open=is_open, keep_ms=keep_ms, firings=firings)
+            await database.call(FIRE, keep_ms=settings.history_ms, firings=firings)
         else:
             await asyncio.sleep((found.reminders[0].due - found.now) / 1000)
 
@@ -57,7 +56,6 @@ def _firing(scheduled: Scheduled, now: int, settings: Settings) -> dict[str, obj
         user=scheduled.user,
         room=reminder.room,
         json=to_json(message),
-        named=scheduled.user in settings.allowed_users,
         only_for=dict.fromkeys(prompt_roles(settings), True) if reminder.is_prompt else None,
     )
 

@@ -1,16 +1,12 @@
 -- Puts due reminders into their chats' inboxes, and moves or removes their schedules.
 -- One that is no longer due at the time that was read has been fired, moved or cancelled: it is left.
 --
--- args  open, keep_ms
+-- args  keep_ms
 --       firings  id, due, next (absent for the last time), channel, user, room, json
---                named        whether the user is on the allow list
 --                only_for     the roles that may run it; absent for anyone who may talk to the bot
 local function has_access(firing)
-  local role = role_of(firing.user) or (firing.named and "member") or (is_welcome(firing.room, args.open) and "guest")
-  if not role or redis.call("SISMEMBER", key("blocked"), firing.user) == 1 then
-    return false
-  end
-  return not firing.only_for or firing.only_for[role]
+  local role = role_of(firing.user, firing.room)
+  return role and (not firing.only_for or firing.only_for[role])
 end
 
 -- Whether an inbox entry, or the reply to it, has yet to reach the user.
@@ -37,8 +33,7 @@ local function fire(firing)
     redis.call("HSET", record, "entry", append(lane_of("inbox", firing.channel), {
       json = firing.json,
       user = firing.user,
-      group = firing.room and 1 or nil,
-      named = firing.named and 1 or nil,
+      room = firing.room,
     }))
     note_place(firing.user, firing.channel, args.keep_ms)
   end
