@@ -145,6 +145,6 @@ class Campaign:
             if member.status is not None and not member.ended_by_us:
                 yield "a service died", output[-2000:]
             elif "Traceback" in output:
-                yield "a traceback", output[output.index("Traceback") - 300 :][:3000]
+                yield "a traceback", output[output.index("Traceback") :][:1500]
             if token in output or member.key in output:
                 yield "a secret in a log", member.service

@@ -91,4 +91,6 @@ async def test_every_key_is_listed_and_obeys_its_rule(fragile, telegram, model, 
 
     assert {rule_for(name).pattern for name in await fragile.keys()} >= SWEPT
     await apply_retention(fragile.database, history_days=0)
-    assert not SWEPT & {rule_for(name).pattern for name in await fragile.keys()}
+    # An emptied stream keeps its key.
+    assert SWEPT & {rule_for(name).pattern for name in await fragile.keys()} <= {"dead"}
+    assert await fragile.dead() == []

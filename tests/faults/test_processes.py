@@ -221,3 +221,11 @@ async def test_killing_chatlane_run_loses_nothing(deployment, telegram, model, r
     assert (server.pid != orphan.pid) == redis_too
     assert await second.terminate() == 0
     assert not servers_in(data)
+
+
+async def test_one_platforms_malformed_setting_leaves_the_others_running(stage, ada):
+    stage.fleet.env["SIGNAL_URL"] = "not an address"
+    ingest, *_ = await stage.fleet.start()
+    ada.says("hi")
+    assert await ada.replies(1) == ["You said: hi"]
+    assert "SIGNAL_URL" in ingest.output

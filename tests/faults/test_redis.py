@@ -7,11 +7,13 @@ import subprocess
 
 import psutil
 import pytest
+from arq import cron
 from redis.exceptions import WatchError
 
 from chatlane.broker import admission, inbox, outbox
 from chatlane.broker.keys import FORMAT_VERSION
 from chatlane.ingest import downloader
+from chatlane.worker.jobs import run_jobs
 from tests.redis_server import RedisServer
 from tests.waiting import eventually
 
@@ -71,7 +73,7 @@ async def test_a_full_redis_drains_and_confirms_nothing_new(fragile, telegram, b
     await telegram.all_confirmed()
     await fragile.database.redis.config_set("maxmemory", 1)
     unstored = bob.says("hi")
-    await is_waiting_for_redis(logs)
+    await eventually(lambda: "raise its maxmemory" in str(logs))
 
     await fragile.start("worker", "sender")
     for person in crowd:
@@ -152,6 +154,20 @@ async def test_an_address_that_moves_to_a_new_primary_is_followed(
         await ada.sees("You said: two")
         await fragile.stop()
         successor.kill()  # A clean stop would wait for its replica.
+
+
+async def test_a_timed_job_that_a_crash_cut_short_is_dropped_quietly(real_database, caplog):
+    async def tidy(ctx):
+        pass
+
+    name = real_database.key("tidy")
+    await real_database.redis.set(f"arq:retry:{name}", 1, ex=60)
+    job = cron(tidy, name=name, job_id=name, run_at_startup=True)
+    running = asyncio.create_task(run_jobs(real_database, [job]))
+    await eventually(lambda: "max retries" in caplog.text)
+    running.cancel()
+    await asyncio.wait([running])
+    assert "Traceback" not in caplog.text
 
 
 async def test_no_failure_of_timed_jobs_ends_the_worker(gateway, ada, monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 from chatlane.platforms.telegram import api
 from chatlane.platforms.telegram.adapter import TelegramAdapter
 from chatlane.platforms.telegram.formatting import REPEAT_MARK
+from chatlane.sender.courier import GIVE_UP_AFTER_CRASHES
 from tests.fakes.telegram import Fault
 from tests.waiting import eventually
 
@@ -181,3 +182,16 @@ async def test_a_reply_that_trips_a_bug_lands_in_dead(gateway, ada, logs, monkey
     assert await ada.replies(1) == ["You said: hi"]
     [dead] = await gateway.dead()
     assert "ZeroDivisionError" in dead["reason"]
+
+
+async def test_a_reply_that_keeps_killing_senders_lands_in_dead(gateway, ada):
+    await gateway.start("ingest", "worker")
+    ada.says("poison")
+    ada.says("hi")
+    await eventually(lambda: gateway.keys("outbox:*"))
+    lane = gateway.database.key("lane", "outbox", f"telegram:{ada.id}")
+    await gateway.database.redis.hset(lane, "crashes", GIVE_UP_AFTER_CRASHES)
+    await gateway.start("sender")
+    assert await ada.replies(1) == ["You said: hi"]
+    [dead] = await gateway.dead()
+    assert "crashed" in dead["reason"]

@@ -12,13 +12,14 @@ from tests.waiting import eventually
 
 # A sentinel that a busy machine has held up for two seconds does nothing for thirty.
 PATIENCE_S = 120
+PASSWORD = "only-for-sentinels"
 
 
 @contextmanager
 def sentinel_of(primary, folder):
     port, config = free_port(), folder / "sentinel.conf"
     config.write_text(
-        f"bind 127.0.0.1\nport {port}\n"
+        f"bind 127.0.0.1\nport {port}\nrequirepass {PASSWORD}\n"
         f"sentinel monitor bot 127.0.0.1 {primary.port} 1\n"
         "sentinel down-after-milliseconds bot 2000\nsentinel failover-timeout bot 5000\n"
     )
@@ -37,7 +38,7 @@ async def has_replicated(primary):
 
 
 async def knows_the_replica(port):
-    async with Redis(host="127.0.0.1", port=port) as sentinel:
+    async with Redis(host="127.0.0.1", port=port, password=PASSWORD) as sentinel:
         try:
             return await sentinel.sentinel_slaves("bot")
         except RedisError:
@@ -56,6 +57,7 @@ async def test_a_turn_in_flight_survives_a_failover(tmp_path, telegram, model, a
             await eventually(lambda: knows_the_replica(port))
             # The first sentinel in the list is down.
             url = f"redis+sentinel://127.0.0.1:{free_port()},127.0.0.1:{port}/bot"
+            url += f"?sentinel_password={PASSWORD}"
             async with Database.open(url, "chatlane:") as database, Gateway(database, env) as bot:
                 await bot.start()
                 ada.says("My cat is Tofu.")

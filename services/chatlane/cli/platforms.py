@@ -18,9 +18,16 @@ Adapter = BotAdapter[Any]
 
 
 def find_adapters(process: Process) -> list[Adapter]:
-    return configured_adapters(
-        process.env, lambda platform: StoredState(lambda: process.database, platform)
+    """A platform whose settings are wrong is left out, unless no other is set up."""
+    errors: list[SetupError] = []
+    adapters = configured_adapters(
+        process.env, lambda platform: StoredState(lambda: process.database, platform), errors
     )
+    if errors and not adapters:
+        raise errors[0]
+    for error in errors:
+        log.error(str(error))
+    return adapters
 
 
 def require(adapters: list[Adapter]) -> list[Adapter]:

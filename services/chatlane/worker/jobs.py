@@ -31,7 +31,8 @@ def retention_job(database: Database, settings: Settings) -> CronJob:
 async def run_jobs(database: Database, jobs: Sequence[CronJob]) -> None:
     """arq's loop ends when Redis is down or full, so this starts it again."""
     codec: dict[str, Any] = {
-        "job_serializer": msgspec.msgpack.encode,
+        # arq also encodes the exception of a job that a crash cut short.
+        "job_serializer": msgspec.msgpack.Encoder(enc_hook=repr).encode,
         "job_deserializer": msgspec.msgpack.decode,
     }
     queue = database.key("jobs")

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from redis import exceptions
 from redis.asyncio import Redis, Sentinel
@@ -41,8 +41,11 @@ def _through_sentinel(url: str) -> Redis:
     parts = urlsplit(url)
     hosts = [urlsplit(f"//{host}") for host in parts.netloc.rpartition("@")[2].split(",")]
     _, service, *db = parts.path.split("/")
+    password = dict(parse_qsl(parts.query)).get("sentinel_password")
+    conceal(password or "")
     sentinel = Sentinel(  # type: ignore[no-untyped-call]
-        [(host.hostname, host.port or 26379) for host in hosts], sentinel_kwargs=OPTIONS
+        [(host.hostname, host.port or 26379) for host in hosts],
+        sentinel_kwargs={**OPTIONS, "password": password},
     )
     for watcher in sentinel.sentinels:
         _add_timeouts(watcher)

@@ -25,6 +25,7 @@ RETRY_PAUSE_S = 0.5
 START_PATIENCE_S = 5
 # Refusals that pass: a disk is full, a script is slow, a failover is under way.
 PASSING_REFUSALS = ("OOM", "MISCONF", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "UNBLOCKED")
+FULL_CURE = ". It is full: raise its maxmemory, or lower CHATLANE_HISTORY_DAYS or CHATLANE_MEDIA_MB"
 
 
 def is_outage(error: BaseException) -> bool:
@@ -93,7 +94,8 @@ class Database:
         # Thousands of turns can be waiting at once; one line speaks for all.
         if time.monotonic() - self._last_complaint > 10:
             self._last_complaint = time.monotonic()
-            log.warning("Redis is unreachable or cannot store; waiting", error=str(error))
+            cure = FULL_CURE if isinstance(error, exceptions.OutOfMemoryError) else ""
+            log.warning(f"Redis is unreachable or cannot store; waiting{cure}", error=str(error))
         await asyncio.sleep(RETRY_PAUSE_S)
 
     async def check(self) -> None:
