@@ -94,7 +94,7 @@ class Answering:
             return approvals.ask(turn, result, suspended, _joined(*turn.effects, *loop.said))
         text = _joined(*loop.said, result.message.text)
         if not text and not turn.files:
-            raise CannotAnswerError(NO_TEXT.get(result.finish, EMPTY))
+            raise CannotAnswerError(NO_TEXT.get(result.finish, EMPTY), "the model wrote no text")
         turn.ending.history = _past_turn(turn, question, text)
         return Reply(_with_caveat(text, result), markdown=True)
 

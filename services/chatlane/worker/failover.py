@@ -56,7 +56,7 @@ class Failover:
 
     def check_budget(self, turn: Turn) -> None:
         if refusal := self._budget.refusal(turn.used, turn.lease.role):
-            raise CannotAnswerError(refusal)
+            raise CannotAnswerError(refusal, "a daily token cap is reached")
 
     async def ask(self, turn: Turn, prompt: Prompt) -> Answer:
         self.check_budget(turn)

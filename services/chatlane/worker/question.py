@@ -53,7 +53,9 @@ class QuestionReader:
             else:
                 documents.append(f"[Start of {label}]\n{content}\n[End of {label}]")
         if files and len(problems) == len(files):
-            raise CannotAnswerError("\n".join(dict.fromkeys(problems)))
+            raise CannotAnswerError(
+                "\n".join(dict.fromkeys(problems)), "its files could not be read"
+            )
         turn.notices.extend(dict.fromkeys(problems))
         own_words = "\n".join(words)
         text = "\n\n".join([*documents, _framed(turn.first, own_words)]).strip()

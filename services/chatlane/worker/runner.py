@@ -88,6 +88,7 @@ class Runner:
         except ModelRejectedError as error:
             await self._set_aside(turn, str(error))
         except CannotAnswerError as error:
+            turn.ending.declined = error.cause
             await self._commit(turn, Reply(str(error), problem="error"))
         except Exception as error:
             if turn.stopped:

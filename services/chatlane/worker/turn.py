@@ -11,6 +11,11 @@ from chatlane.worker.models.base import Draft
 class CannotAnswerError(Exception):
     """The turn ends without an answer. The message is for the user."""
 
+    def __init__(self, message: str, cause: str) -> None:
+        """`cause` is for the operator's timeline, and so holds none of the user's text."""
+        super().__init__(message)
+        self.cause = cause
+
 
 class TurnOverError(Exception):
     """Redis refused a write, because the turn has been stopped or its lease is lost."""

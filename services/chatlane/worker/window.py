@@ -37,7 +37,8 @@ def fit(prompt: Prompt, window: int, reply_tokens: int) -> Request:
     if needed + SHORTEST_REPLY_TOKENS > window:
         raise CannotAnswerError(
             f"That is too long for the model: about {needed:,} tokens, and its window is "
-            f"{window:,} (CHATLANE_CONTEXT_TOKENS). Please send less at a time."
+            f"{window:,} (CHATLANE_CONTEXT_TOKENS). Please send less at a time.",
+            "it does not fit the model's window",
         )
     room = window - _tokens(fixed, prompt.current, CAUTIOUS_BYTES)
     reserve = min(reply_tokens, window // 4)

@@ -80,6 +80,7 @@ class Ending(Struct, kw_only=True):
     summarise_after: int | None = None
     approval: PendingApproval | None = None
     family: str | None = None
+    declined: str | None = None
     failure: str | None = None
 
 
@@ -138,6 +139,7 @@ class Inbox(Lanes[TurnLease]):
             approval=ending.approval,
             claimed_at=lease.now,
             family=ending.family,
+            declined=ending.declined,
             failure=ending.failure,
         )
 

@@ -69,7 +69,7 @@ async def read_decision(database: Database, turn: Turn) -> Decision | None:
     if taken.outcome == "early":
         turn.note(just_asked, asked)
     if taken.outcome != "taken":
-        raise CannotAnswerError(NOT_TAKEN[taken.outcome])
+        raise CannotAnswerError(NOT_TAKEN[taken.outcome], "it answered no waiting approval")
     return Decision(allowed, msgspec.json.decode(taken.json, type=Suspended))
 
 

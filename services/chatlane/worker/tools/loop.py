@@ -73,7 +73,8 @@ class ToolLoop:
             if self._rounds > MOST_ROUNDS:
                 raise CannotAnswerError(
                     f"I stopped after the limit of {MOST_ROUNDS} rounds of tool calls. "
-                    "Try asking for one step at a time."
+                    "Try asking for one step at a time.",
+                    "the model made too many tool calls",
                 )
             message = answer.message
             if len(message.tool_calls) > MOST_CALLS_PER_ROUND:

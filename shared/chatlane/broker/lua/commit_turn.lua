@@ -9,7 +9,7 @@
 --       spending    see lib/usage.lua
 --       approval    id, json, keep_ms: a tool call that waits for the user's answer
 --       frees_slot  whether other chats may be waiting for this one's model slot
---       claimed_at, family, tokens_so_far   for the timeline
+--       claimed_at, family, tokens_so_far, declined   for the timeline
 --       failure     why the entries go to `dead`
 --
 -- "committed"
@@ -112,7 +112,7 @@ trace(channel, {
   claimed_at = args.claimed_at,
   family = args.family,
   tokens = tokens + (args.tokens_so_far or 0),
-  reason = not stopped and args.failure or nil,
+  reason = not stopped and (args.failure or args.declined) or nil,
 })
 local counters = count_tokens(args.totals, args.spending)
 counters[outcome] = 1
