@@ -77,7 +77,7 @@ class Bench:
                 with self.noting_failure(type(contender)), _collector_paused():
                     sample = await measure(contender)
                 if sample is None:
-                    self._retire(contender)
+                    await self._retire(contender)
                     del samples[contender]
                 else:
                     samples[contender].append(sample)
@@ -101,7 +101,9 @@ class Bench:
             times = ratio(figure.median(kind.name), figure.median(peer.name))
             self.target(title, kind.name, times, f"× {peer.name}", bound, **limits)
 
-    def _retire(self, contender: Contender) -> None:
+    async def _retire(self, contender: Contender) -> None:
+        """End it now, or its backlog would slow the others."""
+        await contender.cleanup.aclose()
         if self._shared.get(type(contender)) is contender:
             self._shared[type(contender)] = None
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from benchmarks import corpus
 from tests.fakes.models import Asked, Reply
 
+SUMMARY_DELTAS = 200
+
 
 class ContenderError(Exception):
     """A contender would not start, or did not do all of its work."""
@@ -62,6 +64,10 @@ class Script:
         return [self.turns[number] for number in numbers]
 
     def respond(self, asked: Asked) -> Reply:
-        turn = self.turns[int(corpus.NUMBER.findall(asked.question)[-1])]
+        named = corpus.NUMBER.findall(asked.question)
+        turn = self.turns.get(int(named[0])) if len(named) == 1 else None
+        if turn is None or turn.last_line in asked.question:
+            # Not a user's question but the contender's own, such as a request for a summary.
+            return Reply(corpus.answer(0, SUMMARY_DELTAS))
         turn.requests.append(asked)
         return turn.reply

@@ -7,10 +7,11 @@ from benchmarks.bench import Bench
 from benchmarks.contenders import CHATLANE, Baseline, Contender
 from benchmarks.results import ratio
 from benchmarks.script import ContenderError
-from benchmarks.workloads import PACED, idle_latency_ms, play
+from benchmarks.workloads import Load, idle_latency_ms, play
 from tests.waiting import eventually
 
 PLACE = 4
+LOAD = Load(chats=100, turns=1, deltas=100, delay=0.02)
 IDLE_STOPS = 10
 TURN = "/stop: ms added to an idle one-line turn, for scale"
 IDLE = "/stop, idle: ms until the model's connection closes"
@@ -22,9 +23,9 @@ async def stops_under_load(contender: Contender) -> list[float]:
     stage, times = contender.stage, []
 
     def is_loaded() -> bool:
-        return stage.model.active >= 0.9 * PACED.chats
+        return stage.model.active >= 0.9 * LOAD.chats
 
-    load = asyncio.create_task(play(contender, PACED))
+    load = asyncio.create_task(play(contender, LOAD))
     try:
         await eventually(lambda: is_loaded() or load.done(), timeout=None)
         while is_loaded():

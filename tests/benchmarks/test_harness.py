@@ -87,6 +87,14 @@ async def test_a_contender_that_cuts_corners_fails(habit, complaint):
             (await answered(stage, **habit)).check()
 
 
+async def test_a_request_for_a_summary_is_answered_and_is_no_turn():
+    async with open_stage() as stage:
+        chat = await answered(stage)
+        transcript = "\n".join(f"{turn.question} {turn.last_line}" for turn in chat.turns)
+        assert stage.script.respond(Asked({}, messages=[("user", transcript)])).deltas
+        chat.check()
+
+
 def test_a_target_is_met_or_missed(tmp_path):
     bench = Bench(tmp_path, repeats=1)
     bench.target("Speed", "ours", 2.5, "×", "at least", must=2, aim=3)
