@@ -75,7 +75,7 @@ async def draw_image():
             chromium() as browser,
         ):
             await stage_demo(database)
-            page = await browser.new_page(viewport={"width": 1200, "height": 884})
+            page = await browser.new_page(viewport={"width": 1200, "height": 862})
             await page.goto(f"{address}/login#{TOKEN}", wait_until="commit")
             await page.get_by_text("Live", exact=True).wait_for()
             await page.screenshot(path=IMAGE)

@@ -112,3 +112,13 @@ async def test_an_operator_stops_a_turn_and_a_second_press_spares_the_next(gatew
 async def test_a_mistyped_id_is_explained(scene, typed):
     with pytest.raises(operations.OperationError, match="telegram:42"):
         await operations.read_chat(scene.database, typed)
+
+
+async def test_a_spent_token_budget_is_not_passed_off_as_an_answer(gateway, telegram):
+    await gateway.start(user_daily_tokens=1)
+    bob = telegram.user("Bob")
+    bob.says("first")
+    bob.says("second")
+    await bob.replies(2)
+    await gateway.settled()
+    assert "declined" in await why(gateway.database, bob.id)

@@ -47,10 +47,9 @@ class Chart(NamedTuple):
 
 
 def compact(value: float) -> str:
-    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if value >= 10 * size:
-            return f"{value / size:,.1f}{suffix}"
-    return f"{value:,.0f}"
+    if value < 100_000:
+        return f"{value:,.0f}"
+    return f"{value / 1e3:.0f}k" if value < 999_500 else f"{value / 1e6:,.1f}M"
 
 
 def _total(*names: str) -> Reading:

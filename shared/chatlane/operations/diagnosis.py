@@ -16,7 +16,7 @@ NEARLY_FULL = 0.9
 
 CURES = {
     "stranger": "Invite the user with `chatlane pair`. An owner admits a group with /start there.",
-    "blocked": "A blocked user gets no notice. An owner can lift that with /unblock.",
+    "blocked": "A blocked user gets no notice. Undo it with `chatlane unblock`.",
     "flooding": "The user sent more in a minute than CHATLANE_USER_RATE_LIMIT, and was told.",
     "queue_full": "The chat reached CHATLANE_QUEUE_LIMIT, and was told.",
 }

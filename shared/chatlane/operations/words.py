@@ -37,7 +37,7 @@ def circumstances(lane: Lane, now: int) -> str:
     if lane.state == "running":
         return f"on {lane.holder}"
     why = f"{lane.why} (try {lane.tries + 1} is next)" if lane.why and lane.tries else lane.why
-    return f"for {duration(lane.until_ms - now)}: {why}" if lane.until_ms else why
+    return f"for another {duration(lane.until_ms - now)}: {why}" if lane.until_ms else why
 
 
 def readable(detail: str) -> str:

@@ -1,7 +1,10 @@
 // The server draws every page. This script keeps it fresh, and adds small comforts.
 const REFRESH_MS = 2000;
+const PATIENCE_MS = 15000;
 const TYPING_PAUSE_MS = 120;
 
+// On a touch screen, :hover sticks to whatever was tapped last.
+const hasPointer = matchMedia("(hover: hover)").matches;
 const pulse = document.getElementById("pulse");
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
@@ -18,7 +21,8 @@ function showLocalTimes(root) {
 async function load(options = {}) {
   let trouble;
   try {
-    const response = await fetch(location.href, { ...options, headers: { "X-Refresh": "1" } });
+    const signal = AbortSignal.timeout(PATIENCE_MS);
+    const response = await fetch(location.href, { ...options, signal, headers: { "X-Refresh": "1" } });
     if (response.ok) {
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
       showLocalTimes(page);
@@ -44,7 +48,8 @@ function showPulse(level, text) {
 function isInUse(part) {
   const selection = getSelection();
   return (
-    part.querySelector("input:checked, :focus-visible, .actions:hover, button:hover, svg:hover") ||
+    part.querySelector("input:checked, :focus-visible") ||
+    (hasPointer && part.querySelector(".actions:hover, button:hover, svg:hover")) ||
     (!selection.isCollapsed && selection.containsNode(part, true))
   );
 }

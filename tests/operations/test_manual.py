@@ -1,0 +1,75 @@
+"""Runs the commands in docs/operating.md."""
+
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from chatlane.broker.database import Database
+from chatlane.operations.metrics import render_metrics
+from chatlane.store.access import Access
+from chatlane.store.outages import report_outage
+from tests.operations.support import MODEL, Scene, why
+from tests.redis_server import RedisServer, path_with_redis
+
+MANUAL = (Path(__file__).parents[2] / "docs" / "operating.md").read_text(encoding="utf-8")
+
+
+def follow(heading, redis, folder):
+    """Run each line of a section's shell blocks, and give what each printed."""
+    section = MANUAL.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    printed = {}
+    for line in "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL)).splitlines():
+        program, *arguments = shlex.split(line, comments=True)
+        address = ["-e", "-u", redis.url] if program == "redis-cli" else []
+        printed[line] = subprocess.check_output(
+            [program, *address, *arguments], cwd=folder, env={"PATH": path_with_redis()}, text=True
+        )
+    return printed
+
+
+@pytest.fixture
+async def busy(stage):
+    await stage.live()
+    await stage.fail(7)
+    await stage.write(42)
+    await stage.answer((await stage.claim())[0], history={"at": 1, "question": "hello"})
+    await stage.write(42, 43, text="still waiting")
+    await stage.inbox.release((await stage.claim())[0], 600, "waiting for the model")
+    await report_outage(stage.database, MODEL, "overloaded", 600)
+    await Access(stage.database).admit_user("telegram:42", "owner")
+    return stage
+
+
+async def test_every_stop_on_the_tour_shows_something(busy, own_redis, tmp_path):
+    printed = follow("A tour of the keys", own_redis, tmp_path)
+    assert printed
+    assert [line for line, output in printed.items() if not output.strip()] == []
+
+
+async def test_a_backup_is_restored_and_survives_the_next_restart(busy, own_redis, tmp_path):
+    follow("Backup and restore", own_redis, tmp_path)
+    restored = RedisServer(tmp_path / "restored")
+    for _ in range(2):
+        with restored:
+            async with Database.open(restored.url, "chatlane:") as database:
+                assert await Scene(database).stream("inbox", "telegram:42") == ["still waiting"]
+                assert "waiting for the model" in await why(database, 42)
+                assert await Access(database).owners() == ["telegram:42"]
+
+
+async def test_a_backup_becomes_the_embedded_redis(busy, own_redis, deployment, tmp_path):
+    follow("Backup and restore", own_redis, tmp_path)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "restored").rename(tmp_path / "data" / "redis")
+    _, output = await deployment.run("queues", "show", "telegram:43", "--text", REDIS_URL="")
+    assert "still waiting" in output
+
+
+async def test_the_manual_lists_the_metrics_that_exist(busy):
+    text = (await render_metrics(busy.database)).decode()
+    assert set(re.findall(r"`(chatlane_\w+)`", MANUAL)) == set(
+        re.findall(r"# TYPE (chatlane_\w+)", text)
+    )
