@@ -9,6 +9,9 @@ x-settings: &settings
   CHATLANE_KEY_PREFIX:
   CHATLANE_BOT:
   CHATLANE_LOG_LEVEL:
+  CHATLANE_LOG_FORMAT:
+  CHATLANE_HEALTH_PORT:
+  CHATLANE_HEALTH_HOST: ${CHATLANE_HEALTH_HOST:-0.0.0.0}
   CHATLANE_MODEL:
   CHATLANE_MODEL_CONCURRENCY:
   CHATLANE_CONTEXT_TOKENS:
@@ -16,11 +19,14 @@ x-settings: &settings
   CHATLANE_ACCESS:
   CHATLANE_ALLOW:
   CHATLANE_USER_RATE_LIMIT:
+  CHATLANE_USER_DAILY_TOKENS:
+  CHATLANE_DAILY_TOKENS:
   CHATLANE_QUEUE_LIMIT:
   CHATLANE_FILE_MB:
   CHATLANE_MEDIA_MB:
   CHATLANE_REPLY_CHARS:
   CHATLANE_TURN_SECONDS:
+  CHATLANE_TOOL_SECONDS:
   CHATLANE_OUTAGE_SECONDS:
   CHATLANE_HISTORY_DAYS:
   CHATLANE_WORKER_CONCURRENCY:
@@ -33,6 +39,20 @@ x-platforms: &platforms
   TELEGRAM_BOT_TOKEN_COMMAND:
   TELEGRAM_API_URL:
   TELEGRAM_RATE_LIMIT:
+  DISCORD_BOT_TOKEN:
+  DISCORD_BOT_TOKEN_FILE:
+  DISCORD_BOT_TOKEN_COMMAND:
+  DISCORD_API_URL:
+  DISCORD_GATEWAY_URL:
+  DISCORD_RATE_LIMIT:
+  SLACK_BOT_TOKEN:
+  SLACK_BOT_TOKEN_FILE:
+  SLACK_BOT_TOKEN_COMMAND:
+  SLACK_API_URL:
+  SLACK_RATE_LIMIT:
+  SIGNAL_URL:
+  SIGNAL_ACCOUNT:
+  SIGNAL_RATE_LIMIT:
 
 x-daemon: &daemon
   restart: unless-stopped
@@ -88,6 +108,10 @@ services:
       TELEGRAM_WEBHOOK_SECRET_COMMAND:
       TELEGRAM_WEBHOOK_HOST: ${TELEGRAM_WEBHOOK_HOST:-0.0.0.0}
       TELEGRAM_WEBHOOK_PORT:
+      SLACK_APP_TOKEN:
+      SLACK_APP_TOKEN_FILE:
+      SLACK_APP_TOKEN_COMMAND:
+    networks: [default, queue, signal]
     # The image works in /app, so a relative path in .env means the same file here as outside.
     volumes:
       - ./bots:/app/bots:ro
@@ -106,6 +130,13 @@ services:
       ANTHROPIC_API_KEY_FILE:
       ANTHROPIC_API_KEY_COMMAND:
       ANTHROPIC_BASE_URL:
+      CHATLANE_TRANSCRIPTION_KEY:
+      CHATLANE_TRANSCRIPTION_KEY_FILE:
+      CHATLANE_TRANSCRIPTION_KEY_COMMAND:
+      CHATLANE_TRANSCRIPTION_URL:
+      CHATLANE_TRANSCRIPTION_MODEL:
+      CHATLANE_DOCUMENT_CHARS:
+      CHATLANE_DOCUMENT_SECONDS:
     volumes:
       - ./bots:/app/bots:ro
       - ./secrets/models:/app/secrets/models:ro
@@ -117,9 +148,39 @@ services:
     command: [chatlane, sender]
     environment:
       <<: [*settings, *platforms]
+    networks: [default, queue, signal]
     volumes:
       - ./bots:/app/bots:ro
       - ./secrets/platforms:/app/secrets/platforms:ro
+
+  dashboard:
+    <<: *chatlane
+    profiles: [dashboard]
+    command: [chatlane, dashboard]
+    environment:
+      <<: *settings
+      CHATLANE_DASHBOARD_HOST: 0.0.0.0
+      CHATLANE_DASHBOARD_URL:
+      CHATLANE_DASHBOARD_TOKEN:
+      CHATLANE_DASHBOARD_TOKEN_FILE:
+      CHATLANE_DASHBOARD_TOKEN_COMMAND:
+    ports: ["127.0.0.1:8700:8700"]
+    volumes:
+      - ./bots:/app/bots:ro
+      - ./secrets/dashboard:/app/secrets/dashboard:ro
+
+  signal:
+    <<: *daemon
+    profiles: [signal]
+    # Signal may refuse a client older than three months: keep this tag current.
+    image: ghcr.io/asamk/signal-cli:0.14.9
+    command: >-
+      --account=${SIGNAL_ACCOUNT:-} daemon --http=0.0.0.0:8080
+      --receive-mode=manual --no-receive-stdout --ignore-stories
+    cap_drop: [ALL]
+    security_opt: ["no-new-privileges:true"]
+    volumes: [signal:/var/lib/signal-cli]
+    networks: [signal] # It has no authentication, so workers must not reach it.
 
   ollama:
     <<: *daemon
@@ -136,7 +197,9 @@ services:
 networks:
   queue:
     internal: true
+  signal:
 
 volumes:
   redis:
   ollama:
+  signal:

@@ -13,6 +13,10 @@ from tests.startup.support import CHECKOUT
 SECRET_HOLDERS = {
     "TELEGRAM_BOT_TOKEN": {"ingest", "sender"},
     "TELEGRAM_WEBHOOK_SECRET": {"ingest"},
+    "DISCORD_BOT_TOKEN": {"ingest", "sender"},
+    "SLACK_BOT_TOKEN": {"ingest", "sender"},
+    "SLACK_APP_TOKEN": {"ingest"},
+    "CHATLANE_TRANSCRIPTION_KEY": {"worker"},
     "OPENAI_API_KEY": {"worker"},
     "ANTHROPIC_API_KEY": {"worker"},
 }
@@ -32,6 +36,15 @@ def test_ollama_starts_only_when_asked_for_and_cannot_reach_redis(services, tmp_
     ollama = resolve(tmp_path, COMPOSE_PROFILES="ollama", CHATLANE_CONTEXT_TOKENS=8192)["ollama"]
     assert ollama["environment"] == {"OLLAMA_CONTEXT_LENGTH": "8192"}
     assert not ollama["networks"].keys() & services["redis"]["networks"].keys()
+
+
+def test_the_dashboard_stays_on_loopback_and_workers_cannot_reach_signal(tmp_path):
+    services = resolve(tmp_path, COMPOSE_PROFILES="dashboard,signal")
+    assert [port["host_ip"] for port in services["dashboard"]["ports"]] == ["127.0.0.1"]
+    assert not any("dashboard" in given(services, secret) for secret in SECRET_HOLDERS)
+    neighbours = {name for name, service in services.items() if "signal" in service["networks"]}
+    assert neighbours == {"signal", "ingest", "sender"}
+    assert "ports" not in services["signal"]
 
 
 @pytest.mark.parametrize("form", ["", "_FILE", "_COMMAND"])
