@@ -52,6 +52,8 @@ class InboundMessage(Record, frozen=True, kw_only=True):
     """Content that cannot be handed over, named for the user: "a sticker"."""
     room: str | None = None
     """The group, shared by all its topics and threads. None in a private chat."""
+    parent: str | None = None
+    """For a thread, the channel that it hangs off, if all who read the thread can read that."""
     addressed: bool = True
     """False for group talk that neither mentions the bot nor replies to it."""
     quote: Quote | None = None

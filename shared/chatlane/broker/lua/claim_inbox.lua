@@ -78,7 +78,7 @@ return claim("inbox", function(lane, first, state)
     history = unless_empty(redis.call("LRANGE", key("history", lane.channel), -args.history_turns, -1)),
     journal = unless_empty(take_journal(state)),
     facts = unless_empty(newest_facts(first.room and lane.channel or user)),
-    talk = chat.room and unless_empty(redis.call("LRANGE", key("talk", chat.room), 0, -1)),
+    talk = first.room and unless_empty(redis.call("LRANGE", key("talk", first.room), 0, -1)),
     zone = redis.call("HGET", key("zones"), user) or nil,
     used = used_today(args.day, user),
     failing_models = unless_empty(failing),
