@@ -50,9 +50,12 @@ async def measure(load: Load, services: Services) -> dict[str, float]:
     idle = peak = services.idle_bytes["worker"]
     gate = Gate(services.stage, load)
     playing = asyncio.create_task(play(services, load))
-    while not playing.done():
-        peak = max(peak, services.resident_bytes()["worker"])
-        await asyncio.wait([playing], timeout=0.25)
+    try:
+        while not playing.done():
+            peak = max(peak, services.resident_bytes()["worker"])
+            await asyncio.wait([playing], timeout=0.25)
+    finally:
+        playing.cancel()
     run = playing.result()
     turns = [chat.turns[0] for chat in run.chats]
     # A lost lease that mattered also shows as a question asked twice, which `play` refuses.
