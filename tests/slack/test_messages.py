@@ -40,7 +40,8 @@ async def test_a_mention_and_its_thread_are_one_conversation(bench, server):
 async def test_somebody_elses_thread_comes_with_its_first_message(bench, server):
     thread = server.thread(server.group(), "The moon is cheese")
     message = await bench.hear(Post("Is it?", mention=True), thread)
-    assert message.quote == Quote("The moon is cheese", "Eve")
+    assert message.quote == Quote("The moon is cheese", "Eve", sender="slack:UEVE")
+    assert message.parent == message.room
 
 
 async def test_a_thread_under_the_bots_message_addresses_it(bench, server):

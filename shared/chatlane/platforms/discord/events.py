@@ -46,7 +46,12 @@ def from_message(
         unreadable=unreadable,
         room=address.room,
         addressed=address.guild is None or named or answers_bot,
-        quote=Quote(_text_of(original, original.content), original.author.name, answers_bot)
+        quote=Quote(
+            _text_of(original, original.content),
+            original.author.name,
+            answers_bot,
+            qualified(original.author.id),
+        )
         if original
         else None,
         forwarded_from="" if message.message_snapshots else None,  # Discord hides the author.

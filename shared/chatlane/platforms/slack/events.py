@@ -73,6 +73,7 @@ def from_message(
         attachments=attachments,
         unreadable=unreadable,
         room=address.room,
+        parent=Address(conversation).channel if address.thread else None,
         addressed=addressed,
         quote=_quote(message, me, names, root),
     )
@@ -108,11 +109,14 @@ def from_press(press: Press, me: str) -> InboundMessage:
 def _quote(
     message: Message, me: str, names: Mapping[str, str], root: Message | None
 ) -> Quote | None:
+    def quote(text: str, author: str, user: str | None) -> Quote:
+        return Quote(readable(text, names), author, user == me, qualified(user) if user else None)
+
     for share in message.attachments:
         if share.is_share or share.is_msg_unfurl:
-            return Quote(readable(share.text, names), share.author_name, share.author_id == me)
+            return quote(share.text, share.author_name, share.author_id)
     if root:
-        return Quote(readable(root.text, names), names.get(root.user or "", ""), root.user == me)
+        return quote(root.text, names.get(root.user or "", ""), root.user)
     return None
 
 
