@@ -9,7 +9,7 @@ fail() {
 }
 
 is_new_enough() {
-    "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+    "$1" -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' 2>/dev/null
 }
 
 # Prints the name of a Python that can make the environment.
@@ -24,7 +24,7 @@ find_python() {
         without_venv=${without_venv:-$candidate}
     done
     [ -n "$without_venv" ] ||
-        fail "chatlane needs Python 3.11 or newer, and none is on PATH." \
+        fail "chatlane needs Python 3.11 or newer (up to 3.14), and none is on PATH." \
             "Install one (apt install python3-venv, brew install python)."
     version=$("$without_venv" -c 'import sys; print("%d.%d" % sys.version_info[:2])')
     fail "Python $version lacks its venv module. On Debian or Ubuntu: apt install python$version-venv"
