@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from chatlane.adapter import Rate
 from chatlane.platforms.telegram import api
 from chatlane.platforms.telegram.adapter import TelegramAdapter
 from chatlane.platforms.telegram.formatting import REPEAT_MARK
@@ -137,6 +138,21 @@ async def test_with_pacing_on_every_waiting_chat_sees_typing(gateway, telegram, 
         person.says("hi")
     await gateway.start()
     await asyncio.gather(*(p.chat.until(lambda p=p: p.chat.typing, timeout=15) for p in crowd))
+
+
+async def test_pacing_never_drops_the_frame_that_ends_typing(gateway, model, ada, monkeypatch):
+    frames = []
+
+    async def record(self, channel, activity):
+        frames.append(activity)
+
+    monkeypatch.setattr(TelegramAdapter, "indicate_working", record)
+    monkeypatch.setattr(TelegramAdapter, "rates", lambda *_, activity: [Rate("hourly", 3600)])
+    model.will_fail(429, wait=1.5, retry_after=2, times=99)
+    await gateway.start()
+    ada.says("hi")
+    await eventually(lambda: any(frame.ended for frame in frames))
+    assert sum(not frame.ended for frame in frames) <= 1
 
 
 @pytest.mark.parametrize("announce", [True, False])

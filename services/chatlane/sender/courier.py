@@ -48,8 +48,8 @@ class Courier:
 
     async def _indicate(self, lease: SendLease, activity: Activity) -> None:
         rates = self._adapter.rates(lease.channel, activity=True)
-        # A frame that has to wait is dropped: a newer one is coming.
-        if (await self._outbox.pace(rates, 0)).granted:
+        # A frame that has to wait is dropped: a newer one is coming. None follows the last.
+        if activity.ended or (await self._outbox.pace(rates, 0)).granted:
             limit = await self._adapter.indicate_working(lease.channel, activity)
             if limit and limit.seconds:
                 await self._outbox.release(lease, limit.seconds, redact(limit.reason))
