@@ -169,7 +169,8 @@ class Consumer(Generic[Held]):
         self._cut_off = {}
         lost = set(renewed.lost)
         for channel, lease in sent.items():
-            if self._held.get(channel) is not lease:
+            # A task that has just ended its lease is forgotten only on the loop's next pass.
+            if self._held.get(channel) is not lease or self._tasks[channel, lease.token].done():
                 continue
             if channel not in lost:
                 lease.lapses_at = started + self._lanes.lease_s
