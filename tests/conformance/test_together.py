@@ -6,10 +6,12 @@ import pytest
 
 from chatlane.testing import Post
 from tests.conformance.test_telegram import TelegramHarness
+from tests.fakes.discord import FakeDiscord
+from tests.fakes.slack import FakeSlack
 from tests.signal_platform.harness import SignalHarness
 from tests.waiting import eventually
 
-HARNESSES = (TelegramHarness, SignalHarness)
+HARNESSES = (TelegramHarness, FakeDiscord, FakeSlack, SignalHarness)
 PATIENCE_S = 90
 
 
