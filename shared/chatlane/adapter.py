@@ -24,10 +24,12 @@ class Sent(Struct, frozen=True):
 
 
 class RetryLater(Struct, frozen=True):
-    """The part did not arrive, and may later. Without `seconds` the sender backs off."""
+    """The platform cannot take the part now. Without `seconds` the sender backs off."""
 
     reason: str
     seconds: float | None = None
+    may_have_arrived: bool = False
+    """The platform failed after it took the request. The next attempt is marked as a repeat."""
 
 
 class Uncertain(Struct, frozen=True):

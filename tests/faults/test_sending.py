@@ -37,12 +37,13 @@ async def test_awkward_text_arrives_whole_and_once(gateway, telegram, model, ada
     [
         (Fault.refuse(503), [CHUNKS[1]]),
         (Fault.html(), [CHUNKS[1]]),
+        (Fault("html", accepted=True, status=504), [CHUNKS[1], marked(CHUNKS[1])]),
         (Fault.flood(1), [CHUNKS[1]]),
         (Fault.refuse(401, "Unauthorized"), [CHUNKS[1]]),
         (Fault.disconnect(), [marked(CHUNKS[1])]),
         (Fault.disconnect(accepted=True), [CHUNKS[1], marked(CHUNKS[1])]),
     ],
-    ids=["503", "proxy", "429", "401", "cut", "accepted and cut"],
+    ids=["503", "proxy", "late 504", "429", "401", "cut", "accepted and cut"],
 )
 async def test_sending_resumes_at_the_chunk_that_failed(
     gateway, telegram, model, ada, fault, second

@@ -54,3 +54,22 @@ async def test_one_area_can_be_checked_alone(deployment, area, env, named):
     status, output = await deployment.run("doctor", area, **env)
     assert (status, len(output.splitlines())) == (1, 1)
     assert named in output
+
+
+@pytest.mark.parametrize(("is_ours", "cause"), [(False, "elsewhere"), (True, "Connection refused")])
+async def test_a_webhook_in_the_way_or_out_of_reach_fails(deployment, telegram, is_ours, cause):
+    url = f"{telegram.url}/hook"
+    telegram.user().says("hello")
+    telegram.updates.webhook = {"url": url}
+    telegram.updates.webhook_error = {
+        "last_error_date": 1,
+        "last_error_message": "Connection refused",
+    }
+    status, output = await deployment.run(
+        "doctor", "platforms", TELEGRAM_WEBHOOK_URL=url if is_ours else ""
+    )
+    (failure,) = failures(output)
+    assert status == 1
+    assert cause in failure
+    assert "TELEGRAM_WEBHOOK_URL" in failure
+    assert "/setprivacy" in output

@@ -124,3 +124,14 @@ async def test_nothing_fires_after_access_is_lost(database, loss):
     await bot.time_passes()
     assert await bot.stream("inbox", "test:group") == []
     assert await bot.reminder_keys() == []
+
+
+async def test_a_schedule_ends_in_a_chat_that_takes_no_replies(bot):
+    await bot.remind("tea", repeat="1 hour")
+    for _ in range(11):
+        await bot.time_passes()
+        for turn in await bot.claim():
+            await bot.answer(turn, totals={"turns": 1})
+        while replies := await bot.claim(bot.outbox):
+            await bot.outbox.record(*replies, failure="bot was blocked by the user")
+    assert await bot.reminder_keys() == []

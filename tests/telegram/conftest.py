@@ -5,7 +5,7 @@ import pytest
 from chatlane.adapter import Delivery
 from chatlane.environment import Environment
 from chatlane.platforms.telegram import create
-from tests.fakes.adapter import MemoryState, receiving
+from chatlane.testing import MemoryState, receiving
 from tests.fakes.telegram import FakeTelegram
 
 

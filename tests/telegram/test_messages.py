@@ -90,7 +90,7 @@ async def test_asking_about_somebodys_photo_brings_the_photo(telegram, adapter, 
     photo = telegram.user("Bob").inside(team).sends_photo(b"a cat", caption="Mine")
     ada.inside(team).says("@lane_bot what is this?", reply_to=photo)
     _, question = await heard()
-    assert question.quote == Quote("Mine", "Bob")
+    assert question.quote == Quote("Mine", "Bob", sender="telegram:100002")
     assert await adapter.download(question.attachments[0], 100) == b"a cat"
 
 
@@ -98,7 +98,10 @@ async def test_a_quote_from_another_chat(telegram, ada, heard):
     external = {"origin": {"type": "user", "sender_user": BOB}, "voice": telegram.add_file(b"Ogg")}
     ada.says("True?", external_reply=external, quote={"text": "Cats fly"})
     (event,) = await heard()
-    assert (event.quote, event.attachments[0].kind) == (Quote("Cats fly", "Bob"), "audio")
+    assert (event.quote, event.attachments[0].kind) == (
+        Quote("Cats fly", "Bob", sender="telegram:7"),
+        "audio",
+    )
 
 
 @pytest.mark.parametrize(

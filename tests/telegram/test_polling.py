@@ -4,7 +4,7 @@ import pytest
 from structlog.testing import capture_logs
 
 from chatlane.platforms.telegram import polling
-from tests.fakes.adapter import receiving
+from chatlane.testing import receiving
 from tests.fakes.telegram import Fault
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from chatlane.errors import SetupError
 from chatlane.platforms.telegram import webhook
-from tests.fakes.adapter import MemoryIntake, receiving
+from chatlane.testing import MemoryIntake, receiving
 from tests.fakes.telegram import Fault
 
 

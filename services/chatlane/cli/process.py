@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal, TypeVar
 
+import click
 import uvloop
 
 from chatlane import embedded_redis
@@ -57,6 +58,8 @@ class Process:
             gc.freeze()
             return await main()
 
+        for warning in self.env.misspelt():
+            click.echo(f"Warning: {warning}", err=True)
         # Each model stream takes a file descriptor.
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         wanted = WANTED_OPEN_FILES if hard < 0 else min(hard, WANTED_OPEN_FILES)

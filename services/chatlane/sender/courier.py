@@ -88,7 +88,9 @@ class Courier:
                     await self._retry(lease, RetryLater(reason), tries, sending=1, unanswered=1)
                     return
                 case RetryLater() as later:
-                    await self._retry(lease, later, tries, sending=int(repeat))
+                    await self._retry(
+                        lease, later, tries, sending=int(repeat or later.may_have_arrived)
+                    )
                     return
                 case Refused(reason):
                     await self._give_up(lease, reason)

@@ -1,7 +1,7 @@
 """Loads the Lua scripts. Each state change is one script, so it happens whole or not at all.
 
 A script reads its named arguments from `args`, and answers with JSON. A line
-`--- use NAME` brings in `broker/lua/lib/NAME.lua`.
+`--- use NAME` brings in `lib/NAME.lua` from beside it, or else from the broker's scripts.
 """
 
 import hashlib
@@ -20,8 +20,9 @@ USE = re.compile(r"^--- use (\w+)$", re.MULTILINE)
 class Script(Generic[Result]):
     def __init__(self, module_file: str, name: str, result: type[Result] | Any) -> None:
         """Load `lua/<name>.lua` from beside `module_file`."""
-        body = (Path(module_file).parent / "lua" / f"{name}.lua").read_text(encoding="utf-8")
-        self.source = _link(f"--- use base\n{body}", set())
+        folder = Path(module_file).parent / "lua"
+        body = (folder / f"{name}.lua").read_text(encoding="utf-8")
+        self.source = _link(f"--- use base\n{body}", folder / "lib", set())
         self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
         # Not strict, because Redis hands back a hash's numbers as strings.
         self._decoder: msgspec.json.Decoder[Result] = msgspec.json.Decoder(result, strict=False)
@@ -30,12 +31,14 @@ class Script(Generic[Result]):
         return self._decoder.decode(answer)
 
 
-def _link(source: str, linked: set[str]) -> str:
+def _link(source: str, own: Path, linked: set[str]) -> str:
     def library(match: re.Match[str]) -> str:
         if match[1] in linked:
             return ""
         linked.add(match[1])
-        return _link((LIBRARY / f"{match[1]}.lua").read_text(encoding="utf-8"), linked)
+        file = own / f"{match[1]}.lua"
+        file = file if file.exists() else LIBRARY / file.name
+        return _link(file.read_text(encoding="utf-8"), own, linked)
 
     return USE.sub(library, source)
 

@@ -31,6 +31,11 @@ class Methods:
     def setWebhook(self, params):
         return self._telegram.updates.set_webhook(params)
 
+    def getWebhookInfo(self, params):
+        updates = self._telegram.updates
+        info = {"url": (updates.webhook or {}).get("url", ""), "has_custom_certificate": False}
+        return info | {"pending_update_count": len(updates.pending)} | updates.webhook_error
+
     def deleteWebhook(self, params):
         return self._telegram.updates.set_webhook(params | {"url": ""})
 

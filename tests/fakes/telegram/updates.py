@@ -20,6 +20,7 @@ class UpdateQueue:
         self.next_id = 1000
         self.allowed = []  # persists between calls; empty means every kind
         self.webhook = None  # the parameters of setWebhook
+        self.webhook_error = {}  # last_error_date and last_error_message
         self.webhook_statuses = []  # the answer to each delivery; None if there was none
         self.conflicts = 0
         self.changes = Changes()

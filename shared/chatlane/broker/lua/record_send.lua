@@ -26,6 +26,13 @@ if args.failure or (args.entry and not args.next_part) then
   local event = args.failure and "undelivered" or "delivered"
   trace(args.channel, { event = event, turn = args.turn, reason = args.failure })
   tally({ [event] = 1 })
+  -- Counted in a row, so that schedules end in a chat that has blocked or removed the bot.
+  local chat = key("chat", args.channel)
+  if not args.failure then
+    redis.call("HDEL", chat, "undelivered")
+  elseif redis.call("EXISTS", chat) == 1 then
+    redis.call("HINCRBY", chat, "undelivered", 1)
+  end
 end
 if args.next_part then
   redis.call("HSET", lane.state, "part", args.next_part, "tries", 0, "unanswered", 0, "crashes", 0)

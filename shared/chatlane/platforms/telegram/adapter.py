@@ -9,6 +9,7 @@ from chatlane.adapter import (
     Delivery,
     DownloadError,
     FileTooLargeError,
+    Finding,
     Intake,
     Outcome,
     Rate,
@@ -17,6 +18,7 @@ from chatlane.adapter import (
 from chatlane.errors import SetupError
 from chatlane.messages import Activity, Attachment, Reply
 from chatlane.platforms.telegram.api import Api
+from chatlane.platforms.telegram.checkup import findings
 from chatlane.platforms.telegram.config import Config
 from chatlane.platforms.telegram.failures import ApiError, Failure
 from chatlane.platforms.telegram.ids import PLATFORM, Address, Aliases, qualified
@@ -119,6 +121,9 @@ class TelegramAdapter:
             f"or start yours with /ask@{self._me.username}. To make mentions work, make me an "
             "admin, or turn privacy off with /setprivacy at @BotFather and add me again."
         )
+
+    async def check_up(self) -> list[Finding]:
+        return await findings(self._api, self._me, self._options.webhook_url)
 
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         if (attachment.size or 0) > max_bytes:

@@ -105,7 +105,8 @@ class EventReader:
         text = message.quote.text if message.quote else body.text
         if not text and body.unreadable:
             text = f"[{body.unreadable}]"
-        return Quote(text, name, from_bot), Body() if from_bot else body
+        sender = qualified(user.id) if user and _is_person(user) else None
+        return Quote(text, name, from_bot, sender), Body() if from_bot else body
 
     def _button(self, query: CallbackQuery, home: int) -> InboundMessage | None:
         if not (query.message and query.data and _is_person(query.author)):

@@ -13,6 +13,8 @@ class Failure(Enum):
     """Not carried out: no connection, a 5xx, or a proxy's error page."""
     UNANSWERED = auto()
     """Perhaps carried out: the request left, and no readable answer came."""
+    GATEWAY_TIMEOUT = auto()
+    """Perhaps carried out, by a server that is failing."""
     RATE_LIMITED = auto()
     BAD_TOKEN = auto()
     NOT_FOUND = auto()
@@ -31,6 +33,7 @@ class Failure(Enum):
 _PASSING = {
     Failure.UNAVAILABLE,
     Failure.UNANSWERED,
+    Failure.GATEWAY_TIMEOUT,
     Failure.RATE_LIMITED,
     Failure.BAD_TOKEN,
     Failure.NOT_FOUND,
@@ -40,6 +43,7 @@ _BY_STATUS = {
     404: Failure.NOT_FOUND,
     413: Failure.FILE_TOO_BIG,
     429: Failure.RATE_LIMITED,
+    504: Failure.GATEWAY_TIMEOUT,
 }
 _BY_TEXT = {
     "can't parse": Failure.BAD_FORMATTING,

@@ -2,6 +2,7 @@
 
 import structlog
 
+from chatlane import health
 from chatlane.platforms.telegram.api import Api
 from chatlane.platforms.telegram.failures import ApiError, Failure
 from chatlane.platforms.telegram.receiver import Receiver, update_id_of
@@ -16,8 +17,10 @@ log = structlog.get_logger()
 
 async def poll(api: Api, receiver: Receiver) -> None:
     offset = None
-    while True:
-        offset = await _poll_once(api, receiver, offset)
+    with health.watched("receive:telegram", stalled_after_s=4 * (POLL_S + GRACE_S)) as pulse:
+        while True:
+            offset = await _poll_once(api, receiver, offset)
+            pulse.beat()
 
 
 @until_it_works

@@ -149,4 +149,5 @@ def _outcome_of(error: ApiError, some_arrived: bool) -> Outcome:
         log.error(f"Cannot send to Telegram; replies are kept. {error.advice}", reason=str(error))
     if some_arrived or error.failure is Failure.UNANSWERED:
         return Uncertain(str(error))
-    return RetryLater(str(error), error.parameters.retry_after)
+    may_have_arrived = error.failure is Failure.GATEWAY_TIMEOUT
+    return RetryLater(str(error), error.parameters.retry_after, may_have_arrived)

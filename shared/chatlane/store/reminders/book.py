@@ -9,7 +9,6 @@ from chatlane.broker.database import Database
 from chatlane.broker.scripts import Script, to_json
 from chatlane.messages import Record
 from chatlane.store.reminders.records import Found, Reminder
-from chatlane.store.reminders.scripts import load
 
 MOST_PER_USER = 50
 
@@ -30,11 +29,11 @@ class Added(Struct, frozen=True):
     is_full: bool = False
 
 
-ADD: Script[Added | None] = load("add", Added | None)
-CANCEL: Script[int | None] = load("cancel", int | None)
-SET_ZONE: Script[bool | None] = load("set_zone", bool | None)
-LIST: Script[Found] = load("list", Found)
-FORGET: Script[bool] = load("forget", bool)
+ADD: Script[Added | None] = Script(__file__, "add", Added | None)
+CANCEL: Script[int | None] = Script(__file__, "cancel", int | None)
+SET_ZONE: Script[bool | None] = Script(__file__, "set_zone", bool | None)
+LIST: Script[Found] = Script(__file__, "list", Found)
+FORGET: Script[bool] = Script(__file__, "forget", bool)
 
 
 async def add(database: Database, asker: Asker, reminder: Reminder, due: int) -> Added | None:

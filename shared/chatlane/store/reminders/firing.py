@@ -8,13 +8,12 @@ from chatlane.messages import InboundMessage, platform_of
 from chatlane.settings import Settings
 from chatlane.store.reminders.clock import MINUTE_MS, time_in_words
 from chatlane.store.reminders.records import Found, Reminder, Scheduled, prompt_roles
-from chatlane.store.reminders.scripts import load
 
 BATCH = 100
 LATE_AFTER_MS = MINUTE_MS
 
-UPCOMING: Script[Found] = load("upcoming", Found)
-FIRE: Script[bool] = load("fire", bool)
+UPCOMING: Script[Found] = Script(__file__, "upcoming", Found)
+FIRE: Script[bool] = Script(__file__, "fire", bool)
 
 
 async def sweep(database: Database, settings: Settings, ahead_s: float = 0) -> None:

@@ -3,6 +3,7 @@
 -- args  asker, json, due, most (for one user)
 --
 -- Its `id` and `due`, or `is_full` if the user has too many.
+--- use reminders
 local user, channel = args.asker.user, args.asker.channel
 
 return once(args.asker, function()

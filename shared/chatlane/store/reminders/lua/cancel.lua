@@ -4,6 +4,7 @@
 --       anyones  whether `id` may be another user's
 --
 -- How many were cancelled.
+--- use reminders
 local in_chat, own = key("reminders", "in", args.asker.channel), key("reminders", "of", args.asker.user)
 
 local function chosen()

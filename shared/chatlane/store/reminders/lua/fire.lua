@@ -4,6 +4,9 @@
 -- args  keep_ms
 --       firings  id, due, next (absent for the last time), channel, user, room, json
 --                only_for     the roles that may run it; absent for anyone who may talk to the bot
+--- use reminders
+local MOST_UNDELIVERED = 10
+
 local function has_access(firing)
   local role = role_of(firing.user, firing.room)
   return role and (not firing.only_for or firing.only_for[role])
@@ -24,8 +27,10 @@ end
 
 local function fire(firing)
   local record = key("reminder", firing.id)
-  if not has_access(firing) then
-    trace(firing.channel, { event = "reminder dropped", user = firing.user, reason = "no access" })
+  local undelivered = tonumber(redis.call("HGET", key("chat", firing.channel), "undelivered") or 0)
+  local reason = not has_access(firing) and "no access" or undelivered >= MOST_UNDELIVERED and "the chat takes no replies"
+  if reason then
+    trace(firing.channel, { event = "reminder dropped", user = firing.user, reason = reason })
     return remove_reminder(firing.id)
   end
   local previous = redis.call("HGET", record, "entry")

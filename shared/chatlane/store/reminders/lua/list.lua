@@ -1,6 +1,7 @@
 -- The reminders of a user, of a chat, or with both given, of that user in that chat. Writes nothing.
 --
 -- args  user, channel
+--- use reminders
 local sets, found = {}, {}
 if args.user then
   table.insert(sets, key("reminders", "of", args.user))

@@ -2,6 +2,7 @@
 --
 -- args  asker, zone
 --       moves  id, due (as it was read), next
+--- use reminders
 return once(args.asker, function()
   redis.call("HSET", key("zones"), args.asker.user, args.zone)
   for _, move in ipairs(args.moves) do

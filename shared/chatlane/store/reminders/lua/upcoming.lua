@@ -1,6 +1,7 @@
 -- The reminders that are due first, up to a little way ahead. Writes nothing.
 --
 -- args  ahead_ms, batch
+--- use reminders
 local ids = redis.call("ZRANGEBYSCORE", key("reminders"), "-inf", now + args.ahead_ms, "LIMIT", 0, args.batch)
 local found = {}
 for i, id in ipairs(ids) do

@@ -1,3 +1,0 @@
-from chatlane.testing import MemoryIntake, MemoryState, receiving
-
-__all__ = ["MemoryIntake", "MemoryState", "receiving"]
