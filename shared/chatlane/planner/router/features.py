@@ -1,7 +1,7 @@
 """What the model sees of a message. Training uses this too: retrain after any change."""
 
 import re
-from collections.abc import Iterable
+from functools import lru_cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 from zlib import crc32
@@ -13,11 +13,12 @@ _GRAMMAR = "grammar"  # listed only so that "the" and "of" do not count as subje
 
 # Marks of pasted code. Each starts at a literal or a single character and has a bounded length.
 _CODE_SHAPE = re.compile(
-    r"(?P<exception>[a-z](?:Error|Exception)\b)"
+    r"(?=[.`{}=:)]|\w[A-Z_(])"  # True of every mark, and it rules out most places in one step.
+    r"(?:(?P<exception>[a-z](?:Error|Exception)\b)"
     r"|(?P<identifier>[a-z][A-Z][a-z]|[a-z]_[a-z])"
     r"|(?P<call>\w\((?:\)|[\w'\"]))"
     r"|(?P<file>\.(?:py|jsx?|tsx?|java|go|rs|cpp|c|h|cs|rb|php|kt)\b)"
-    r"|(?P<syntax>[`{}]|=>|==|::|\);)"
+    r"|(?P<syntax>[`{}]|=>|==|::|\);))"
 )
 
 
@@ -30,16 +31,9 @@ class Group(NamedTuple):
 
 def extract(text: str, words: list[str], concepts: list[str]) -> list[Group]:
     """Describe a clipped message by its spelling, its wording and its concepts."""
-    spelling = _hash(
-        padded[start : start + size]
-        for padded in [f"<{word}>" for word in words if len(word) > 2]
-        for size in (3, 4)
-        for start in range(len(padded) - size + 1)
-    )
-    wording = _hash(
-        [f"word {word}" for word in words]
-        + [f"{first} {second}" for first, second in pairwise(["^", *words, "$"])]
-    )
+    spelling: set[int] = set().union(*map(_spell, words))
+    pairs = map(" ".join, pairwise(["^", *words, "$"]))
+    wording = _hash([*map("word ".__add__, words), *pairs])
     meaning = _hash(_describe(text, concepts))
     # Scaled so that a long message weighs about as much as a short one.
     return [
@@ -47,6 +41,16 @@ def extract(text: str, words: list[str], concepts: list[str]) -> list[Group]:
         Group(wording, 1.5 / (len(wording) + 1) ** 0.5),
         Group(meaning, 0.3),
     ]
+
+
+@lru_cache(maxsize=4096)
+def _spell(word: str) -> tuple[int, ...]:
+    """Each run of three and of four letters. Most of any message is words seen before."""
+    if len(word) < 3:
+        return ()
+    padded = f"<{word}>"
+    runs = [padded[at : at + size] for size in (3, 4) for at in range(len(padded) - size + 1)]
+    return tuple(_hash(runs))
 
 
 def _describe(text: str, concepts: list[str]) -> list[str]:
@@ -65,6 +69,8 @@ def _describe(text: str, concepts: list[str]) -> list[str]:
     ]
 
 
-def _hash(features: Iterable[str]) -> set[int]:
-    # Not hash(), which differs between processes. JSON can deliver half of a surrogate pair.
-    return {crc32(feature.encode("utf-8", "replace")) % BUCKETS for feature in features}
+def _hash(features: list[str]) -> set[int]:
+    # No feature holds a line break. JSON can deliver half of a surrogate pair.
+    encoded = "\n".join(features).encode("utf-8", "replace").split(b"\n")
+    # Not hash(), which differs between processes.
+    return {checksum % BUCKETS for checksum in map(crc32, encoded)}

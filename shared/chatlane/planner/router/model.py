@@ -1,16 +1,20 @@
 """The trained model: one logistic regression for each family."""
 
-from functools import cache
+from array import array
+from functools import cache, cached_property
 from math import tanh
 from operator import itemgetter
 from pathlib import Path
 
 import msgspec
 
-from chatlane.planner.router.features import Group
+from chatlane.planner.router.features import BUCKETS, Group
 from chatlane.planner.router.lexicon import Lexicon
 
 MODEL_FILE = Path(__file__).with_name("model.msgpack")
+_ROW_BYTES = 8
+_OFFSET = 128
+_PLUS_OFFSET = bytes((byte + _OFFSET) % 256 for byte in range(256))
 
 
 class Head(msgspec.Struct, frozen=True):
@@ -21,7 +25,7 @@ class Head(msgspec.Struct, frozen=True):
     bias: float
 
 
-class Model(msgspec.Struct, frozen=True):
+class Model(msgspec.Struct, frozen=True, dict=True):
     """Everything that training produces."""
 
     lexicon: Lexicon
@@ -29,14 +33,25 @@ class Model(msgspec.Struct, frozen=True):
 
     def probabilities(self, groups: list[Group]) -> dict[str, float]:
         """How likely each family is. They need not sum to 1: a message can have two."""
-        # Bucket 0 twice keeps itemgetter's result a tuple; training leaves it weightless.
-        pickers = [(itemgetter(0, 0, *buckets), value) for buckets, value in groups]
-        result = {}
-        for family, head in self.heads.items():
-            weights = memoryview(head.weights).cast("b")
-            total = sum([sum(pick(weights)) * value for pick, value in pickers])
-            result[family] = (1 + tanh((total * head.step + head.bias) / 2)) / 2
-        return result
+        totals = [0.0] * len(self.heads)
+        for buckets, value in groups:
+            # Bucket 0 twice keeps itemgetter's result a tuple; training leaves it weightless.
+            picked = array("Q", itemgetter(0, 0, *buckets)(self._rows))
+            weights, offsets = picked.tobytes(), _OFFSET * len(picked)
+            for column in range(len(totals)):
+                totals[column] += (sum(weights[column::_ROW_BYTES]) - offsets) * value
+        return {
+            family: (1 + tanh((total * head.step + head.bias) / 2)) / 2
+            for (family, head), total in zip(self.heads.items(), totals, strict=True)
+        }
+
+    @cached_property
+    def _rows(self) -> memoryview:
+        """Each bucket's weights side by side and unsigned, so that one look-up fetches them all."""
+        rows = bytearray(_ROW_BYTES * BUCKETS)
+        for column, head in enumerate(self.heads.values()):
+            rows[column::_ROW_BYTES] = head.weights.translate(_PLUS_OFFSET)
+        return memoryview(rows).cast("Q")
 
 
 @cache
