@@ -51,13 +51,13 @@ async def test_a_reply_that_reached_some_members_is_not_sent_again(signal, send,
     ada.account.result = {"type": "UNREGISTERED_FAILURE"}
     (outcome,) = await send(Reply("Anyone?"), room_id(team.group_id))
     assert isinstance(outcome, RetryLater)
+    assert outcome.may_have_arrived
     assert team.texts == ["Hi"]
 
 
 @pytest.mark.parametrize(
     ("result", "kind", "words"),
     [
-        ("NETWORK_FAILURE", RetryLater, "NETWORK"),
         ("IDENTITY_FAILURE", Refused, "signal-cli trust"),
         ("INVALID_PRE_KEY_FAILURE", Refused, "PRE_KEY"),
     ],

@@ -79,7 +79,9 @@ class SignalAdapter:
         except DaemonError as error:
             if error.failure is Failure.UNANSWERED:
                 return Uncertain(str(error))
-            return RetryLater(str(error), error.wait_s) if error.may_pass else Refused(str(error))
+            if not error.may_pass:
+                return Refused(str(error))
+            return RetryLater(str(error), error.wait_s, error.failure is Failure.INTERRUPTED)
         if missed := [result.type for result in sent.results if result.type != "SUCCESS"]:
             log.warning("Some members did not get a reply", count=len(missed), why=set(missed))
         return Sent()

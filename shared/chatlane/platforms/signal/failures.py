@@ -13,7 +13,9 @@ UNSTATED_WAIT_S = 60.0
 
 class Failure(Enum):
     UNAVAILABLE = auto()
-    """Not carried out: the daemon is away, or cannot reach Signal."""
+    """Not carried out: the daemon is away, or could not begin."""
+    INTERRUPTED = auto()
+    """Perhaps carried out: a connection further on failed."""
     UNANSWERED = auto()
     """Perhaps carried out: the request left, and no readable answer came."""
     RATE_LIMITED = auto()
@@ -41,11 +43,12 @@ _BY_STATUS = {
     405: Failure.WRONG_URL,
     413: Failure.TOO_BIG,
     421: Failure.WRONG_HOST,
+    504: Failure.INTERRUPTED,
 }
 # In a group the members can fail differently. Those whom a retry may reach come first.
 _BY_RESULT = {
     "RATE_LIMIT_FAILURE": Failure.RATE_LIMITED,
-    "NETWORK_FAILURE": Failure.UNAVAILABLE,
+    "NETWORK_FAILURE": Failure.INTERRUPTED,
     "IDENTITY_FAILURE": Failure.UNTRUSTED,
 }
 _SETUP_ADVICE = {
