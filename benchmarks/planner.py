@@ -1,4 +1,4 @@
-"""What the planner saves, what that is worth where prefixes are cached, and what it costs.
+"""What the planner saves, and what that is worth where prefixes are cached.
 
 python benchmarks/planner.py [--registry FILE --requests FILE]
 
@@ -7,12 +7,9 @@ The options take a registry, and a JSON list of {"text", "expectedFamily"}, to p
 
 import json
 import random
-import subprocess
-import sys
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean
 from typing import Any
 
 import click
@@ -21,7 +18,6 @@ from chatlane.botfile import load_bot
 from chatlane.planner import Bot, Conversation, carry_over, plan
 
 ROOT = Path(__file__).parents[1]
-FAQ = ROOT / "examples/bots/faq/bot.toml"
 MESSAGES = ROOT / "tests/planner/data/router.jsonl"
 
 CHATS = 200
@@ -114,56 +110,6 @@ def steady(bot: Bot) -> Bot:
     return Bot(list(bot.components.values()), conversation=turns)
 
 
-def synthetic_bot(size: int) -> Bot:
-    """A component for each topic, and a cue of random letters for each."""
-    rng = random.Random(0)
-    cues = ["".join(rng.choices("abcdefghijklmnopqrstuvwxyz", k=8)) for _ in range(size)]
-    return Bot(
-        [{"id": cue, "type": "skill", "body": "word" * 100, "topics": [cue]} for cue in cues],
-        topics={cue: {"cues": [cue]} for cue in cues},
-    )
-
-
-def microseconds(work: Callable[[Any], object], inputs: Sequence[Any]) -> float:
-    """CPU time for each input, in one pass, so that no cache has seen it before."""
-    start = time.process_time()
-    for item in inputs:
-        work(item)
-    return (time.process_time() - start) / len(inputs) * 1e6
-
-
-def report_speed(texts: list[str]) -> None:
-    built_in, faq = load_bot(None), load_bot(FAQ)
-    built_in.plan_turn("Load the router's model first.")
-    print(f"message, built-in bot: {microseconds(built_in.plan_turn, texts):.0f} µs")
-    print(f"message, FAQ bot: {microseconds(faq.plan_turn, texts):.0f} µs")
-    rng = random.Random(0)
-    for size in (2_000, 100_000):
-        long_texts = [" ".join(rng.choices(texts, k=size // 20))[:size] for _ in range(100)]
-        print(f"{size} characters, FAQ bot: {microseconds(faq.plan_turn, long_texts):.0f} µs")
-    for size in (100, 1000):
-        bot = synthetic_bot(size)
-        fresh = microseconds(lambda id, bot=bot: bot.plan_turn("", active=[id]), [*bot.components])
-        usual = microseconds(bot.plan_turn, texts * 20)
-        print(f"{size} components: {usual:.0f} µs, or {fresh:.0f} µs for a plan not yet cached")
-
-
-def report_start_up() -> None:
-    chatlane = str(Path(sys.executable).with_name("chatlane"))
-    commands = {
-        "importing click and msgspec": [sys.executable, "-c", "import click, msgspec"],
-        "chatlane plan": [chatlane, "plan", "--bot", "builtin", "--text", "How tall is a giraffe?"],
-    }
-    times: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(21):
-        for name, command in commands.items():
-            start = time.perf_counter()
-            subprocess.run(command, check=True, capture_output=True)
-            times[name].append((time.perf_counter() - start) * 1000)
-    for name, taken in times.items():
-        print(f"{name}: median {median(taken):.0f} ms, best {min(taken):.0f} ms")
-
-
 @click.command(help=__doc__)
 @click.option("--registry", type=click.File("rb"))
 @click.option("--requests", type=click.File("rb"))
@@ -171,8 +117,6 @@ def main(registry: Any, requests: Any) -> None:
     if bool(registry) != bool(requests):
         raise click.UsageError("--registry and --requests go together.")
     texts = [json.loads(line)["text"] for line in MESSAGES.read_bytes().splitlines()]
-    report_speed(texts)
-    report_start_up()
     report_savings("built-in bot", load_bot(None), texts)
     report_caching("built-in bot", load_bot(None), texts)
     report_caching("built-in bot, steady", steady(load_bot(None)), texts)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from statistics import median
 
-from benchmarks.results import Figure, Results, Target
+from benchmarks.results import Figure, Growth, Results, Target
 
 
 def number(value: float) -> str:
@@ -16,6 +16,7 @@ def markdown(results: Results) -> str:
         _targets(results.targets),
         "\n".join(failures),
         _figures(results.figures),
+        _growth(results.growth),
         "\n".join(f"- {name}: {value}" for name, value in results.setup.items()),
     ]
     return "\n\n".join(filter(None, sections))
@@ -50,6 +51,17 @@ def _figures(figures: Sequence[Figure]) -> str:
         for figure in figures
     ]
     return _table(["Median (least to most)", *contenders], rows)
+
+
+def _growth(features: dict[str, Growth]) -> str:
+    def row(title: str, growth: Growth) -> list[str]:
+        usual, large = growth.medians
+        waits = ([c.held_ms for c in costs if c.held_ms] for costs in (growth.usual, growth.large))
+        held = ", ".join(f"{max(found):,.0f}" for found in waits if found)
+        return [title, growth.unit, number(usual), number(large), f"{large / usual:.1f}×", held]
+
+    rows = [row(title, growth) for title, growth in features.items() if growth.large]
+    return _table(["Feature", "Unit", "Usual", "Tenfold", "Ratio", "Others held up, ms"], rows)
 
 
 def _spread(samples: Sequence[float]) -> str:

@@ -35,6 +35,26 @@ class Target:
 
 
 @dataclass
+class Cost:
+    value: float = 0
+    held_ms: float | None = None
+    """The longest that anything else had to wait meanwhile."""
+
+
+@dataclass
+class Growth:
+    """A feature's costs at its usual size and at ten times that, one for each repeat."""
+
+    unit: str
+    usual: list[Cost] = field(default_factory=list)
+    large: list[Cost] = field(default_factory=list)
+
+    @property
+    def medians(self) -> list[float]:
+        return [median(cost.value for cost in costs) for costs in (self.usual, self.large)]
+
+
+@dataclass
 class Failure:
     case: str
     contender: str
@@ -47,6 +67,7 @@ class Results:
     setup: dict[str, str] = field(default_factory=dict)
     targets: list[Target] = field(default_factory=list)
     figures: list[Figure] = field(default_factory=list)
+    growth: dict[str, Growth] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
 
 

@@ -2,7 +2,8 @@
 
 - a docstring, whose first line `--help` shows;
 - `async def run(bench: Bench) -> None`;
-- only if it belongs to the main table, `PLACE`, its position there.
+- only if it belongs to the main table, `PLACE`, its position there;
+- only if `wide` should run it, `IS_WIDE = True`.
 """
 
 import importlib

@@ -1,0 +1,155 @@
+"""10,000 and 100,000 waiting messages: accepting them, looking at them and answering them."""
+
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from statistics import median
+
+from benchmarks.bench import Bench
+from benchmarks.contenders import Services
+from benchmarks.results import Cost
+from benchmarks.script import ContenderError
+from benchmarks.stage import PATIENCE_S
+from benchmarks.wide.desk import Desk, Ticket, open_desk
+from benchmarks.wide.meter import CPU_PER_TURN, cpu_ms_each, health_urls, note, probing
+from chatlane.broker.database import Database
+from chatlane.settings import Settings
+from tests.operations.support import TOKEN
+from tests.operations.test_guard import signed_in
+from tests.redis_server import RedisServer
+from tests.waiting import eventually
+
+IS_WIDE = True
+USUAL = 10_000
+BATCH = 1000
+FEW_CHATS = 200
+RAMP_TURNS, TIMED_TURNS = 2000, 2000
+"""A worker starts with as many turns as it has room for. Timing begins once those are over."""
+
+Note = Callable[[str, str, Cost], object]
+
+
+class IngestFirst(Services):
+    async def start(self) -> None:
+        server = self.cleanup.enter_context(RedisServer(self.folder / "redis"))
+        await self._deploy("ingest", REDIS_URL=server.url)
+        self._count_redis(server.url)
+
+
+async def accept(desk: Desk, messages: int, chats: int) -> int:
+    telegram, people = desk.contender.stage.telegram, desk.people(chats)
+    for start in range(0, messages, BATCH):
+        for n in range(start, start + BATCH):
+            people[n % chats].says(desk.open(Ticket())[0])
+        await telegram.all_confirmed(PATIENCE_S)
+    return messages
+
+
+async def drain(desk: Desk, record: Note) -> None:
+    contender, telegram = desk.contender, desk.contender.stage.telegram
+
+    def answered() -> int:
+        calls = telegram.calls_to("sendMessage")
+        return sum("That settles" in call.params["text"] for call in calls)
+
+    async def answer(count: int) -> int:
+        before = answered()
+        await eventually(lambda: answered() >= before + count, PATIENCE_S, 0.1)
+        return answered() - before
+
+    async def timed() -> int:
+        started, count = time.monotonic(), await answer(TIMED_TURNS)
+        rate.value = count / (time.monotonic() - started)
+        return count
+
+    rate = Cost()
+    for command in ("sender", "worker"):
+        await contender.add(command)
+    await contender.unless_it_dies(answer(RAMP_TURNS))
+    record("answering", CPU_PER_TURN, await cpu_ms_each(contender, timed))
+    record("answering, with the fakes on the same cores", "turns a second", rate)
+
+
+async def wall_ms(desk: Desk, work: Callable[[], Awaitable[None]], times: int) -> Cost:
+    taken = []
+    async with probing(desk.contender) as cost:
+        for _ in range(times):
+            started = time.monotonic()
+            await work()
+            taken.append(1000 * (time.monotonic() - started))
+    cost.value = median(taken)
+    return cost
+
+
+async def add_dead_entries(redis_url: str, count: int) -> None:
+    fields = {"kind": "inbox", "entry": "1-1", "reason": "refused", "v": 1, "json": "{}"}
+    async with Database.open(redis_url, Settings().key_prefix) as database:
+        for start in range(0, count, BATCH):
+            async with database.redis.pipeline(transaction=False) as pipeline:
+                for n in range(start, start + BATCH):
+                    who = {"channel": f"telegram:{n}", "user": f"telegram:{n}"}
+                    pipeline.xadd(database.key("dead"), fields | who)
+                await pipeline.execute()
+
+
+async def look(desk: Desk, chats: int, record: Note) -> None:
+    """What an operator sees of these chats, and of as many dead entries."""
+    contender, deployment = desk.contender, desk.contender.deployment
+    env = {"CHATLANE_DASHBOARD_PORT": "0", "CHATLANE_DASHBOARD_TOKEN": TOKEN}
+    dashboard = await deployment.start("dashboard", **env)
+    await add_dead_entries(contender.redis_url, chats)
+    address = (await dashboard.prints(r"dashboard is at (\S+)/"))[1]
+    contender.count("dashboard", dashboard)
+    chat = f"telegram:{next(iter(contender.stage.telegram.chats))}"
+    pages = {
+        "Overview": "/",
+        "last page of Queues": f"/queues?offset={chats - 50}",
+        "Chats": "/chats",
+        "page of a chat": f"/chat?id={chat}",
+        "Dead": "/dead",
+        "Dead, searched in vain": "/dead?reason=nothing",
+        "People": "/people",
+        "Playground": "/playground",
+    }
+
+    async def fetch(path: str) -> None:
+        async with http.get(path) as response:
+            if response.status != 200 or not await response.read():
+                raise ContenderError(f"{path} answered {response.status}")
+
+    async def command(*arguments: str) -> None:
+        status, output = await deployment.run(*arguments)
+        if status:
+            raise ContenderError(f"{arguments[0]} exited with {status}: {output[-300:]}")
+
+    async with signed_in(address) as (http, _):
+        for name, path in pages.items():
+            record(f"the dashboard's {name}", "ms", await wall_ms(desk, partial(fetch, path), 5))
+    record("`chatlane queues`", "ms", await wall_ms(desk, partial(command, "queues"), 3))
+    del contender.running["dashboard"], contender.processes["dashboard"]
+    await dashboard.terminate()
+
+
+async def measure(bench: Bench, messages: int, chats: int) -> None:
+    shape = "{} chats waiting" if chats == messages else f"{{}} messages in {chats} chats"
+
+    def record(title: str, unit: str, cost: Cost) -> None:
+        note(bench, f"{shape}: {title}", unit, USUAL, messages, cost)
+
+    async with open_desk(bench, kind=IngestFirst) as desk:
+        await health_urls(desk.contender)
+        await desk.contender.stage.telegram.called("getUpdates", timeout=PATIENCE_S)
+        cost = await cpu_ms_each(desk.contender, lambda: accept(desk, messages, chats))
+        record("accepting", "CPU ms a message", cost)
+        memory = desk.contender.redis_info()["used_memory"]
+        record("Redis's memory", "bytes a message", Cost(memory / messages))
+        if chats == messages:
+            await look(desk, chats, record)
+        await drain(desk, record)
+
+
+async def run(bench: Bench) -> None:
+    for _ in range(bench.repeats):
+        for chats in (None, FEW_CHATS):
+            for messages in (USUAL, 10 * USUAL):
+                await measure(bench, messages, chats or messages)

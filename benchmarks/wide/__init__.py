@@ -1,0 +1,1 @@
+"""What the cases of `python -m benchmarks wide` share: each times features at two sizes."""

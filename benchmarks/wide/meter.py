@@ -1,0 +1,81 @@
+"""What a piece of work costs, and how long it keeps a service from doing anything else."""
+
+import asyncio
+import http.client
+import threading
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, closing
+from urllib.parse import urlsplit
+
+from benchmarks.bench import Bench
+from benchmarks.contenders import Contender
+from benchmarks.results import Cost, Growth
+from benchmarks.script import ContenderError
+from benchmarks.stage import PATIENCE_S
+
+WITH_HEALTH = {"CHATLANE_HEALTH_PORT": "0"}
+PROBE_EVERY_S = 0.02
+SETTLE_S = 0.05
+CPU_PER_TURN = "CPU ms a turn"
+
+
+def worst_wait_ms(url: str, done: threading.Event) -> float:
+    """It runs in a thread, so that the fakes' own work delays it little."""
+    worst, address = 0.0, urlsplit(url)
+    with closing(http.client.HTTPConnection(address.netloc, timeout=PATIENCE_S)) as connection:
+        while True:
+            started = time.monotonic()
+            connection.request("GET", "/health")
+            connection.getresponse().read()
+            worst = max(worst, time.monotonic() - started)
+            if done.wait(PROBE_EVERY_S):
+                return 1000 * worst
+
+
+async def health_urls(contender: Contender) -> list[str]:
+    pattern = r"Serving /health.*?(http://127\.0\.0\.1:\d+)"
+    return [(await running.prints(pattern))[1] for running in contender.running.values()]
+
+
+@asynccontextmanager
+async def probing(contender: Contender) -> AsyncIterator[Cost]:
+    """Sets `held_ms` to the slowest answer from any service's /health during the block."""
+    cost, done, loop = Cost(), threading.Event(), asyncio.get_running_loop()
+    urls = await health_urls(contender)
+    probes = [loop.run_in_executor(None, worst_wait_ms, url, done) for url in urls]
+    try:
+        yield cost
+    finally:
+        done.set()
+        waits = await asyncio.gather(*probes, return_exceptions=True)
+    if failed := [wait for wait in waits if isinstance(wait, BaseException)]:
+        raise ContenderError(f"/health did not answer: {failed[0]!r}")
+    cost.held_ms = max(waits)
+
+
+async def cpu_ms_each(contender: Contender, work: Callable[[], Awaitable[int]]) -> Cost:
+    """`work` gives the number of things that it did."""
+    async with probing(contender) as cost:
+        before = sum(contender.cpu_s().values())
+        count = await contender.unless_it_dies(work())
+        await asyncio.sleep(SETTLE_S)
+        cost.value = 1000 * (sum(contender.cpu_s().values()) - before) / count
+    return cost
+
+
+async def at_both_sizes(
+    bench: Bench, title: str, usual: int, measure: Callable[[int], Awaitable[Cost]]
+) -> Growth:
+    """`title` has a {} for the sizes."""
+    for _ in range(bench.repeats):
+        for size in (usual, 10 * usual):
+            growth = note(bench, title, CPU_PER_TURN, usual, size, await measure(size))
+    return growth
+
+
+def note(bench: Bench, title: str, unit: str, usual: int, size: int, cost: Cost) -> Growth:
+    title = title.format(f"{usual:,} and {10 * usual:,}")
+    growth = bench.results.growth.setdefault(title, Growth(unit))
+    (growth.usual if size == usual else growth.large).append(cost)
+    return growth
