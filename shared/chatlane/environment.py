@@ -56,6 +56,7 @@ class Environment:
                 values[field.name] = msgspec.convert(text, field.type, strict=False)
             except msgspec.ValidationError as error:
                 schema = msgspec.json.schema(field.type)
+                schema = schema.get("anyOf", [schema])[0]  # An optional one's own type.
                 wanted = schema.get("description", f"a valid value ({error})")
                 raise SetupError(f"{name} cannot be {text!r}. Set it to {wanted}.") from None
         return group(**values)

@@ -69,6 +69,11 @@ class InboundMessage(Record, frozen=True, kw_only=True):
     """Set by the core, never by an adapter: text to say back, or a scheduled question."""
 
     @property
+    def memory_scope(self) -> str:
+        """Whose saved facts apply: the user's in private, else those of the group's channel."""
+        return (self.parent or self.channel) if self.is_group else self.sender
+
+    @property
     def is_group(self) -> bool:
         return self.room is not None
 

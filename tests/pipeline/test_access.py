@@ -19,7 +19,7 @@ async def test_a_stranger_gets_one_notice_and_no_model(ada, telegram, model, gat
     assert model.requests == []
 
 
-@pytest.mark.parametrize("spelling", ["/start {}".format, str, str.capitalize])
+@pytest.mark.parametrize("spelling", ["/start {}".format, str, str.capitalize, "`{}`".format])
 async def test_an_invitation_works_once(ada, telegram, gateway, spelling):
     code = new_code()
     await gateway.access.invite(code, "member")
@@ -140,3 +140,12 @@ async def test_a_short_chosen_code_works_bare_only_where_guesses_count(
     ada.says("Sesame")
     await ada.replies(1)
     assert len(await gateway.access.owners()) == owners
+
+
+async def test_a_group_keeps_its_access_whoever_upgrades_it(ada, telegram):
+    group = telegram.group(supergroup=False, bot_is_admin=True)
+    ada.inside(group).adds_bot()
+    await group.replies(1)
+    telegram.migrate(group)
+    telegram.user("Bob").inside(group).says("@lane_bot hello")
+    assert (await group.replies(2))[1] == "You said: Bob: hello"

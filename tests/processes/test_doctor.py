@@ -48,7 +48,12 @@ async def test_every_fault_is_reported_in_one_run_with_its_setting(deployment, o
 
 @pytest.mark.parametrize(
     ("area", "env", "named"),
-    [("bot", {"CHATLANE_BOT": "no.toml"}, "no.toml"), ("redis", {"REDIS_URL": "x"}, "REDIS_URL")],
+    [
+        ("bot", {"CHATLANE_BOT": "no.toml"}, "no.toml"),
+        ("redis", {"REDIS_URL": "x"}, "REDIS_URL"),
+        ("settings", {"CHATLANE_HEALTH_PORT": "abc"}, "a port number"),
+        ("settings", {"CHATLANE_DASHBOARD_TOKEN": "short"}, "too easy"),
+    ],
 )
 async def test_one_area_can_be_checked_alone(deployment, area, env, named):
     status, output = await deployment.run("doctor", area, **env)

@@ -88,9 +88,10 @@ class Reception:
         if named and named[1].lower() == "ask":
             # Where a platform hides mentions from bots, a command still gets through.
             message = replace(message, text=(text := text[named.end() :]))
-        if self._is_pairing_code(text := text.strip()):
-            return Sorted(message, START, text)
-        if not (text or message.attachments or (message.quote and not message.unreadable)):
+        # A code that was copied from a terminal may be pasted in code style.
+        if self._is_pairing_code(code := text.strip().strip("`").strip()):
+            return Sorted(message, START, code)
+        if not (text.strip() or message.attachments or (message.quote and not message.unreadable)):
             return Sorted(message, NO_CONTENT)
         return Sorted(message)
 

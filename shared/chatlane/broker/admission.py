@@ -98,6 +98,7 @@ class Admission:
             quoted=message.quote and message.quote.sender,
             json=to_json(message) if is_prompt else None,
             remark=to_json(remark) if remark else None,
+            memory=message.memory_scope if message.is_group else None,
             bundle=message.bundle,
             more=message.more_may_follow,
             files=to_json(message.attachments) if message.attachments else None,

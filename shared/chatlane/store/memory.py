@@ -61,7 +61,7 @@ class Memory:
         self._message = message
         self._lease = lease
         self._only_own = role == "guest"
-        self._scope = message.channel if message.is_group else message.sender
+        self._scope = message.memory_scope
 
     async def facts(self) -> dict[int, str]:
         redis, key = self._database.redis, self._database.key("memory", self._scope)

@@ -102,7 +102,7 @@ class Person:
 
     def adds_bot(self):
         self.chat.forbidden = None
-        update = self._changes_membership("left", "member")
+        update = self.changes_membership("left", "member")
         self.telegram.push(
             {"message": self.chat.post(self.profile, new_chat_members=[self.telegram.me])}
         )
@@ -114,9 +114,9 @@ class Person:
         self.chat.forbidden = (
             "bot was blocked by the user" if private else "bot was kicked from the group chat"
         )
-        return self._changes_membership("member", "kicked" if private else "left")
+        return self.changes_membership("member", "kicked" if private else "left")
 
-    def _changes_membership(self, old, new):
+    def changes_membership(self, old, new):
         change = {
             "chat": self.chat.describe(),
             "from": self.profile,

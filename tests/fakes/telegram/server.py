@@ -107,6 +107,7 @@ class FakeTelegram:
         if announce:
             self.push({"message": farewell})
             self.push({"message": chat.post(author, migrate_from_chat_id=old_id)})
+            Person(self, author, chat).changes_membership("left", "member")
 
     def add_file(self, data, size=None):
         file_id = f"file{next(self._ids)}"

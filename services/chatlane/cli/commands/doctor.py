@@ -4,9 +4,11 @@ import click
 import uvloop
 
 from chatlane.adapter import Finding
+from chatlane.cli.dashboard_settings import read_dashboard_settings
 from chatlane.cli.doctor.assistant import check_bot, check_mcp, check_models
 from chatlane.cli.doctor.platforms import check_platforms
 from chatlane.cli.doctor.storage import check_redis
+from chatlane.cli.monitoring import HealthSettings
 from chatlane.cli.process import Process
 from chatlane.errors import SetupError
 from chatlane.secrets import redact
@@ -61,6 +63,8 @@ def command(areas: tuple[str, ...]) -> None:
 
 
 async def _check_settings(process: Process) -> AsyncIterator[Finding]:
+    process.env.read(HealthSettings, "CHATLANE_HEALTH_")
+    read_dashboard_settings(process.env)
     yield Finding("ok", f"Access is {process.settings.access}.")
     for warning in process.env.misspelt():
         yield Finding("failure", warning)

@@ -21,7 +21,7 @@ from chatlane.worker.turn import CannotAnswerError, Turn
 
 KEEP_HOURS = 24
 COMMAND = re.compile(r"/(approve|deny)(?:\s+(\w+))?")
-REQUEST = re.compile(r"/approve (\w+)\s*\Z")
+REQUEST = re.compile(r"/approve (\w+)")
 YES = {"yes", "y", "yes please", "ok", "okay", "approve", "allow", "go ahead", "do it"}
 NO = {"no", "n", "no thanks", "deny", "cancel", "don't"}
 NOT_TAKEN = {
@@ -56,11 +56,13 @@ async def read_decision(database: Database, turn: Turn) -> Decision | None:
     if message.timer or message.forwarded_from is not None:
         return None
     word = message.text.strip(" .!").lower()
-    quoted = REQUEST.search(quote.text) if (quote := message.quote) and quote.from_bot else None
+    quoted = REQUEST.findall(quote.text) if (quote := message.quote) and quote.from_bot else []
+    # In a thread, the quotation is the thread's first message, not something that the user chose.
+    is_next = asked and (message.parent or not message.quote)
     if command := COMMAND.fullmatch(word):
         allowed, given = command[1] == "approve", command[2]
-    elif word in YES | NO and (quoted or (asked and not message.quote)):
-        allowed, given = word in YES, quoted[1] if quoted else None
+    elif word in YES | NO and (quoted or is_next):
+        allowed, given = word in YES, quoted[-1] if quoted else None
     else:
         return None
     taken = await take_approval(
@@ -82,7 +84,7 @@ def ask(turn: Turn, needed: ApprovalNeeded, suspended: Suspended, said: str) -> 
         char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1]
         for char in json.dumps(needed.arguments, indent=2, ensure_ascii=False)
     )
-    how = "Reply to this with" if turn.first.is_group else "Answer"
+    how = "Reply to this, or mention me, with" if turn.first.is_group else "Answer"
     question = (
         f"May I run {needed.tool.spec.name} from {needed.tool.server}?\n\n{arguments}\n\n"
         f"{how} yes or no. Later, for {KEEP_HOURS} hours: /approve {approval_id}"

@@ -87,6 +87,7 @@ class _Tools:
             repeat=repeat,
             user_name=message.sender_name,
             room=message.room,
+            parent=message.parent,
             message_id=message.message_id if message.is_group else None,
         )
         added = _written(await book.add(self._database, _asker(use), reminder, first))

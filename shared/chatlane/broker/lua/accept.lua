@@ -2,7 +2,7 @@
 --
 -- args  policy (JSON), rate_limit, queue_limit, bundle_wait_ms, keep_ms
 --       messages  channel, event, user, room, sent_at
---                 and for a prompt: json, bundle, more, files (JSON), quoted (a user)
+--                 and for a prompt: json, bundle, more, files (JSON), quoted (a user), memory (in a group)
 --                 or for group talk: remark (JSON)
 --
 -- For each message, an `outcome` and the sender's `role`:
@@ -39,6 +39,7 @@ local function store(lane, message)
     json = message.json,
     user = message.user,
     room = message.room,
+    memory = message.memory,
     unsent = first_unsent(message.channel),
     bundle = message.bundle,
     wait_until = message.more and now + args.bundle_wait_ms or nil,

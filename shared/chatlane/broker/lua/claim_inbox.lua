@@ -77,7 +77,7 @@ return claim("inbox", function(lane, first, state)
     chat = unless_empty(chat),
     history = unless_empty(redis.call("LRANGE", key("history", lane.channel), -args.history_turns, -1)),
     journal = unless_empty(take_journal(state)),
-    facts = unless_empty(newest_facts(first.room and lane.channel or user)),
+    facts = unless_empty(newest_facts(first.room and (first.memory or lane.channel) or user)),
     talk = first.room and unless_empty(redis.call("LRANGE", key("talk", first.room), 0, -1)),
     zone = redis.call("HGET", key("zones"), user) or nil,
     used = used_today(args.day, user),

@@ -122,7 +122,8 @@ class EventReader:
 
     def _joined(self, change: MembershipChange, home: int) -> Joined | None:
         was_added = change.new_chat_member.is_present and not change.old_chat_member.is_present
-        if not (change.chat.is_group and was_added):
+        # Telegram also reports an upgrade to a supergroup as the bot being added to it.
+        if not (change.chat.is_group and was_added) or change.chat.id != home:
             return None
         return Joined(
             channel=qualified(home),

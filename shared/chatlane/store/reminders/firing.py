@@ -44,6 +44,7 @@ def _firing(scheduled: Scheduled, now: int, settings: Settings) -> dict[str, obj
         sent_at=now / 1000,
         text=_text(scheduled, reminder, now),
         room=reminder.room,
+        parent=reminder.parent,
         timer="prompt" if reminder.is_prompt else "reminder",
     )
     return present(
@@ -54,6 +55,7 @@ def _firing(scheduled: Scheduled, now: int, settings: Settings) -> dict[str, obj
         channel=reminder.channel,
         user=scheduled.user,
         room=reminder.room,
+        memory=message.memory_scope if message.is_group else None,
         json=to_json(message),
         only_for=dict.fromkeys(prompt_roles(settings), True) if reminder.is_prompt else None,
     )

@@ -17,6 +17,7 @@ class Reminder(Record, frozen=True, kw_only=True):
     repeat: Repeat | None = None
     user_name: str = ""
     room: str | None = None
+    parent: str | None = None
     message_id: str | None = None
     """In a group, the request. Replying to it notifies the user."""
 

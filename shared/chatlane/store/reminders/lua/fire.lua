@@ -2,7 +2,7 @@
 -- One that is no longer due at the time that was read has been fired, moved or cancelled: it is left.
 --
 -- args  keep_ms
---       firings  id, due, next (absent for the last time), channel, user, room, json
+--       firings  id, due, next (absent for the last time), channel, user, room, memory, json
 --                only_for     the roles that may run it; absent for anyone who may talk to the bot
 --- use reminders
 local MOST_UNDELIVERED = 10
@@ -39,6 +39,7 @@ local function fire(firing)
       json = firing.json,
       user = firing.user,
       room = firing.room,
+      memory = firing.memory,
     }))
     note_place(firing.user, firing.channel, args.keep_ms)
   end
