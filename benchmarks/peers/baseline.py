@@ -24,20 +24,20 @@ QUIET_START_S = 0.4
 DRAFT_EVERY_S = 1.0
 
 Ask = Callable[[list[dict[str, str]], list[str]], Awaitable[None]]
-"""Streams the answer to these messages into a list of pieces."""
+"""Streams the answer to these messages into a buffer."""
 
 
 def sdk_reader() -> Ask:
     client = AsyncOpenAI(base_url=os.environ["OPENAI_BASE_URL"])
     model = os.environ["CHATLANE_MODEL"].removeprefix("openai:")
 
-    async def ask(messages: list[dict[str, str]], pieces: list[str]) -> None:
+    async def ask(messages: list[dict[str, str]], written: bytearray) -> None:
         messages = [{"role": "system", "content": SYSTEM}, *messages]
         stream = await client.chat.completions.create(model=model, messages=messages, stream=True)
         async with stream:
             async for chunk in stream:
                 if chunk.choices and (piece := chunk.choices[0].delta.content):
-                    pieces.append(piece)
+                    written += piece.encode()
 
     return ask
 
@@ -49,11 +49,11 @@ def formatted(markdown: str) -> list[tuple[str, list[MessageEntity]]]:
     ]
 
 
-async def show_progress(bot: Bot, message: Message, pieces: list[str]) -> None:
+async def show_progress(bot: Bot, message: Message, written: bytearray) -> None:
     await asyncio.sleep(QUIET_START_S)
     while True:
         with suppress(TelegramAPIError):
-            if chunks := formatted("".join(pieces)):
+            if chunks := formatted(written.decode()):
                 text, entities = chunks[-1]
                 await bot.send_message_draft(
                     message.chat.id, message.message_id, text=text, entities=entities
@@ -77,16 +77,17 @@ def serve(ask: Ask) -> None:
 
     @dispatcher.message(F.text)
     async def answer(message: Message, bot: Bot) -> None:
-        chat, question, pieces = message.chat.id, {"role": "user", "content": message.text}, []
+        chat, question = message.chat.id, {"role": "user", "content": message.text}
+        written = bytearray()
         async with locks[chat]:
             answering[chat] = asyncio.current_task()
-            progress = asyncio.create_task(show_progress(bot, message, pieces))
+            progress = asyncio.create_task(show_progress(bot, message, written))
             try:
-                await ask([*histories[chat], question], pieces)
+                await ask([*histories[chat], question], written)
             finally:
                 progress.cancel()
                 del answering[chat]
-            reply = "".join(pieces)
+            reply = written.decode()
             histories[chat] += [question, {"role": "assistant", "content": reply}]
             for text, entities in formatted(reply):
                 await message.answer(text, entities=entities)

@@ -16,9 +16,9 @@ def chatlane_reader() -> Ask:
     settings = Settings.read(env)
     [model] = create_models(env, settings)
 
-    async def ask(messages: list[dict[str, str]], pieces: list[str]) -> None:
+    async def ask(messages: list[dict[str, str]], written: bytearray) -> None:
         draft = Draft(settings.reply_chars)
-        draft.pieces = pieces
+        draft.utf8 = written
         typed = [ROLES[message["role"]](message["content"]) for message in messages]
         await model.ask(Request(SYSTEM, typed, settings.reply_tokens), draft)
 

@@ -104,7 +104,7 @@ class Failover:
         try:
             async with asyncio.timeout(None) as patience:
                 check = asyncio.get_running_loop().call_later(
-                    share_s, lambda: None if turn.draft.pieces else patience.reschedule(0)
+                    share_s, lambda: None if turn.draft.utf8 else patience.reschedule(0)
                 )
                 try:
                     return await self._ask_within_window(model, turn, prompt)

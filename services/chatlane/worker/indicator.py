@@ -25,13 +25,13 @@ PREVIEW_CHARS = 3000
 @dataclass
 class Shown:
     at: float
-    pieces: int | None = None
+    size: int | None = None
     """How much of the draft the last frame held. None before the first."""
 
     def due(self, turn: Turn) -> float:
-        if self.pieces is None:
+        if self.size is None:
             return self.at + QUIET_START_S
-        has_grown = self.pieces != len(turn.draft.pieces) and not turn.first.is_group
+        has_grown = self.size != len(turn.draft.utf8) and not turn.first.is_group
         return self.at + (PREVIEW_EVERY_S if has_grown else TYPING_EVERY_S)
 
 
@@ -64,7 +64,7 @@ class Indicator:
 
     def _frame(self, turn: Turn, now: float) -> Activity:
         shown = self._turns[turn]
-        shown.at, shown.pieces = now, len(turn.draft.pieces)
+        shown.at, shown.size = now, len(turn.draft.utf8)
         turn.indicated = True
         text = "" if turn.first.is_group else redact(turn.draft.text())
         return Activity(turn.serial, text[-PREVIEW_CHARS:])

@@ -28,7 +28,7 @@ async def ask_and_charge(
         answer = await model.ask(request, draft)
     except BaseException as error:
         # A call that was cut short is billed all the same; one that was refused is not.
-        if draft.pieces or not isinstance(error, ModelError):
+        if draft.utf8 or not isinstance(error, ModelError):
             _add(spending, model.name, estimate_usage(request, draft.text()))
         raise
     _add(spending, model.name, answer.usage or estimate_usage(request, answer.message.text))

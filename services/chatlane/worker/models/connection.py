@@ -95,6 +95,7 @@ class Transport(httpx2.AsyncBaseTransport):
             chunk = await response.content.readany()
             started = time.monotonic()
             while chunk and not take(chunk):
+                del chunk  # Or each waiting stream would hold its last one.
                 if self._open_streams >= BUSY_STREAMS:
                     await _rest(response, (time.monotonic() - started) * REST_SHARE)
                 chunk = await response.content.readany()

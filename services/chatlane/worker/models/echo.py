@@ -17,7 +17,7 @@ class EchoModel:
         count = len(question.images)
         images = f"(with {count} image{'s' if count > 1 else ''})" if count else ""
         text = "\n\n".join(filter(None, [question.text, images, NOTICE]))
-        draft.pieces.append(text[: draft.max_chars])
+        draft.utf8 += text[: draft.max_chars].encode()
         is_cut = len(text) > draft.max_chars
         return Answer(AssistantMessage(draft.text()), "length" if is_cut else "complete", None)
 

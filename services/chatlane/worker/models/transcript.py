@@ -34,22 +34,22 @@ class Transcript:
         self.usage: Usage | None = None
         self.calls: list[PendingCall] = []
         self.inline_thoughts = StringIO()
-        self._pieces = draft.pieces
+        self._visible = draft.utf8
         self._visible_room = draft.max_chars
         self._hidden_room = MAX_HIDDEN_CHARS
         self._is_thinking = False
         self._held = ""
 
     def say(self, text: str) -> None:
-        if not self._pieces:
+        if not self._visible:
             text = self._skip_thoughts(text)
         if not text:
             return
         self._visible_room -= len(text)
         if self._visible_room < 0:
-            self._pieces.append(text[: self._visible_room])
+            self._visible += text[: self._visible_room].encode()
             raise TranscriptFullError
-        self._pieces.append(text)
+        self._visible += text.encode()
 
     def hide(self, text: str, into: StringIO) -> None:
         self.charge(len(text))
@@ -68,8 +68,8 @@ class Transcript:
 
     def answer(self, finish: Finish, reasoning: Callable[[], dict[str, Any] | None]) -> Answer:
         if self._held and not self._is_thinking:
-            self._pieces.append(self._held[: self._visible_room])
-        text = "".join(self._pieces)
+            self._visible += self._held[: self._visible_room].encode()
+        text = self._visible.decode()
         # Calls in an answer that was cut off may be cut off themselves, and must not run.
         if finish != "complete" or not self.calls:
             return Answer(AssistantMessage(text), finish, self.usage)
