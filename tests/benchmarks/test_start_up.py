@@ -1,4 +1,4 @@
-"""What keeps the command quick to start."""
+"""What keeps processes quick to start."""
 
 import subprocess
 import sys
@@ -20,3 +20,9 @@ def test_help_describes_every_command_without_importing_any():
     context = click.Context(main)
     for name in main.list_commands(context):
         assert main.get_command(context, name).get_short_help_str(180) in shown
+
+
+def test_a_documents_process_does_not_load_the_worker():
+    code = "import sys, chatlane.worker.reading.extraction; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"asyncio", "chatlane.settings"}.intersection(loaded)

@@ -6,11 +6,9 @@ import sys
 from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import suppress
 
-from chatlane.worker.reading.errors import UnreadableError
+from chatlane.worker.reading.errors import REFUSED, UnreadableError
 
 AT_ONCE = 2
-REFUSED = 3
-"""The exit status with which the process prints a reason instead of the text."""
 
 
 class Documents:

@@ -8,8 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
-from chatlane.worker.reading.documents import REFUSED
-from chatlane.worker.reading.errors import UnreadableError
+from chatlane.worker.reading.errors import REFUSED, UnreadableError
 
 MAX_MEMORY_BYTES = 2**30
 ORPHAN_GRACE_S = 5
