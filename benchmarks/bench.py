@@ -74,7 +74,7 @@ class Bench:
             first = repeat % max(len(samples), 1)
             for contender in [*samples][first:] + [*samples][:first]:
                 sample = None
-                with self.noting_failure(type(contender)), _collector_paused():
+                with self.noting_failure(type(contender)), collector_paused():
                     sample = await measure(contender)
                 if sample is None:
                     await self._retire(contender)
@@ -109,7 +109,7 @@ class Bench:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """A pause in the fakes' process would be charged to the contender."""
     gc.collect()
     gc.disable()

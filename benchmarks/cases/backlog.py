@@ -23,7 +23,7 @@ IS_WIDE = True
 USUAL = 10_000
 BATCH = 1000
 FEW_CHATS = 200
-RAMP_TURNS, TIMED_TURNS = 2000, 2000
+RAMP_TURNS, TIMED_TURNS = 2000, 1500
 """A worker starts with as many turns as it has room for. Timing begins once those are over."""
 
 Note = Callable[[str, str, Cost], object]
@@ -58,7 +58,8 @@ async def drain(desk: Desk, record: Note) -> None:
         return answered() - before
 
     async def timed() -> int:
-        started, count = time.monotonic(), await answer(TIMED_TURNS)
+        started = time.monotonic()
+        count = await answer(TIMED_TURNS)
         rate.value = count / (time.monotonic() - started)
         return count
 

@@ -88,7 +88,7 @@ def bot_with_tools(bench: Bench, count: int) -> str:
 
 
 async def inputs(bench: Bench) -> None:
-    async with open_desk(bench) as desk:
+    async with open_desk(bench, CHATLANE_CONTEXT_TOKENS="200000") as desk:
         await vary(bench, desk, "A question of {} characters", 190, long_question, 30)
         await vary(bench, desk, "An image of {} kB", 400, photo, 6)
         await vary(bench, desk, "A PDF of {} pages", 5, pdf, 2)

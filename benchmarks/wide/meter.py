@@ -5,11 +5,15 @@ import http.client
 import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, closing
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager, closing
+from functools import partial
 from urllib.parse import urlsplit
 
-from benchmarks.bench import Bench
-from benchmarks.contenders import Contender
+import redis
+
+from benchmarks.bench import Bench, collector_paused
+from benchmarks.contenders.chatlane import Chatlane
 from benchmarks.results import Cost, Growth
 from benchmarks.script import ContenderError
 from benchmarks.stage import PATIENCE_S
@@ -20,41 +24,50 @@ SETTLE_S = 0.05
 CPU_PER_TURN = "CPU ms a turn"
 
 
-def worst_wait_ms(url: str, done: threading.Event) -> float:
+def worst_wait_ms(ask: Callable[[], object], done: threading.Event) -> float:
     """It runs in a thread, so that the fakes' own work delays it little."""
-    worst, address = 0.0, urlsplit(url)
-    with closing(http.client.HTTPConnection(address.netloc, timeout=PATIENCE_S)) as connection:
-        while True:
-            started = time.monotonic()
-            connection.request("GET", "/health")
-            connection.getresponse().read()
-            worst = max(worst, time.monotonic() - started)
-            if done.wait(PROBE_EVERY_S):
-                return 1000 * worst
+    worst = 0.0
+    while True:
+        started = time.monotonic()
+        ask()
+        worst = max(worst, time.monotonic() - started)
+        if done.wait(PROBE_EVERY_S):
+            return 1000 * worst
 
 
-async def health_urls(contender: Contender) -> list[str]:
+def ask_health(connection: http.client.HTTPConnection) -> None:
+    connection.request("GET", "/health")
+    connection.getresponse().read()
+
+
+async def health_urls(contender: Chatlane) -> list[str]:
     pattern = r"Serving /health.*?(http://127\.0\.0\.1:\d+)"
     return [(await running.prints(pattern))[1] for running in contender.running.values()]
 
 
 @asynccontextmanager
-async def probing(contender: Contender) -> AsyncIterator[Cost]:
-    """Sets `held_ms` to the slowest answer from any service's /health during the block."""
+async def probing(contender: Chatlane) -> AsyncIterator[Cost]:
+    """Sets `held_ms` to the slowest answer, from Redis or any service's /health, in the block."""
     cost, done, loop = Cost(), threading.Event(), asyncio.get_running_loop()
-    urls = await health_urls(contender)
-    probes = [loop.run_in_executor(None, worst_wait_ms, url, done) for url in urls]
-    try:
-        yield cost
-    finally:
-        done.set()
-        waits = await asyncio.gather(*probes, return_exceptions=True)
+    with ExitStack() as stack:
+        asks = [stack.enter_context(redis.Redis.from_url(contender.redis_url)).ping]
+        for url in await health_urls(contender):
+            connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=PATIENCE_S)
+            asks.append(partial(ask_health, stack.enter_context(closing(connection))))
+        threads = stack.enter_context(ThreadPoolExecutor(len(asks)))
+        stack.enter_context(collector_paused())
+        probes = [loop.run_in_executor(threads, worst_wait_ms, ask, done) for ask in asks]
+        try:
+            yield cost
+        finally:
+            done.set()
+            waits = await asyncio.gather(*probes, return_exceptions=True)
     if failed := [wait for wait in waits if isinstance(wait, BaseException)]:
-        raise ContenderError(f"/health did not answer: {failed[0]!r}")
+        raise ContenderError(f"a probe got no answer: {failed[0]!r}")
     cost.held_ms = max(waits)
 
 
-async def cpu_ms_each(contender: Contender, work: Callable[[], Awaitable[int]]) -> Cost:
+async def cpu_ms_each(contender: Chatlane, work: Callable[[], Awaitable[int]]) -> Cost:
     """`work` gives the number of things that it did."""
     async with probing(contender) as cost:
         before = sum(contender.cpu_s().values())
