@@ -13,7 +13,9 @@ from benchmarks.stage import PATIENCE_S
 from benchmarks.wide.desk import Desk, Ticket, open_desk
 from benchmarks.wide.meter import CPU_PER_TURN, cpu_ms_each, health_urls, note, probing
 from chatlane.broker.database import Database
+from chatlane.broker.scripts import to_json
 from chatlane.settings import Settings
+from chatlane.store.access import User
 from tests.operations.support import TOKEN
 from tests.operations.test_guard import signed_in
 from tests.redis_server import RedisServer
@@ -82,7 +84,7 @@ async def wall_ms(desk: Desk, work: Callable[[], Awaitable[None]], times: int) -
     return cost
 
 
-async def add_dead_entries(redis_url: str, count: int) -> None:
+async def add_users_and_dead_entries(redis_url: str, count: int) -> None:
     fields = {"kind": "inbox", "entry": "1-1", "reason": "refused", "v": 1, "json": "{}"}
     async with Database.open(redis_url, Settings().key_prefix) as database:
         for start in range(0, count, BATCH):
@@ -90,45 +92,60 @@ async def add_dead_entries(redis_url: str, count: int) -> None:
                 for n in range(start, start + BATCH):
                     who = {"channel": f"telegram:{n}", "user": f"telegram:{n}"}
                     pipeline.xadd(database.key("dead"), fields | who)
+                    pipeline.hset(database.key("users"), who["user"], to_json(User("member", n)))
                 await pipeline.execute()
 
 
-async def look(desk: Desk, chats: int, record: Note) -> None:
-    """What an operator sees of these chats, and of as many dead entries."""
-    contender, deployment = desk.contender, desk.contender.deployment
+async def dismiss(desk: Desk, name: str) -> None:
+    del desk.contender.processes[name]
+    await desk.contender.running.pop(name).terminate()
+
+
+async def browse(desk: Desk, pages: dict[str, str], record: Note) -> None:
     env = {"CHATLANE_DASHBOARD_PORT": "0", "CHATLANE_DASHBOARD_TOKEN": TOKEN}
-    dashboard = await deployment.start("dashboard", **env)
-    await add_dead_entries(contender.redis_url, chats)
+    dashboard = await desk.contender.deployment.start("dashboard", **env)
     address = (await dashboard.prints(r"dashboard is at (\S+)/"))[1]
-    contender.count("dashboard", dashboard)
-    chat = f"telegram:{next(iter(contender.stage.telegram.chats))}"
-    pages = {
-        "Overview": "/",
-        "last page of Queues": f"/queues?offset={chats - 50}",
-        "Chats": "/chats",
-        "page of a chat": f"/chat?id={chat}",
-        "Dead": "/dead",
-        "Dead, searched in vain": "/dead?reason=nothing",
-        "People": "/people",
-        "Playground": "/playground",
-    }
+    desk.contender.count("dashboard", dashboard)
 
     async def fetch(path: str) -> None:
         async with http.get(path) as response:
             if response.status != 200 or not await response.read():
                 raise ContenderError(f"{path} answered {response.status}")
 
-    async def command(*arguments: str) -> None:
-        status, output = await deployment.run(*arguments)
-        if status:
-            raise ContenderError(f"{arguments[0]} exited with {status}: {output[-300:]}")
-
     async with signed_in(address) as (http, _):
         for name, path in pages.items():
             record(f"the dashboard's {name}", "ms", await wall_ms(desk, partial(fetch, path), 5))
-    record("`chatlane queues`", "ms", await wall_ms(desk, partial(command, "queues"), 3))
-    del contender.running["dashboard"], contender.processes["dashboard"]
-    await dashboard.terminate()
+    await dismiss(desk, "dashboard")
+
+
+async def look(desk: Desk, chats: int, record: Note) -> None:
+    """What an operator sees of these chats, and of as many paired users and dead entries."""
+    contender = desk.contender
+    await add_users_and_dead_entries(contender.redis_url, chats)
+    pages = {
+        "Overview": "/",
+        "last page of Queues": f"/queues?offset={chats - 50}",
+        "page of a chat": f"/chat?id=telegram:{next(iter(contender.stage.telegram.chats))}",
+        "Dead": "/dead",
+        "Dead, searched in vain": "/dead?reason=nothing",
+        "People": "/people",
+        "Playground": "/playground",
+    }
+
+    async def queues() -> None:
+        status, output = await contender.deployment.run("queues")
+        if status:
+            raise ContenderError(f"queues exited with {status}: {output[-300:]}")
+
+    await browse(desk, pages, record)
+    record("`chatlane queues`", "ms", await wall_ms(desk, queues, 3))
+
+
+async def look_back(desk: Desk, record: Note) -> None:
+    """Chats lists only those that have had a turn."""
+    for name in ("worker", "sender"):
+        await dismiss(desk, name)
+    await browse(desk, {"Chats": "/chats", "Chats, searched in vain": "/chats?search=zz"}, record)
 
 
 async def measure(bench: Bench, messages: int, chats: int) -> None:
@@ -147,6 +164,8 @@ async def measure(bench: Bench, messages: int, chats: int) -> None:
         if chats == messages:
             await look(desk, chats, record)
         await drain(desk, record)
+        if chats == messages:
+            await look_back(desk, record)
 
 
 async def run(bench: Bench) -> None:

@@ -13,7 +13,7 @@ IS_WIDE = True
 RUNS = 3
 FINISHING = (
     ("--help",),
-    ("plan", "--text", "Hello"),
+    ("plan", "--bot", "builtin", "--text", "Hello"),
     ("health",),
     ("pair", "list"),
     ("block",),
@@ -32,6 +32,8 @@ async def run(bench: Bench) -> None:
         deployment = desk.contender.deployment
 
         async def seconds(*arguments: str) -> float:
+            if arguments[0] == "unblock":
+                await deployment.run("block", *arguments[1:])
             started, running = time.monotonic(), await deployment.start(*arguments)
             if arguments[0] in SERVING:
                 await running.prints("Serving /health")
