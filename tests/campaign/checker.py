@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from chatlane.platforms.telegram.formatting import REPEAT_MARK
+from chatlane.platforms.parts import REPEAT_MARK
 from chatlane.worker.runner import OUTAGE_NOTICE
 
 QUESTION_WORD = "Question"

@@ -1,6 +1,6 @@
 import pytest
 
-from chatlane.platforms.telegram.formatting import REPEAT_MARK
+from chatlane.platforms.parts import REPEAT_MARK
 from tests.campaign.checker import Ledger, Request, answer, check, question
 
 FIRST = answer(7, 0, attempt=1, parts=1)

@@ -84,6 +84,10 @@ FLAWS = {
         receives(lambda m: replace(m, quote=None)),
         "a_reply_to_the_bot_addresses_it",
     ),
+    "quotes nobody": (
+        receives(lambda m: replace(m, quote=m.quote and replace(m.quote, sender=None))),
+        "a_reply_to_a_user_carries_their_words",
+    ),
     "token in a setup error": (("start", leaks_at_start), "wrong_credentials_are_a_setup_error"),
     "truncates": (
         splits(lambda r: replace(r, text=r.text[:4000])),

@@ -88,7 +88,8 @@ class CatchingUp:
         await server.add_bot(server.group(), by=None)
         await server.add_bot(group, by="Ada")
         message = await bench.hear(Post("Hi", mention=True), group)
-        (joined,) = [event for event in bench.intake.events if isinstance(event, Joined)]
+        unknown, joined = [event for event in bench.intake.events if isinstance(event, Joined)]
+        assert unknown.by == unknown.room != joined.room
         assert (joined.by, joined.room) == (message.sender, message.room)
         assert [s.text for s in await bench.deliver(Reply("Hi"), joined.channel, group)] == ["Hi"]
 
@@ -233,3 +234,23 @@ class EndToEnd:
         await server.say(chat, Post("After"))
         await eventually(lambda: server.texts(chat)[2:] == ["First answer", "Second answer"])
         assert len(model.requests) == 2
+
+    async def test_an_open_bot_that_nobody_known_added_waits_for_start(
+        self, real_database, server, model
+    ):
+        async with Gateway(real_database, server.env | model.env) as gateway:
+            await gateway.access.admit_user(server.id_of("Ada"), "owner")
+            await gateway.start(access="open")
+            await server.connected()
+            group = server.group()
+            await server.add_bot(group, by=None)
+            # Events are stored in order, so this answer shows that the bot knows of the group.
+            await server.say(chat := server.private_chat("Ada"), Post("/help"))
+            await server.sees(chat, "Write to me")
+            await server.say(group, Post("Hello", "Bob", mention=True))
+            await server.sees(group, "I am not open to this group")
+            assert not model.requests
+            await server.say(group, Post("/start", mention=True))
+            await server.sees(group, "Everyone here")
+            await server.say(group, Post("And now?", "Bob", mention=True))
+            await eventually(lambda: model.requests)

@@ -6,7 +6,7 @@ from structlog.testing import capture_logs
 
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
-from chatlane.platforms.discord import create
+from chatlane.platforms.discord import create, gateway
 from chatlane.testing import MemoryIntake, MemoryState, Post
 from tests.fakes.discord import FakeDiscord
 from tests.waiting import eventually
@@ -19,6 +19,23 @@ async def test_a_message_posted_during_a_reconnect_arrives(bench, server, code, 
     await bench.hear(Post("During"))
     assert bench.texts == ["Hello", "During"]
     assert (len(server.sockets), server.gateway.resumes) == (1, resumes)
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+@pytest.mark.parametrize(("code", "tries"), [(4007, 1), (4009, 1), (4000, 2)])
+async def test_a_session_that_cannot_be_resumed_is_dropped(
+    bench, server, monkeypatch, code, tries, restarts
+):
+    monkeypatch.setattr(gateway, "MOST_FAILED_RESUMES", 2)
+    await bench.open_chat()
+    server.gateway.refuses_resumes_with = code
+    if restarts:
+        await bench.stop()
+        await bench.run()
+    else:
+        await server.gateway.close(4000)
+    await bench.hear(Post("Again"))
+    assert (server.gateway.refused_resumes, server.gateway.identifies) == (tries, 2)
 
 
 async def test_a_restart_resumes_and_so_hears_a_new_user(bench, server):

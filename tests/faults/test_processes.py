@@ -5,10 +5,11 @@ import itertools
 import os
 import signal
 import time
+from contextlib import suppress
 
 import pytest
 
-from chatlane.platforms.telegram.formatting import REPEAT_MARK
+from chatlane.platforms.parts import REPEAT_MARK
 from tests.fakes.telegram import Fault
 from tests.startup.support import servers_in
 from tests.waiting import eventually
@@ -203,24 +204,32 @@ async def test_killing_chatlane_run_loses_nothing(deployment, telegram, model, r
     del deployment.env["REDIS_URL"]
     data = deployment.folder / "data"
     ada, turn = telegram.user(), model.will_hang(when="name")
-    first = await deployment.start("run", CHATLANE_LEASE_SECONDS="3")
-    ada.says("My cat is Tofu.")
-    await ada.replies(1, timeout=90)
-    ada.says("Her name?")
-    await turn.started
-    await telegram.all_confirmed()
-    await first.kill()
-    [orphan] = servers_in(data)
-    if redis_too:
-        os.kill(orphan.pid, signal.SIGKILL)
+    try:
+        first = await deployment.start("run", CHATLANE_LEASE_SECONDS="3")
+        ada.says("My cat is Tofu.")
+        await ada.replies(1, timeout=90)
+        ada.says("Her name?")
+        await turn.started
+        await telegram.all_confirmed()
+        await first.kill()
+        [orphan] = servers_in(data)
+        if redis_too:
+            os.kill(orphan.pid, signal.SIGKILL)
 
-    second = await deployment.start("run")
-    await ada.sees("You said: Her name?", timeout=90)
-    assert "Tofu" in model.requests[-1].text
-    [server] = servers_in(data)
-    assert (server.pid != orphan.pid) == redis_too
-    assert await second.terminate() == 0
-    assert not servers_in(data)
+        second = await deployment.start("run")
+        await ada.sees("You said: Her name?", timeout=90)
+        assert "Tofu" in model.requests[-1].text
+        [server] = servers_in(data)
+        assert (server.pid != orphan.pid) == redis_too
+        assert await second.terminate() == 0
+        assert not servers_in(data)
+    finally:
+        # A killed `chatlane run` leaves its Redis behind.
+        for running in deployment.started:
+            await running.kill()
+        for left_behind in servers_in(data):
+            with suppress(ProcessLookupError):
+                os.kill(left_behind.pid, signal.SIGKILL)
 
 
 async def test_one_platforms_malformed_setting_leaves_the_others_running(stage, ada):

@@ -3,9 +3,9 @@ import asyncio
 import pytest
 
 from chatlane.adapter import Rate
+from chatlane.platforms.parts import REPEAT_MARK
 from chatlane.platforms.telegram import api
 from chatlane.platforms.telegram.adapter import TelegramAdapter
-from chatlane.platforms.telegram.formatting import REPEAT_MARK
 from chatlane.sender.courier import GIVE_UP_AFTER_CRASHES
 from tests.fakes.telegram import Fault
 from tests.waiting import eventually

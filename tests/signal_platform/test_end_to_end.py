@@ -5,9 +5,12 @@ import base64
 import pytest
 
 from chatlane.testing.samples import PICTURE
+from tests.assistant import conftest as assistant
 from tests.gateway import Gateway
 from tests.processes.deployment import Deployment
 from tests.waiting import eventually
+
+notes, bot_with_tools = assistant.notes, assistant.bot_with_tools
 
 
 @pytest.fixture
@@ -37,6 +40,24 @@ async def test_an_owner_chats_and_lets_a_group_in(gateway, signal, model, ada, b
     bob.inside(team).says("Are you sure?", quote=answer)
     await bob.inside(team).sees("Are you sure?")
     assert len(team.messages) == 3
+
+
+async def test_yes_in_reply_to_a_request_approves_it_in_a_group(
+    gateway,
+    signal,
+    model,
+    ada,
+    notes,
+    bot_with_tools,
+):
+    await gateway.access.admit_user(ada.id, "owner")
+    await gateway.start(bot=bot_with_tools(), tool_seconds=20)
+    in_team = ada.inside(signal.group(ada))
+    model.will_call("write_note", {"text": "milk"})
+    in_team.says(signal.me, " note it")
+    in_team.says("yes", quote=await in_team.sees("May I run"))
+    await in_team.replies(2)
+    assert notes.lines == ["milk"]
 
 
 async def test_a_picture_reaches_the_model(gateway, model, ada):

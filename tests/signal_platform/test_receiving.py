@@ -27,7 +27,7 @@ async def test_mentions_become_names_and_never_numbers(signal, intake, ada, bob)
     ada.inside(team).says("😀 ", signal.me, ", ask ", bob.account, " 語", quote=claim)
     _, message = await intake.received(2)
     assert (message.text, message.addressed) == ("😀 ask @Bob 語", True)
-    assert message.quote == Quote("It was or @someone", "Bob")
+    assert message.quote == Quote("It was or @someone", "Bob", sender=bob.id)
 
 
 async def test_the_bot_is_recognised_by_its_uuid_alone(signal, intake, ada):

@@ -1,7 +1,10 @@
+import asyncio
+
 import pytest
 
-from chatlane.adapter import Refused, RetryLater, Sent
+from chatlane.adapter import Delivery, Refused, RetryLater, Sent
 from chatlane.messages import Activity, Button, File, Reply
+from chatlane.platforms import calls
 from chatlane.platforms.signal.ids import room_id
 from chatlane.platforms.signal.parts import MAX_BYTES, MAX_FILE_BYTES
 from tests.fakes.signal import RpcError
@@ -30,17 +33,17 @@ async def test_buttons_are_commands_to_type(send, ada):
         ("../report.pdf", "", "application/octet-stream"),
     ],
 )
-async def test_a_file_keeps_its_name_whatever_is_in_it(send, ada, name, mime, sent_as):
+async def test_a_file_keeps_its_name_but_for_a_path(send, ada, name, mime, sent_as):
     assert await send(Reply("", files=(File(name, mime, b"data"),)), ada.id) == [Sent()]
-    assert ada.chat.messages[0].files == [(name, sent_as, b"data")]
+    assert ada.chat.messages[0].files == [(name.replace("/", "_"), sent_as, b"data")]
 
 
 async def test_the_user_hears_of_a_file_that_cannot_be_sent(send, ada):
     files = (File("a.txt", "text/plain", b""), File("b.zip", "a/b", bytes(MAX_FILE_BYTES + 1)))
     await send(Reply("", files=files), ada.id)
     assert ada.chat.texts == [
-        "I could not send a.txt: the file is empty.",
-        "I could not send b.zip: the file is larger than 14 MB.",
+        "The file a.txt is empty, so I could not send it.",
+        "The file b.zip is over the limit of 14 MB, so I could not send it.",
     ]
 
 
@@ -98,3 +101,20 @@ async def test_typing_is_signalled_sparingly_and_stopped(adapter, send, ada):
     await adapter.indicate_working(ada.id, Activity(1))
     await adapter.indicate_working(ada.id, Activity(1, ended=True))
     assert ada.chat.typing == [True, True, False]
+
+
+@pytest.mark.parametrize(("status", "may_have_arrived"), [(502, False), (504, True)])
+async def test_after_a_504_the_reply_may_have_arrived(signal, send, ada, status, may_have_arrived):
+    with signal.failing(status):
+        (outcome,) = await send(Reply("Hi"), ada.id)
+    assert outcome.may_have_arrived == may_have_arrived
+
+
+async def test_a_hung_daemon_does_not_use_up_the_repeat(signal, adapter, ada, monkeypatch):
+    monkeypatch.setattr(calls, "PROBE_TIMEOUT_S", 0.2)
+    (part,) = adapter.split(Reply("Hi"))
+    with signal.failing("hung"):
+        async with asyncio.timeout(30):
+            outcome = await adapter.send(part, Delivery(ada.id, "key", repeat=True))
+    assert isinstance(outcome, RetryLater)
+    assert ada.chat.texts == []

@@ -1,7 +1,8 @@
 import pytest
 
 from chatlane.adapter import DownloadError
-from chatlane.messages import Quote, Reply
+from chatlane.messages import Button, Quote, Reply
+from chatlane.platforms import feed
 from chatlane.testing import Post
 from chatlane.testing.samples import PICTURE
 from tests.fakes.slack import FakeSlack
@@ -69,6 +70,70 @@ async def test_stop_outside_a_thread_means_the_users_own_latest(bench, server):
     await bench.hear(Post("A poem", "Bob", mention=True), group)
     for post in (Post("/stop"), Post("/stop all", mention=True)):
         assert (await bench.hear(post, group)).channel == adas.channel
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "/new",
+        "/stop all",
+        "/model 2",
+        "/reminders",
+        "/status",
+        "/context",
+        "/approve",
+        "/deny 4f2a",
+    ],
+)
+async def test_a_command_that_could_mean_any_thread_asks_for_one(bench, server, command):
+    group = server.group()
+    await bench.hear(Post("An essay", "Bob", mention=True), group)
+    await server.say(group, Post(command))
+    (response,) = await eventually(lambda: [a for a in server.acknowledgements if "payload" in a])
+    assert "Mention me in that thread" in response["payload"]["text"]
+    assert bench.texts == ["An essay"]
+
+
+async def test_such_a_command_after_a_mention_gets_one_private_notice(bench, server):
+    group = server.group()
+    await bench.hear(Post("An essay", mention=True), group)
+    await server.say(group, Post("/new", mention=True))
+    await bench.hear(Post("/model 2", mention=True), group)
+    ((user, notice),) = await eventually(lambda: server.api.ephemeral)
+    assert (user, "/new" in notice) == (server.user("Ada"), True)
+    assert bench.texts == ["An essay", "/model 2"]
+
+
+async def test_a_decision_goes_to_the_thread_of_its_request(bench, server):
+    group = server.group()
+    asked = await bench.hear(Post("Note it", mention=True), group)
+    request = Reply("May I?", buttons=(Button("Approve", "/approve 4f2a"),))
+    await bench.deliver(request, asked.channel, group)
+    await bench.hear(Post("Something else", mention=True), group)
+    for command in ("/approve 4f2a", "/deny 4F2A"):
+        decision = await bench.hear(Post(command), group)
+        assert (decision.channel, decision.parent) == (asked.channel, asked.parent)
+
+
+async def test_commands_follow_a_question_that_was_asked_without_a_thread(bench, server):
+    group = server.group()
+    asked = await bench.hear(Post("/ask Why?"), group)
+    for command in ("/stop", "/new"):
+        assert (await bench.hear(Post(command), group)).channel == asked.channel
+
+
+async def test_slow_look_ups_do_not_wait_for_each_other(bench, server, monkeypatch):
+    monkeypatch.setattr(feed, "LOOK_UP_TIMEOUT_S", 600)
+    await bench.open_chat()
+    group, users = server.group(), [f"User{n}" for n in range(6)]
+    holds = [server.will_hold("users.info") for _ in users]
+    for user in users:
+        await server.say(group, Post("Chatter", user))
+    await eventually(lambda: all(hold.reached.is_set() for hold in holds))
+    for hold in reversed(holds):
+        hold.released.set()
+    await bench.hear(Post("Urgent"))
+    assert [message.sender_name for message in bench.messages if message.is_group] == users
 
 
 @pytest.mark.parametrize("where", ["a channel", "two people's chat"])

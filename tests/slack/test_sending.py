@@ -29,9 +29,28 @@ async def test_markdown_becomes_rich_text(bench):
     ]
 
 
-async def test_a_notice_says_how_to_type_its_command(bench):
-    (shown,) = await bench.deliver(Reply("Wait, or send /stop all."))
-    assert shown.text.endswith("In Slack, type /chatlane stop, or mention me and add /stop.")
+@pytest.mark.parametrize(
+    ("notice", "typed"),
+    [
+        ("Wait, or send /stop all.", "stop all"),
+        ("To go ahead, send /forget confirm", "forget confirm"),
+        ("/listen off ends that.", "listen off"),
+        ("Change it with /memory add TEXT, or /memory clear.", "memory add TEXT"),
+        ("As in /timezone Europe/Lisbon.", "timezone Europe/Lisbon"),
+        ("Allow it with /start here.", "start"),
+        ("/status only shows it.", "status"),
+    ],
+)
+async def test_a_notice_says_how_to_type_its_command(bench, notice, typed):
+    (shown,) = await bench.deliver(Reply(notice))
+    assert shown.text.endswith(f"In Slack, type /chatlane {typed}, or mention me and add /{typed}.")
+
+
+async def test_a_notice_in_a_thread_offers_no_slash_command(bench, server):
+    group = server.group()
+    question = await bench.hear(Post("Hi", mention=True), group)
+    (shown,) = await bench.deliver(Reply("Send /stop all."), question.channel, group)
+    assert shown.text.endswith("In Slack, mention me and add /stop all.")
 
 
 @pytest.mark.parametrize(
@@ -43,7 +62,6 @@ async def test_a_notice_says_how_to_type_its_command(bench):
         (lambda: problem("service_unavailable"), RetryLater),
         (lambda: web.Response(status=403, text="A proxy"), RetryLater),
         (lambda: problem("fatal_error"), Uncertain),
-        (lambda: web.Response(status=504), Uncertain),
         (lambda: web.Response(text="Not Slack"), Uncertain),
         (lambda: web.Response(text="{", content_type="application/json"), Uncertain),
     ],
@@ -53,6 +71,13 @@ async def test_each_error_has_its_outcome(bench, server, response, outcome):
     server.will_answer(POST, response())
     assert isinstance(await outcome_of(bench, Reply("Hi")), outcome)
     assert server.calls[POST] == 1
+
+
+@pytest.mark.parametrize(("status", "may_have_arrived"), [(502, False), (504, True)])
+async def test_after_a_504_the_reply_may_have_arrived(bench, server, status, may_have_arrived):
+    await bench.open_chat()
+    server.will_answer(POST, web.Response(status=status))
+    assert (await outcome_of(bench, Reply("Hi"))).may_have_arrived == may_have_arrived
 
 
 async def test_blocks_that_are_too_long_are_split(bench, server):

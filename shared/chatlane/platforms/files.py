@@ -9,12 +9,12 @@ from chatlane.adapter import DownloadError, FileTooLargeError
 from chatlane.messages import Attachment
 from chatlane.platforms.calls import NETWORK_ERRORS, TRANSFER_TIMEOUT, CallError
 
-_IMAGES = {"image/jpeg", "image/png", "image/gif", "image/webp"}
+IMAGE_TYPES = {"image/jpeg", "image/png", "image/gif", "image/webp"}
 
 
 def attachment_of(ref: str, content_type: str, name: str, size: int | None) -> Attachment:
     mime = content_type.partition(";")[0].strip().lower()
-    if mime in _IMAGES:
+    if mime in IMAGE_TYPES:
         return Attachment("image", ref, mime, name, size)
     return Attachment("audio" if mime.startswith("audio/") else "document", ref, mime, name, size)
 

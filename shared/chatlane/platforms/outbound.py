@@ -7,7 +7,7 @@ import structlog
 
 from chatlane.adapter import AdapterState, Delivery, Outcome, RetryLater, Sent
 from chatlane.messages import Activity
-from chatlane.platforms.calls import CallError
+from chatlane.platforms.calls import CallError, activity_outcome, probe_before_repeat
 from chatlane.platforms.parts import Part
 from chatlane.platforms.previews import Board, Previews
 
@@ -50,16 +50,13 @@ class Outbound(Board):
                     await self.previews.clear(channel)
                 await self.indicate(channel, activity)
         except Exception as error:  # reading a note can fail too
-            if isinstance(error, CallError) and error.failure == "rate_limited":
-                return RetryLater(str(error), error.wait_s)
-            log.debug("Could not show activity", channel=channel, reason=repr(error))
+            return activity_outcome(channel, error)
         return None
 
     async def _prepare(self, delivery: Delivery) -> None:
         try:
             if delivery.repeat:
-                # There is only one repeat, so it is not spent while the platform answers nothing.
-                await self.probe()
+                await probe_before_repeat(self.probe())
             if self.has_previews(delivery.channel):
                 await self.previews.clear(delivery.channel)
         except CallError as error:

@@ -25,6 +25,9 @@ class Gateway:
         self.sessions = {}
         self.identifies = self.resumes = 0
         self.resume_url = None
+        self.refuses_resumes_with = None
+        """A close code."""
+        self.refused_resumes = 0
 
     @property
     def is_connected(self):
@@ -66,6 +69,9 @@ class Gateway:
                     await send({"op": 11})
                 elif data["token"] != self.discord.token:
                     await socket.close(code=4004)
+                elif op == 6 and self.refuses_resumes_with:
+                    self.refused_resumes += 1
+                    await socket.close(code=self.refuses_resumes_with)
                 elif op == 6:
                     held = await self._resume(data, send)
                 elif data["intents"] & MESSAGE_CONTENT and not self.discord.grants_content:

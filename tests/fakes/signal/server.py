@@ -82,7 +82,7 @@ class FakeSignal(LoopbackServer):
 
     @contextmanager
     def failing(self, fault):
-        """Calls get an `RpcError` or an HTTP status, or are carried out and left "unanswered"."""
+        """Calls get an `RpcError` or an HTTP status, are "hung", or are done but "unanswered"."""
         self._fault = fault
         try:
             yield
@@ -101,6 +101,8 @@ class FakeSignal(LoopbackServer):
         if request.content_type != "application/json":
             raise web.HTTPUnsupportedMediaType
         call = await request.json()
+        if self._fault == "hung":
+            await asyncio.Event().wait()
         if isinstance(self._fault, int):
             return web.Response(status=self._fault)
         try:

@@ -10,6 +10,7 @@ from tests.fakes.slack.blocks import error_in
 
 _TAKE_JSON = {
     "chat.postMessage",
+    "chat.postEphemeral",
     "chat.update",
     "chat.delete",
     "assistant.threads.setStatus",
@@ -31,6 +32,7 @@ class WebApi:
         self.slack = slack
         self.tickets = set()
         self.uploads = {}
+        self.ephemeral = []  # (user, text)
 
     async def handle(self, request):
         method, slack = request.match_info["method"], self.slack
@@ -83,6 +85,11 @@ class WebApi:
     async def chat_postmessage(self, channel, text, blocks, thread_ts=None, **options):
         require(not (error := error_in(blocks)), error)
         return await self._post(channel, thread_ts, options, [], text=text, blocks=blocks)
+
+    async def chat_postephemeral(self, channel, user, text):
+        self._conversation(channel)
+        require(user in self.slack.names, "user_not_in_channel")
+        self.ephemeral.append((user, text))
 
     async def chat_update(self, channel, ts, text, blocks):
         require(len(text) <= 4000, "msg_too_long")

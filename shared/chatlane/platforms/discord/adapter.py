@@ -31,7 +31,7 @@ from chatlane.platforms.parts import Part, parts_of
 from chatlane.secrets import Secret
 from chatlane.settings import HttpUrl, Limit
 
-MAX_UPLOAD_MB = 10
+MAX_UPLOAD_BYTES = 10 * 2**20
 _MESSAGE_CONTENT_FLAGS = 1 << 18 | 1 << 19
 _FILE_HOSTS = ("discordapp.com", "discordapp.net")
 
@@ -93,7 +93,7 @@ class DiscordAdapter:
         await receiver.run(self._gateway)
 
     def split(self, reply: Reply) -> Sequence[Part]:
-        return parts_of(reply, chunks_of, MAX_UPLOAD_MB)
+        return parts_of(reply, chunks_of, MAX_UPLOAD_BYTES)
 
     async def send(self, part: Part, delivery: Delivery) -> Outcome:
         return await self._outbound.send(part, delivery)

@@ -5,10 +5,10 @@ from collections import deque
 from urllib.parse import quote
 
 from chatlane.platforms.links import WEB_ADDRESS, is_web_link
-from chatlane.platforms.parts import REPEAT_MARK
+from chatlane.platforms.parts import REPEAT_ENDING
 from chatlane.text import Document, Span, split, utf16_length
 
-MAX_UNITS = 2000 - len(f"\n\n{REPEAT_MARK}")
+MAX_UNITS = 2000 - len(REPEAT_ENDING)
 
 _GAP = "\u200b"
 """Invisible. It keeps two runs of markers from being read as one."""

@@ -27,7 +27,9 @@ RECONNECT_PAUSE_S = 0.25
 IDENTIFY_EVERY_S = 5.0
 SPARE_IDENTIFIES = 100
 """Of 1,000 a day. Discord resets the token of a bot that uses them all."""
+MOST_FAILED_RESUMES = 5
 _KEEPS_THE_SESSION = 4000
+_END_THE_SESSION = (4007, 4009)  # an invalid sequence number, a timeout
 _CURES = {
     4004: "Copy a new token from the Bot page of the Developer Portal.",
     4011: "The bot is in too many servers for one connection.",
@@ -57,6 +59,7 @@ class Gateway:
         self._socket: DiscordWebSocket | None = None
         self._arrived: list[tuple[str, Any]] = []
         self._identify_after = 0.0
+        self._failed_resumes = 0
         self._client = self._new_client(reads_content)
 
     async def listen(self, saved: str, put: Callable[[Dispatch], Awaitable[None]]) -> None:
@@ -76,15 +79,15 @@ class Gateway:
                 if socket.session_id and socket.sequence:
                     self._session = Session(socket.session_id, socket.sequence, str(socket.gateway))
                     while self._arrived:
-                        worked = True
+                        worked, self._failed_resumes = True, 0
                         await put(Dispatch(*self._arrived.pop(), self._session))
         except ReconnectWebSocket as request:
-            if not request.resume:
-                self._session = None
+            self._drop_spent_session(may_resume=request.resume, worked=worked)
             error = CallError("unavailable", "the gateway asked for a new connection")
         except discord.ConnectionClosed as closed:
             if cure := _CURES.get(closed.code):
                 raise SetupError(f"Discord closed the gateway with {closed.code}. {cure}") from None
+            self._drop_spent_session(may_resume=True, worked=worked)
             error = CallError("unavailable", f"the gateway closed with {closed.code}")
         except NETWORK_ERRORS as cause:
             if self._session and not worked:  # The session's own server may be gone.
@@ -95,6 +98,15 @@ class Gateway:
         if not worked:
             raise error
         log.info("Reconnecting to Discord", reason=str(error))
+
+    def _drop_spent_session(self, *, may_resume: bool, worked: bool) -> None:
+        """discord.py asks to resume after almost any close. A gateway out of reach is no reason
+        to give a session up, so only a connection that was made counts."""
+        if self._session and not worked:
+            self._failed_resumes += 1
+        is_ended = self._socket and self._socket.socket.close_code in _END_THE_SESSION
+        if is_ended or not may_resume or self._failed_resumes >= MOST_FAILED_RESUMES:
+            self._session, self._failed_resumes = None, 0
 
     async def _open(self) -> DiscordWebSocket:
         if session := self._session:

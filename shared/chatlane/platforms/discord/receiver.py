@@ -61,7 +61,7 @@ class Receiver:
             case "READY":
                 self._cursors.note_gap()
             case "GUILD_CREATE" if guild := decoded(dispatch.data, Guild):
-                received.event = await self._guild(guild)
+                received.event = await self._guild(guild, dispatch.session)
             case "MESSAGE_CREATE" if message := decoded(dispatch.data, Message):
                 received = await self._message(message, message.guild_id)
             case "INTERACTION_CREATE" if interaction := decoded(dispatch.data, Interaction):
@@ -94,31 +94,31 @@ class Receiver:
             self._roles[guild] = next(mine, None)
         return self._roles.get(guild)
 
-    async def _guild(self, guild: Guild) -> Joined | None:
+    async def _guild(self, guild: Guild, session: Session) -> Joined | None:
         if guild.unavailable is None:
-            return await self._joined(guild)
+            return await self._joined(guild, session)
         gap = self._cursors.gap
         for channel in (*guild.channels, *guild.threads):
             if int(channel.last_message_id or 0) > gap and channel.type not in _WITHOUT_MESSAGES:
                 self._cursors.suspect(Address(guild.id, channel.id).channel, gap)
         return None
 
-    async def _joined(self, guild: Guild) -> Joined | None:
-        """Only the audit log says who added a bot."""
+    async def _joined(self, guild: Guild, session: Session) -> Joined:
+        """Only the audit log says who added a bot. Without it, the server itself is named."""
         self._roles.pop(guild.id, None)
         path, query = f"/guilds/{guild.id}/audit-logs", {"action_type": _BOT_ADDED}
         audit = await look_up(self._api.call("GET", path, params=query))
         entries = audit["audit_log_entries"] if audit else ()
         entry = next((entry for entry in entries if entry["target_id"] == self._me), None)
         text_channels = (c.id for c in guild.channels if c.type == _TEXT_CHANNEL)
-        channel = guild.system_channel_id or next(text_channels, None)
-        if not (entry and entry["user_id"] and channel):
-            return None
+        channel = guild.system_channel_id or next(text_channels, guild.id)
         return Joined(
             channel=Address(guild.id, channel).channel,
-            event_id=qualified(self._me, entry["id"]),
+            event_id=qualified(
+                self._me, entry["id"] if entry else f"{session.id}-{session.sequence}"
+            ),
             room=qualified(guild.id),
-            by=qualified(entry["user_id"]),
+            by=qualified((entry and entry["user_id"]) or guild.id),
         )
 
     async def _confirm(self, session: Session, interaction: Interaction | None) -> None:

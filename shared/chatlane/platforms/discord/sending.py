@@ -16,7 +16,7 @@ from chatlane.platforms.discord.formatting import chunks_of, rendered
 from chatlane.platforms.discord.ids import Address
 from chatlane.platforms.discord.schema import Message
 from chatlane.platforms.outbound import Outbound
-from chatlane.platforms.parts import REPEAT_MARK, Part, unsent_file
+from chatlane.platforms.parts import REPEAT_ENDING, REPEAT_MARK, Part, unsent_file
 from chatlane.platforms.previews import STOP_PREFIX, stop_value
 from chatlane.text import parse_markdown
 
@@ -90,7 +90,7 @@ def _request(part: Part, delivery: Delivery) -> dict[str, Any]:
         body["components"] = _rows(part.buttons)
     if not isinstance(file := part.payload, File):
         text = rendered(file)
-        return {"json": body | {"content": f"{text}\n\n{REPEAT_MARK}" if delivery.repeat else text}}
+        return {"json": body | {"content": text + REPEAT_ENDING if delivery.repeat else text}}
     body["content"] = REPEAT_MARK if delivery.repeat else ""
     body["attachments"] = [{"id": 0, "filename": file.name}]
     form = [

@@ -14,18 +14,18 @@ from chatlane.adapter import (
     Intake,
     Outcome,
     Rate,
-    Refused,
     RetryLater,
     Sent,
-    Uncertain,
 )
 from chatlane.errors import SetupError
 from chatlane.messages import Activity, Attachment, Reply
+from chatlane.platforms.calls import CallError, activity_outcome, probe_before_repeat
+from chatlane.platforms.parts import Part
 from chatlane.platforms.signal import failures, ids
 from chatlane.platforms.signal.config import Config
 from chatlane.platforms.signal.daemon import Daemon
-from chatlane.platforms.signal.failures import DaemonError, Failure
-from chatlane.platforms.signal.parts import Part, parameters_of, parts_of
+from chatlane.platforms.signal.failures import Code
+from chatlane.platforms.signal.parts import messages_of, parameters_of
 from chatlane.platforms.signal.receiver import Receiver
 from chatlane.platforms.signal.schema import Contact, FileData, Results
 
@@ -51,15 +51,12 @@ class SignalAdapter:
         self._receiver: Receiver
 
     async def start(self) -> None:
-        number = self._config.account
-        query = {"recipient": [number], "allRecipients": True}
         try:
-            contacts = await self._daemon.call("listContacts", query, list[Contact], CALL_TIMEOUT_S)
-        except DaemonError as error:
-            if error.is_setup:
+            me = await self._own_contact()
+        except CallError as error:
+            if failures.is_setup(error):
                 raise SetupError(f"signal-cli refused the settings: {error}") from None
             raise ConnectionError(f"Cannot use signal-cli at SIGNAL_URL: {error}") from None
-        me = next((contact for contact in contacts if contact.number == number), Contact(number))
         self._receiver = Receiver(self._daemon, self._state, me)
 
     async def close(self) -> None:
@@ -69,19 +66,17 @@ class SignalAdapter:
         await self._receiver.run(intake)
 
     def split(self, reply: Reply) -> Sequence[Part]:
-        return parts_of(reply)
+        return messages_of(reply)
 
     async def send(self, part: Part, delivery: Delivery) -> Outcome:
         self._typing.pop(delivery.channel, None)  # Apps end typing when a message comes.
         params = parameters_of(part, repeat=delivery.repeat)
         try:
+            if delivery.repeat:
+                await probe_before_repeat(self._own_contact())
             sent = await self._post("send", delivery.channel, params, CALL_TIMEOUT_S)
-        except DaemonError as error:
-            if error.failure is Failure.UNANSWERED:
-                return Uncertain(str(error))
-            if not error.may_pass:
-                return Refused(str(error))
-            return RetryLater(str(error), error.wait_s, error.failure is Failure.INTERRUPTED)
+        except CallError as error:
+            return error.outcome()
         if missed := [result.type for result in sent.results if result.type != "SUCCESS"]:
             log.warning("Some members did not get a reply", count=len(missed), why=set(missed))
         return Sent()
@@ -96,10 +91,8 @@ class SignalAdapter:
             self._typing[channel] = activity.turn
         try:
             await self._post("sendTyping", channel, {"stop": activity.ended}, TYPING_TIMEOUT_S)
-        except DaemonError as error:
-            if error.failure is Failure.RATE_LIMITED:
-                return RetryLater(str(error), error.wait_s)
-            log.debug("Could not show typing", channel=channel, reason=str(error))
+        except CallError as error:
+            return activity_outcome(channel, error)
         return None
 
     def rates(self, channel: str, *, activity: bool) -> Sequence[Rate]:
@@ -123,8 +116,8 @@ class SignalAdapter:
             file = await self._daemon.call(
                 "getAttachment", ids.locating(attachment.ref), FileData, CALL_TIMEOUT_S, as_base64
             )
-        except DaemonError as error:
-            if error.failure is Failure.TOO_BIG:
+        except CallError as error:
+            if error.code == Code.TOO_BIG:
                 raise FileTooLargeError(max_bytes) from None
             # The reason can name the daemon's host or a path on it, so the user gets none.
             log.warning("Could not fetch a file from signal-cli", reason=str(error))
@@ -132,6 +125,12 @@ class SignalAdapter:
         if len(file.data) > max_bytes:
             raise FileTooLargeError(max_bytes)
         return file.data
+
+    async def _own_contact(self) -> Contact:
+        number = self._config.account
+        query = {"recipient": [number], "allRecipients": True}
+        contacts = await self._daemon.call("listContacts", query, list[Contact], CALL_TIMEOUT_S)
+        return next((contact for contact in contacts if contact.number == number), Contact(number))
 
     async def _post(
         self, method: str, channel: str, params: dict[str, Any], seconds: float

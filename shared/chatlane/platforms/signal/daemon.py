@@ -1,4 +1,4 @@
-"""signal-cli's JSON-RPC calls and its stream of events. Every failure is a `DaemonError`."""
+"""signal-cli's JSON-RPC calls and its stream of events. Every failure is a `CallError`."""
 
 import math
 from collections.abc import AsyncIterator
@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 import aiohttp
 import msgspec
 
+from chatlane.platforms.calls import NETWORK_ERRORS, CallError, timeout_of
 from chatlane.platforms.signal import failures
 from chatlane.platforms.signal.config import Config
-from chatlane.platforms.signal.failures import DaemonError, Failure
+from chatlane.platforms.signal.failures import Code
 from chatlane.platforms.signal.schema import RpcError
 
 T = TypeVar("T")
@@ -52,23 +53,21 @@ class Daemon:
         # A daemon with one account ignores the name; one with several needs it.
         params = {"account": self._account, **params}
         request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        # Connecting times out first, which tells "never sent" from "perhaps sent".
-        timeout = aiohttp.ClientTimeout(total=seconds, connect=seconds / 3)
-        body = bytearray()
+        timeout, body = timeout_of(seconds), bytearray()
         async with self._request(
             "POST", "rpc", data=msgspec.json.encode(request), headers=_JSON, timeout=timeout
         ) as response:
             async for chunk in response.content.iter_any():
                 body += chunk
                 if len(body) > max_bytes:
-                    raise DaemonError(Failure.TOO_BIG, "the answer is too big")
+                    raise CallError("refused", "the answer is too big", code=Code.TOO_BIG)
         try:
             answer = _answers.decode(body)
             if answer.error:
                 raise failures.from_error(answer.error)
             return msgspec.convert(answer.result, returns)
         except msgspec.DecodeError:
-            raise DaemonError(Failure.UNANSWERED, "the answer is not signal-cli's") from None
+            raise CallError("unanswered", "the answer is not signal-cli's") from None
 
     @asynccontextmanager
     async def events(self, after: str | None) -> AsyncIterator[AsyncIterator[tuple[str, bytes]]]:
@@ -93,8 +92,8 @@ class Daemon:
                 if response.status != 200:
                     raise failures.from_status(response.status)
                 yield response
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise failures.from_exception(error) from None
+        except NETWORK_ERRORS as error:
+            raise CallError.from_network(error) from None
 
 
 async def _events_in(stream: aiohttp.StreamReader) -> AsyncIterator[tuple[str, bytes]]:

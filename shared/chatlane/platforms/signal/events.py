@@ -1,15 +1,14 @@
 """Turns one envelope into the core's message."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 from cachetools import LRUCache
 
 from chatlane.messages import Attachment, InboundMessage, Quote
+from chatlane.platforms.files import attachment_of, without_videos
 from chatlane.platforms.signal import ids
-from chatlane.platforms.signal.schema import Contact, DataMessage, Envelope, File, Mention, Quoted
+from chatlane.platforms.signal.schema import Contact, DataMessage, Envelope, Mention, Quoted
 
-_IMAGE_TYPES = {"image/jpeg", "image/png", "image/gif", "image/webp"}
 _UNREADABLE = {
     "view_once": "a view-once message",  # Reading it would mean keeping it.
     "sticker": "a sticker",
@@ -66,6 +65,7 @@ class EventReader:
             text or ("[an attachment]" if quoted.attachments else ""),
             self._names.get(quoted.author_uuid, ""),
             self._is_me(quoted.author_number, quoted.author_uuid),
+            ids.user_id(quoted.author_uuid) if quoted.author_uuid else None,
         )
 
     def _written_out(self, text: str, mentions: Sequence[Mention]) -> str:
@@ -95,21 +95,13 @@ def _media_of(data: DataMessage, channel: str) -> tuple[tuple[Attachment, ...], 
     for field, description in _UNREADABLE.items():
         if getattr(data, field):
             return (), description
-    attachments, unreadable = [], None
-    for file in data.attachments:
-        if (file.content_type or "").startswith("video/"):
-            unreadable = "a video"
-        elif file.id:
-            ref, mime = ids.attachment_ref(channel, file.id), file.content_type or ""
-            attachments.append(
-                Attachment(_kind_of(file), ref, mime, file.filename or "", file.size)
-            )
-        else:
-            unreadable = "a file that did not arrive"
-    return tuple(attachments), unreadable
-
-
-def _kind_of(file: File) -> Literal["image", "audio", "document"]:
-    if file.content_type in _IMAGE_TYPES:
-        return "image"
-    return "audio" if (file.content_type or "").startswith("audio/") else "document"
+    attachments, unreadable = without_videos(
+        attachment_of(
+            ids.attachment_ref(channel, f.id), f.content_type or "", f.filename or "", f.size
+        )
+        for f in data.attachments
+        if f.id
+    )
+    if not all(file.id for file in data.attachments):
+        unreadable = "a file that did not arrive"
+    return attachments, unreadable

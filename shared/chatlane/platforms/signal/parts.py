@@ -6,15 +6,13 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-from msgspec import Struct
-
 from chatlane.messages import Button, File, Reply
+from chatlane.platforms.parts import REPEAT_ENDING, REPEAT_MARK, Part, parts_of
 from chatlane.platforms.signal import ids
 from chatlane.text import Document, document_of, split, utf16_spans
 
-REPEAT_MARK = "(possible repeat)"
 # Longer text travels as an attachment, which apps fold behind "Read more".
-MAX_BYTES = 2000 - len(f"\n\n{REPEAT_MARK}")
+MAX_BYTES = 2000 - len(REPEAT_ENDING)
 # A file is one base64 string, and the daemon's JSON parser stops at 20 million characters.
 MAX_FILE_BYTES = 14 * 10**6
 
@@ -29,15 +27,11 @@ _STYLES = {
 _MIME = re.compile(r"[\w.+-]+/[\w.+-]+", re.ASCII)
 
 
-class Part(Struct, frozen=True):
-    payload: Document | File
-    reply_to: str | None = None
+def messages_of(reply: Reply) -> list[Part]:
+    def chunks_of(document: Document) -> list[Document]:
+        return _with_buttons(_chunks_of(document), reply.buttons)
 
-
-def parts_of(reply: Reply) -> list[Part]:
-    chunks = _with_buttons(_chunks_of(reply), reply.buttons)
-    payloads = [*chunks, *map(_payload_of, reply.files)]
-    return [Part(payload, None if n else reply.reply_to) for n, payload in enumerate(payloads)]
+    return parts_of(reply, chunks_of, MAX_FILE_BYTES)
 
 
 def parameters_of(part: Part, *, repeat: bool) -> dict[str, Any]:
@@ -47,14 +41,14 @@ def parameters_of(part: Part, *, repeat: bool) -> dict[str, Any]:
         params["attachments"] = [_data_uri(payload)]
         params["message"] = REPEAT_MARK if repeat else ""
         return params
-    params["message"] = f"{payload.text}\n\n{REPEAT_MARK}" if repeat else payload.text
+    params["message"] = payload.text + REPEAT_ENDING if repeat else payload.text
     if spans := utf16_spans(payload):
         params["textStyles"] = [f"{s.start}:{s.end - s.start}:{_STYLES[s.style]}" for s in spans]
     return params
 
 
-def _chunks_of(reply: Reply) -> list[Document]:
-    return split(document_of(reply).unlink(lambda _: False), _fits, MAX_BYTES)
+def _chunks_of(document: Document) -> list[Document]:
+    return split(document.unlink(lambda _: False), _fits, MAX_BYTES)
 
 
 def _fits(chunk: Document) -> bool:
@@ -65,17 +59,10 @@ def _with_buttons(chunks: list[Document], buttons: Sequence[Button]) -> list[Doc
     """Signal has no buttons, so their commands are listed for typing."""
     if not buttons:
         return chunks
-    menu = _chunks_of(Reply("\n".join(f"{b.label}: {b.command}" for b in buttons)))
+    menu = _chunks_of(document_of(Reply("\n".join(f"{b.label}: {b.command}" for b in buttons))))
     if chunks and _fits(last := Document(f"{chunks[-1].text}\n\n{menu[0].text}", chunks[-1].spans)):
         return [*chunks[:-1], last, *menu[1:]]
     return [*chunks, *menu]
-
-
-def _payload_of(file: File) -> Document | File:
-    if 0 < len(file.data) <= MAX_FILE_BYTES:
-        return file
-    problem = f"larger than {MAX_FILE_BYTES // 10**6} MB" if file.data else "empty"
-    return document_of(Reply(f"I could not send {file.name[:200]}: the file is {problem}."))
 
 
 def _data_uri(file: File) -> str:
@@ -83,5 +70,5 @@ def _data_uri(file: File) -> str:
     mime = file.mime.partition(";")[0].strip()
     if not _MIME.fullmatch(mime):
         mime = "application/octet-stream"
-    name = quote(file.name or "file", safe="", errors="replace")
+    name = quote(file.name, safe="")
     return f"data:{mime};filename={name};base64,{b64encode(file.data).decode()}"

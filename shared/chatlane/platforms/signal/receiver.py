@@ -9,14 +9,13 @@ import asyncio
 
 import msgspec
 import structlog
-import tenacity
 
 from chatlane.adapter import AdapterState, Intake
 from chatlane.errors import SetupError
 from chatlane.messages import InboundMessage
+from chatlane.platforms.calls import CallError, until_it_works
 from chatlane.platforms.signal.daemon import Daemon
 from chatlane.platforms.signal.events import EventReader
-from chatlane.platforms.signal.failures import DaemonError
 from chatlane.platforms.signal.schema import Contact, Received
 
 HANG_UP_AFTER_S = 2.0
@@ -29,11 +28,6 @@ log = structlog.get_logger()
 _decoder = msgspec.json.Decoder(Received)
 
 
-def _report(attempt: tenacity.RetryCallState) -> None:
-    error = attempt.outcome.exception() if attempt.outcome else None
-    log.warning("Cannot receive from signal-cli, and will try again", reason=str(error))
-
-
 class Receiver:
     def __init__(self, daemon: Daemon, state: AdapterState, me: Contact) -> None:
         self._daemon, self._state, self._me = daemon, state, me
@@ -44,14 +38,11 @@ class Receiver:
 
     async def run(self, intake: Intake) -> None:
         while True:
-            await self._listen(intake)
+            await until_it_works("Receiving from signal-cli", longest_wait_s=10)(
+                self._listen, intake
+            )
             await asyncio.sleep(PAUSE_S)
 
-    @tenacity.retry(
-        retry=tenacity.retry_if_exception_type(DaemonError),
-        wait=tenacity.wait_exponential(multiplier=PAUSE_S, max=10),
-        before_sleep=_report,
-    )
     async def _listen(self, intake: Intake) -> None:
         """One connection. It opens only once Redis has answered."""
         await self._store(intake)
@@ -90,7 +81,7 @@ class Receiver:
                     if message := self._message_in(data):
                         self._held.append((event_id, message))
                         self._news.set()
-        except DaemonError as error:
+        except CallError as error:
             if not was_open:
                 raise
             log.warning("The connection to signal-cli ended", reason=str(error))

@@ -29,7 +29,7 @@ from chatlane.platforms.slack.sending import SlackOutbound
 from chatlane.secrets import Secret
 from chatlane.settings import HttpUrl, Limit
 
-MAX_UPLOAD_MB = 1000
+MAX_UPLOAD_BYTES = 1000 * 10**6
 _FILE_HOSTS = ("files.slack.com", "files.slack-gov.com")
 _BOT_TOKEN_CURE = "Copy the Bot User OAuth Token (xoxb-) from the app's OAuth & Permissions page."
 _NO_APP_TOKEN = f"Receiving from Slack needs SLACK_APP_TOKEN. {APP_TOKEN_CURE}"
@@ -83,7 +83,7 @@ class SlackAdapter:
         await Receiver(self._api, self._state, self._me.user_id, intake).run(self._app_token)
 
     def split(self, reply: Reply) -> Sequence[Part]:
-        return parts_of(reply, chunks_of, MAX_UPLOAD_MB)
+        return parts_of(reply, chunks_of, MAX_UPLOAD_BYTES)
 
     async def send(self, part: Part, delivery: Delivery) -> Outcome:
         return await self._outbound.send(part, delivery)

@@ -13,6 +13,7 @@ from chatlane.platforms.calls import (
     TRANSFER_TIMEOUT,
     CallError,
     Failure,
+    failure_of_status,
 )
 
 PAGE = 200
@@ -33,7 +34,6 @@ _FAILURES: dict[str, Failure] = {
     "internal_error": "unanswered",
     "fatal_error": "unanswered",
 }
-_BY_STATUS: dict[int, Failure] = {200: "unanswered", 429: "rate_limited", 504: "unanswered"}
 
 
 class Api:
@@ -100,8 +100,8 @@ def _error_of(response: Any) -> CallError:
     asked = response.headers.get("Retry-After", "")
     wait_s = float(asked) if asked.isdecimal() else None
     if not (isinstance(data, dict) and (code := str(data.get("error", "")))):
-        failure = _BY_STATUS.get(status, "unavailable")
+        failure = failure_of_status(status)
         return CallError(failure, f"HTTP {status} without an API answer", wait_s=wait_s)
-    failure = _FAILURES.get(code, "refused" if status == 200 else "unavailable")
+    failure = _FAILURES.get(code, "refused" if status == 200 else failure_of_status(status))
     reason = f"{code}: add the scope {data['needed']}" if "needed" in data else code
     return CallError(failure, reason[:200], code=code, wait_s=wait_s)

@@ -15,25 +15,53 @@ MOST_NAMES_PER_MESSAGE = 10
 
 
 class Directory:
-    """A failed look-up is remembered too, or every message would wait for it."""
+    """Look-ups run side by side, from the moment that a message arrives.
+
+    A failed one is remembered too, or every message would wait for it.
+    """
 
     def __init__(self, api: Api) -> None:
         self._api = api
         self.names: TTLCache[str, str] = TTLCache(maxsize=10_000, ttl=3600)
         self._roots: TTLCache[Address, Message | None] = TTLCache(maxsize=1000, ttl=600)
+        self._running: dict[str | Address, asyncio.Task[None]] = {}
 
-    async def learn(self, users: Collection[str]) -> None:
-        if unknown := [user for user in dict.fromkeys(users) if user not in self.names]:
-            await asyncio.gather(*map(self._learn, unknown[:MOST_NAMES_PER_MESSAGE]))
+    def ask(self, users: Collection[str], thread: Address | None) -> list[asyncio.Task[None]]:
+        """Start on whatever is unknown: these names, and how the thread began."""
+        unknown: list[str | Address] = [u for u in dict.fromkeys(users) if u not in self.names]
+        del unknown[MOST_NAMES_PER_MESSAGE:]
+        if thread and thread not in self._roots:
+            unknown.append(thread)
+        for what in unknown:
+            if what not in self._running:
+                self._running[what] = asyncio.create_task(self._find(what))
+        return [self._running[what] for what in unknown]
 
-    async def root_of(self, thread: Address) -> Message | None:
-        if thread not in self._roots:
-            query = {"channel": thread.conversation, "ts": thread.thread, "limit": 1}
-            page = await look_up(self._api.call("conversations.replies", **query))
-            self._roots[thread] = decoded(page["messages"][0], Message) if page else None
+    async def learn(self, users: Collection[str], thread: Address | None = None) -> None:
+        if running := self.ask(users, thread):
+            await asyncio.wait(running)
+
+    def root_of(self, thread: Address) -> Message | None:
         return self._roots.get(thread)
 
-    async def _learn(self, user: str) -> None:
+    def close(self) -> None:
+        for task in self._running.values():
+            task.cancel()
+
+    async def _find(self, what: str | Address) -> None:
+        try:
+            await (self._find_root(what) if isinstance(what, Address) else self._find_name(what))
+        finally:
+            del self._running[what]
+
+    async def _find_root(self, thread: Address) -> None:
+        query = {"channel": thread.conversation, "ts": thread.thread, "limit": 1}
+        page = await look_up(self._api.call("conversations.replies", **query))
+        self._roots[thread] = root = decoded(page["messages"][0], Message) if page else None
+        if root and root.user and not thread.is_direct:
+            self.ask([root.user], None)
+
+    async def _find_name(self, user: str) -> None:
         found = await look_up(self._api.call("users.info", user=user))
         profile = found["user"].get("profile", {}) if found else {}
         self.names[user] = profile.get("display_name") or profile.get("real_name") or ""

@@ -12,6 +12,7 @@ from chatlane.platforms.decoding import decoded
 from chatlane.platforms.outbound import Outbound
 from chatlane.platforms.parts import REPEAT_MARK, Part
 from chatlane.platforms.previews import stop_value
+from chatlane.platforms.slack.aiming import note_request
 from chatlane.platforms.slack.api import Api
 from chatlane.platforms.slack.formatting import Json, chunks_of, rich_text, summary_of
 from chatlane.platforms.slack.ids import Address
@@ -22,7 +23,9 @@ WORKING = "Thinking…"
 _PREVIEW_BLOCK = "chatlane-preview"
 _MAX_LABEL = 75
 _SHORTEST_HALVED = 256
-_COMMAND = re.compile(r"(?<!\S)/([a-z]+)(?![\w/])")
+# What tells arguments from the rest of the sentence: a keyword, a PLACEHOLDER, or an id or zone.
+_ARGUMENT = r"all|confirm|on|off|add|edit|delete|clear|cancel|[A-Z]+|\w*[\d/][\w/]*"
+_COMMAND = re.compile(rf"(?<!\S)/([a-z]+(?: (?:{_ARGUMENT}))*)(?![\w/])")
 # Slack would fetch a URL that the model wrote, and the URL can carry the chat's contents.
 _INERT = {"unfurl_links": False, "unfurl_media": False, "mrkdwn": False, "parse": "none"}
 
@@ -30,7 +33,7 @@ _INERT = {"unfurl_links": False, "unfurl_media": False, "mrkdwn": False, "parse"
 class SlackOutbound(Outbound):
     def __init__(self, api: Api, state: AdapterState) -> None:
         super().__init__(state)
-        self._api = api
+        self._api, self._state = api, state
 
     def has_previews(self, channel: str) -> bool:
         return Address.parse(channel).is_direct
@@ -44,8 +47,11 @@ class SlackOutbound(Outbound):
         if isinstance(chunk := part.payload, File):
             await self._upload(address, chunk, delivery.repeat)
             return
+        await note_request(self._state, address, part.buttons)
         try:
-            await self._post(address, summary_of(chunk), _blocks(part, chunk, delivery.repeat))
+            await self._post(
+                address, summary_of(chunk), _blocks(part, chunk, address, delivery.repeat)
+            )
         except CallError as error:
             if error.code == "msg_blocks_too_long" and len(chunk.text) >= _SHORTEST_HALVED:
                 pieces = chunks_of(chunk, len(chunk.text) * 2 // 3)
@@ -129,14 +135,14 @@ class SlackOutbound(Outbound):
         )
 
 
-def _blocks(part: Part, chunk: Document, repeat: bool) -> list[Json]:
+def _blocks(part: Part, chunk: Document, address: Address, repeat: bool) -> list[Json]:
     blocks = [rich_text(chunk)]
     if part.buttons:
         blocks.append(_actions(part.buttons))
     elif part.is_notice and (command := _COMMAND.search(chunk.text)):
         # Slack's apps keep a message that starts with a slash for themselves.
-        name = command[1]
-        blocks.append(_small(f"In Slack, type /chatlane {name}, or mention me and add /{name}."))
+        slash = "" if address.thread else f"type /chatlane {command[1]}, or "
+        blocks.append(_small(f"In Slack, {slash}mention me and add /{command[1]}."))
     if repeat:
         blocks.append(_small(REPEAT_MARK))
     return blocks

@@ -17,12 +17,15 @@ from chatlane.adapter import (
 )
 from chatlane.errors import SetupError
 from chatlane.messages import Activity, Attachment, Reply
+from chatlane.platforms.calls import CallError
+from chatlane.platforms.files import download_error
+from chatlane.platforms.parts import Part, parts_of
 from chatlane.platforms.telegram.api import Api
 from chatlane.platforms.telegram.checkup import findings
 from chatlane.platforms.telegram.config import Config
-from chatlane.platforms.telegram.failures import ApiError, Failure
+from chatlane.platforms.telegram.failures import Code
+from chatlane.platforms.telegram.formatting import chunks_of
 from chatlane.platforms.telegram.ids import PLATFORM, Address, Aliases, qualified
-from chatlane.platforms.telegram.parts import Part, parts_of
 from chatlane.platforms.telegram.polling import poll
 from chatlane.platforms.telegram.receiver import Receiver
 from chatlane.platforms.telegram.schema import Member, User
@@ -30,6 +33,7 @@ from chatlane.platforms.telegram.sending import Outbound
 from chatlane.platforms.telegram.webhook import Webhook
 
 MAX_DOWNLOAD_BYTES = 20 * 2**20
+MAX_UPLOAD_BYTES = 50 * 10**6
 HINT_TIMEOUT_S = 3.0
 
 
@@ -50,7 +54,7 @@ class TelegramAdapter:
     async def start(self) -> None:
         try:
             await self._identify()
-        except ApiError as error:
+        except CallError as error:
             if error.advice or not error.may_pass:
                 advice = error.advice or "Check the token and TELEGRAM_API_URL."
                 setting = self._config.token_setting
@@ -72,7 +76,7 @@ class TelegramAdapter:
             receiver.close()
 
     def split(self, reply: Reply) -> Sequence[Part]:
-        return parts_of(reply)
+        return parts_of(reply, chunks_of, MAX_UPLOAD_BYTES)
 
     async def send(self, part: Part, delivery: Delivery) -> Outcome:
         return await self._outbound.send(part, delivery)
@@ -113,7 +117,7 @@ class TelegramAdapter:
             )
             if msgspec.convert(member, Member).status == "administrator":
                 return None
-        except ApiError:
+        except CallError:
             if self._me.can_read_all_group_messages:
                 return None
         return (
@@ -128,20 +132,16 @@ class TelegramAdapter:
     async def download(self, attachment: Attachment, max_bytes: int) -> bytes:
         if (attachment.size or 0) > max_bytes:
             raise FileTooLargeError(max_bytes)
-        limit = min(max_bytes, MAX_DOWNLOAD_BYTES)
         try:
             path = (await self._api.call("getFile", file_id=attachment.ref)).get("file_path")
             # A server in --local mode gives a path on its own disk, which it does not serve.
             if not path or path.startswith("/"):
                 raise DownloadError("the Bot API server offers no link to it")
-            limit = max_bytes
             return await self._api.read_file(path, max_bytes)
-        except ApiError as error:
-            if error.failure is Failure.FILE_TOO_BIG:
-                raise FileTooLargeError(limit) from None
-            raise DownloadError(
-                f"Telegram did not hand it over: {error}", transient=error.may_pass
-            ) from None
+        except CallError as error:
+            if error.code == Code.FILE_TOO_BIG:
+                raise FileTooLargeError(min(max_bytes, MAX_DOWNLOAD_BYTES)) from None
+            raise download_error("Telegram", error) from None
 
     async def _identify(self, seconds: float | None = None) -> None:
         self._me = msgspec.convert(await self._api.call("getMe", seconds), User)

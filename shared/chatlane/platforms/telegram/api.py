@@ -5,11 +5,9 @@ validating nested rich text blocks the event loop for seconds.
 """
 
 import json
-from contextlib import aclosing
 from functools import cache
 from typing import Any, cast
 
-import aiohttp
 import msgspec
 from aiogram import Bot
 from aiogram.client.session.aiohttp import AiohttpSession
@@ -17,8 +15,10 @@ from aiogram.client.telegram import TelegramAPIServer
 from aiogram.exceptions import TelegramNetworkError
 from aiogram.methods import Response, TelegramMethod
 
+from chatlane.platforms.calls import CallError, timeout_of
+from chatlane.platforms.files import fetch
 from chatlane.platforms.telegram import failures
-from chatlane.platforms.telegram.failures import ApiError, Failure, Parameters
+from chatlane.platforms.telegram.failures import Parameters
 
 CALL_TIMEOUT_S = 30.0
 TRANSFER_TIMEOUT_S = 120.0
@@ -42,7 +42,8 @@ class _Session(AiohttpSession):
             # Unlike msgspec, json takes half a surrogate pair, which must not sink a batch.
             answer = msgspec.convert(json.loads(content), _Answer)
         except (ValueError, msgspec.ValidationError):
-            raise failures.from_status(status_code) from None
+            reason = f"HTTP {status_code} without a Bot API answer"
+            raise failures.from_status(status_code, reason) from None
         if not answer.ok:
             raise failures.from_answer(status_code, answer.description, answer.parameters)
         return cast("Response[Any]", answer)  # quoted, as subscripting a model is slow
@@ -62,14 +63,8 @@ def _raw_method(name: str) -> type[TelegramMethod[Any]]:
     return RawMethod
 
 
-@cache
-def _timeouts(seconds: float) -> Any:
-    """Connecting times out first, which tells "never sent" from "perhaps sent"."""
-    return aiohttp.ClientTimeout(total=seconds, connect=seconds / 3)
-
-
 class Api:
-    """Every failure is an `ApiError`."""
+    """Every failure is a `CallError`."""
 
     def __init__(self, token: str, url: str) -> None:
         self._session = _Session(api=TelegramAPIServer.from_base(url), limit=MAX_CONNECTIONS)
@@ -78,24 +73,20 @@ class Api:
     async def call(self, method: str, seconds: float | None = None, /, **params: Any) -> Any:
         """Parameters that are None are left out."""
         request = _raw_method(method)(**params)
+        timeout: Any = timeout_of(seconds or CALL_TIMEOUT_S)  # aiogram passes it on as it is.
         try:
-            return await self._bot(request, request_timeout=_timeouts(seconds or CALL_TIMEOUT_S))
+            return await self._bot(request, request_timeout=timeout)
         except (TelegramNetworkError, UnicodeError) as error:
-            raise failures.from_exception(error.__cause__ or error) from None
+            raise CallError.from_network(error.__cause__ or error) from None
 
     async def read_file(self, path: str, max_bytes: int) -> bytes:
         url = self._session.api.file_url(self._bot.token, path)
-        stream = self._session.stream_content(url, timeout=_timeouts(TRANSFER_TIMEOUT_S))
-        data = bytearray()
         try:
-            async with aclosing(stream):
-                async for chunk in stream:
-                    data += chunk
-                    if len(data) > max_bytes:
-                        raise ApiError(Failure.FILE_TOO_BIG, "the file is too big")
-        except (aiohttp.ClientError, TimeoutError) as error:
-            raise failures.from_exception(error) from None
-        return bytes(data)
+            data, _ = await fetch(await self._session.create_session(), url, max_bytes)
+        except CallError as error:
+            # Even a 404 may pass, since the next attempt asks for a new link.
+            raise CallError("unavailable", str(error)) from None
+        return data
 
     async def close(self) -> None:
         await self._session.close()

@@ -6,9 +6,9 @@ from typing import Any, Literal
 import msgspec
 
 from chatlane.messages import Attachment
+from chatlane.platforms.files import IMAGE_TYPES
 from chatlane.platforms.telegram.schema import Content, Entity, File, Message, User
 
-_IMAGE_TYPES = {"image/jpeg", "image/png", "image/gif", "image/webp"}
 _UNREADABLE = {
     "sticker": "a sticker",
     "animation": "an animation",
@@ -56,7 +56,7 @@ def _attachment_of(content: Content) -> Attachment | None:
         largest = max(content.photo, key=lambda size: size.width * size.height)
         return _attach("image", largest, "image/jpeg")
     if file := content.document:
-        return _attach("image" if file.mime_type in _IMAGE_TYPES else "document", file)
+        return _attach("image" if file.mime_type in IMAGE_TYPES else "document", file)
     if content.voice:
         return _attach("audio", content.voice, "audio/ogg")
     if content.audio:

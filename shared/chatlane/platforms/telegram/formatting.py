@@ -4,10 +4,10 @@ import re
 from bisect import bisect_left
 from typing import Any
 
+from chatlane.platforms.parts import REPEAT_ENDING
 from chatlane.text import Document, Span, split, utf16_length, utf16_spans
 
-REPEAT_MARK = "(possible repeat)"
-MAX_UNITS = 4096 - len(f"\n\n{REPEAT_MARK}")
+MAX_UNITS = 4096 - len(REPEAT_ENDING)
 MAX_ENTITIES = 100
 # Telegram refuses at about 9.5 kB. The text is counted too, since the rule is undocumented.
 MAX_FORMATTED_BYTES = 9000

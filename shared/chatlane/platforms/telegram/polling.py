@@ -3,10 +3,10 @@
 import structlog
 
 from chatlane import health
+from chatlane.platforms.calls import CallError
 from chatlane.platforms.telegram.api import Api
-from chatlane.platforms.telegram.failures import ApiError, Failure
-from chatlane.platforms.telegram.receiver import Receiver, update_id_of
-from chatlane.platforms.telegram.retrying import until_it_works
+from chatlane.platforms.telegram.failures import Code
+from chatlane.platforms.telegram.receiver import Receiver, never_giving_up, update_id_of
 from chatlane.platforms.telegram.schema import ALLOWED_UPDATES
 
 POLL_S = 25
@@ -23,7 +23,7 @@ async def poll(api: Api, receiver: Receiver) -> None:
             pulse.beat()
 
 
-@until_it_works
+@never_giving_up
 async def _poll_once(api: Api, receiver: Receiver, offset: int | None) -> int | None:
     """Store one batch, and return the offset that confirms it."""
     try:
@@ -34,8 +34,8 @@ async def _poll_once(api: Api, receiver: Receiver, offset: int | None) -> int | 
             timeout=POLL_S,
             allowed_updates=ALLOWED_UPDATES,
         )
-    except ApiError as error:
-        if error.failure is Failure.WEBHOOK_ACTIVE:
+    except CallError as error:
+        if error.code == Code.WEBHOOK_ACTIVE:
             log.warning("Removing the bot's webhook, as TELEGRAM_WEBHOOK_URL is not set")
             await api.call("deleteWebhook")
         raise
@@ -46,4 +46,4 @@ async def _poll_once(api: Api, receiver: Receiver, offset: int | None) -> int | 
     for raw in reversed(batch):
         if (last := update_id_of(raw)) is not None:
             return last + 1
-    raise ApiError(Failure.UNAVAILABLE, "a batch of updates had no update_id")
+    raise CallError("unavailable", "a batch of updates had no update_id")

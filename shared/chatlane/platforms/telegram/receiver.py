@@ -1,24 +1,23 @@
 """Takes raw updates, however they arrived, to the core."""
 
 import asyncio
-import json
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
 import structlog
 
 from chatlane.adapter import Intake
 from chatlane.messages import Event
+from chatlane.platforms.calls import CallError, until_it_works
+from chatlane.platforms.decoding import decoded
 from chatlane.platforms.telegram.api import Api
 from chatlane.platforms.telegram.bundles import Bundler
 from chatlane.platforms.telegram.events import EventReader
-from chatlane.platforms.telegram.failures import ApiError
 from chatlane.platforms.telegram.ids import Aliases
 from chatlane.platforms.telegram.schema import Message, Update, User
 
 log = structlog.get_logger()
-_decoder = msgspec.json.Decoder(Update)
+never_giving_up = until_it_works("Receiving from Telegram", on=Exception, longest_wait_s=10).wraps
 
 
 def update_id_of(raw: Any) -> int | None:
@@ -35,7 +34,7 @@ class Receiver:
 
     async def store(self, batch: Sequence[Any]) -> None:
         """Return once the core has the batch. If this raises, none of it may be confirmed."""
-        updates = [update for raw in batch if (update := _decode(raw))]
+        updates = [u for raw in batch if (u := decoded(raw, Update, id=update_id_of(raw)))]
         homes = await self._homes(updates)
         found: list[tuple[Event, Message | None]] = []
         for update in updates:
@@ -81,18 +80,9 @@ class Receiver:
         async def call() -> None:
             try:
                 await self._api.call(method, **params)
-            except ApiError as error:
+            except CallError as error:
                 log.warning("A Telegram call failed", method=method, reason=str(error))
 
         errand = asyncio.create_task(call())
         self._errands.add(errand)
         errand.add_done_callback(self._errands.discard)
-
-
-def _decode(raw: Any) -> Update | None:
-    try:
-        # Encoding replaces half a surrogate pair, which could not be stored.
-        return _decoder.decode(json.dumps(raw, ensure_ascii=False).encode(errors="replace"))
-    except (msgspec.DecodeError, RecursionError) as error:
-        log.warning("Skipped a malformed Telegram update", id=update_id_of(raw), reason=str(error))
-        return None

@@ -1,6 +1,5 @@
 """Everything that the bot shows in a chat: messages, files, typing and drafts."""
 
-import re
 from collections import deque
 from typing import Any
 
@@ -8,20 +7,20 @@ import msgspec
 import structlog
 from aiogram.types import BufferedInputFile
 
-from chatlane.adapter import Delivery, Outcome, Refused, RetryLater, Sent, Uncertain
+from chatlane.adapter import Delivery, Outcome, RetryLater, Sent, Uncertain
 from chatlane.messages import Activity
+from chatlane.platforms.calls import CallError, activity_outcome, probe_before_repeat
+from chatlane.platforms.parts import REPEAT_ENDING, REPEAT_MARK, Part
 from chatlane.platforms.telegram.api import TRANSFER_TIMEOUT_S, Api
-from chatlane.platforms.telegram.failures import ApiError, Failure
-from chatlane.platforms.telegram.formatting import REPEAT_MARK, chunks_of, entities_of
+from chatlane.platforms.telegram.failures import Code, MigratedError
+from chatlane.platforms.telegram.formatting import chunks_of, entities_of
 from chatlane.platforms.telegram.ids import Address, Aliases
-from chatlane.platforms.telegram.parts import Part, Photo, substitutes
+from chatlane.platforms.telegram.parts import is_photo, substitutes
 from chatlane.text import Document, parse_markdown
 
 ACTIVITY_TIMEOUT_S = 3.0
-PROBE_TIMEOUT_S = 10.0
 # Telegram would fetch a URL that the model wrote, and the URL can carry the chat's contents.
 _NO_PREVIEW = '{"is_disabled":true}'
-_UNSAFE_IN_FILE_NAME = re.compile(r'[\x00-\x1f\x7f"\\/\ud800-\udfff]')
 
 log = structlog.get_logger()
 
@@ -33,20 +32,19 @@ class Outbound:
 
     async def send(self, part: Part, delivery: Delivery) -> Outcome:
         address = Address.parse(delivery.channel)
-        if delivery.repeat:
-            # There is only one repeat, so it is not spent while Telegram answers nothing.
-            try:
-                await self._api.call("getMe", PROBE_TIMEOUT_S)
-            except ApiError as error:
-                return RetryLater(str(error), error.parameters.retry_after)
+        try:
+            if delivery.repeat:
+                await probe_before_repeat(self._api.call("getMe"))
+        except CallError as error:
+            return error.outcome()
         pending, some_arrived = deque([part]), False
         while pending:
             part = pending.popleft()
             try:
                 await self._post(address, part, delivery.repeat)
                 some_arrived = True
-            except ApiError as error:
-                if (others := substitutes(part, error.failure)) is None:
+            except CallError as error:
+                if (others := substitutes(part, error.code)) is None:
                     return _outcome_of(error, some_arrived)
                 pending.extendleft(reversed(others))
         return Sent()
@@ -59,9 +57,7 @@ class Outbound:
             if not await self._show_draft(address, activity):
                 await self.call(address, "sendChatAction", ACTIVITY_TIMEOUT_S, action="typing")
         except Exception as error:  # an alias look-up can fail too
-            if isinstance(error, ApiError) and error.failure is Failure.RATE_LIMITED:
-                return RetryLater(str(error), error.parameters.retry_after)
-            log.debug("Could not show activity", channel=channel, reason=str(error))
+            return activity_outcome(channel, error)
         return None
 
     async def call(
@@ -85,9 +81,8 @@ class Outbound:
 
         try:
             return await call_on(await self._aliases.current(address.home))
-        except ApiError as error:
-            if not (supergroup := error.parameters.migrate_to_chat_id):
-                raise
+        except MigratedError as moved:
+            supergroup = moved.supergroup
         await self._aliases.record(address.home, supergroup)
         return await call_on(supergroup)
 
@@ -97,16 +92,14 @@ class Outbound:
         if isinstance(payload, Document):
             method = "sendMessage"
             params = {
-                "text": f"{payload.text}\n\n{REPEAT_MARK}" if repeat else payload.text,
+                "text": payload.text + REPEAT_ENDING if repeat else payload.text,
                 "entities": _json(entities_of(payload)),
                 "link_preview_options": _NO_PREVIEW,
             }
         else:
-            kind, file = (
-                ("photo", payload.file) if isinstance(payload, Photo) else ("document", payload)
-            )
+            kind = "photo" if is_photo(payload) else "document"
             method, seconds = f"send{kind.title()}", TRANSFER_TIMEOUT_S
-            upload = BufferedInputFile(file.data, _UNSAFE_IN_FILE_NAME.sub("_", file.name))
+            upload = BufferedInputFile(payload.data, payload.name)
             params = {kind: upload, "caption": REPEAT_MARK if repeat else None}
         if part.buttons:
             rows = [[{"text": b.label, "callback_data": b.command}] for b in part.buttons]
@@ -128,8 +121,8 @@ class Outbound:
                 entities=_json(entities_of(chunks[-1])),
                 can_stop="true",
             )
-        except ApiError as error:
-            if error.failure is Failure.NOT_FOUND:
+        except CallError as error:
+            if error.code == Code.NOT_FOUND:
                 self._has_drafts = False
             elif error.may_pass:
                 raise
@@ -142,12 +135,7 @@ def _json(value: list[Any] | dict[str, Any]) -> str | None:
     return msgspec.json.encode(value).decode() if value else None
 
 
-def _outcome_of(error: ApiError, some_arrived: bool) -> Outcome:
-    if not error.may_pass:
-        return Refused(str(error))
-    if error.advice:
+def _outcome_of(error: CallError, some_arrived: bool) -> Outcome:
+    if error.may_pass and error.advice:
         log.error(f"Cannot send to Telegram; replies are kept. {error.advice}", reason=str(error))
-    if some_arrived or error.failure is Failure.UNANSWERED:
-        return Uncertain(str(error))
-    may_have_arrived = error.failure is Failure.GATEWAY_TIMEOUT
-    return RetryLater(str(error), error.parameters.retry_after, may_have_arrived)
+    return Uncertain(str(error)) if error.may_pass and some_arrived else error.outcome()

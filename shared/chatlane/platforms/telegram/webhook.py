@@ -8,11 +8,10 @@ import structlog
 from aiohttp import web
 
 from chatlane.errors import SetupError
+from chatlane.platforms.calls import CallError
 from chatlane.platforms.telegram.api import Api
 from chatlane.platforms.telegram.config import Config
-from chatlane.platforms.telegram.failures import ApiError
-from chatlane.platforms.telegram.receiver import Receiver
-from chatlane.platforms.telegram.retrying import until_it_works
+from chatlane.platforms.telegram.receiver import Receiver, never_giving_up
 from chatlane.platforms.telegram.schema import ALLOWED_UPDATES
 
 MAX_BODY_BYTES = 2 * 2**20
@@ -51,7 +50,7 @@ class Webhook:
                 "Change TELEGRAM_WEBHOOK_HOST or TELEGRAM_WEBHOOK_PORT."
             ) from None
 
-    @until_it_works
+    @never_giving_up
     async def _register(self) -> None:
         try:
             await self._api.call(
@@ -60,7 +59,7 @@ class Webhook:
                 secret_token=self._secret,
                 allowed_updates=ALLOWED_UPDATES,
             )
-        except ApiError as error:
+        except CallError as error:
             if error.may_pass:
                 raise
             raise SetupError(

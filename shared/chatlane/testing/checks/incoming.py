@@ -59,7 +59,7 @@ class IncomingChecks(Checks):
     async def test_a_command_arrives_as_its_text(self, bench: Bench, command: str) -> None:
         assert (await bench.hear(Post(command))).text == command
 
-    @pytest.mark.parametrize("text", ["What time is it?", "/stop"])
+    @pytest.mark.parametrize("text", ["What time is it?", "/help"])
     async def test_a_mention_addresses_the_bot(self, bench: Bench, text: str) -> None:
         bench.needs("groups")
         private = await bench.hear(Post("Hello"))
@@ -123,6 +123,8 @@ class IncomingChecks(Checks):
         assert quote
         assert (quote.text, quote.from_bot) == ("The moon is cheese", False)
         assert [message.text for message in bench.messages if message.addressed] == ["Is it?"]
+        bob = await bench.hear(Post("Truly", "Bob", mention=True), group)
+        assert quote.sender == bob.sender, "/forget could not find the quoted words"
 
     async def test_other_bots_are_ignored(self, bench: Bench) -> None:
         bench.needs("groups", "bots")
