@@ -86,7 +86,7 @@ services:
     image: redis:8-alpine
     # Rewriting the append-only file can double the memory in use: leave the host that much.
     command: >-
-      redis-server --appendonly yes --appendfsync always --save ""
+      redis-server --appendonly yes --appendfsync always --save "" --stream-node-max-bytes 1024
       --maxmemory-policy noeviction --maxmemory ${REDIS_MAXMEMORY:-1gb}
     volumes: [redis:/data]
     networks: [queue]

@@ -12,7 +12,7 @@ import platformdirs
 import redis
 
 from chatlane.embedded_redis import server_binary
-from chatlane.embedded_redis.server import DURABILITY
+from chatlane.embedded_redis.server import SERVER_OPTIONS
 
 # Outlives the test run, so a machine downloads each program once.
 TOOL_CACHE = platformdirs.user_cache_path("chatlane-tests")
@@ -58,7 +58,7 @@ class RedisServer:
         address = ["--bind", "127.0.0.1", "--port", str(self.port)]
         with log.open("ab") as output:
             self._process = subprocess.Popen(
-                [redis_binary(), *DURABILITY, *address, *self._extra_args],
+                [redis_binary(), *SERVER_OPTIONS, *address, *self._extra_args],
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,
                 stdout=output,

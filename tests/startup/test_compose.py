@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from chatlane.embedded_redis.server import DURABILITY
+from chatlane.embedded_redis.server import SERVER_OPTIONS
 from chatlane.settings import Settings
 from tests.fakes.models import FakeOpenAI
 from tests.fakes.telegram import FakeTelegram
@@ -63,7 +63,7 @@ def test_every_setting_reaches_the_services(services):
 def test_redis_is_as_durable_as_the_embedded_one(services):
     command = services["redis"]["command"]
     options = dict(zip(command[1::2], command[2::2], strict=True))
-    assert options.items() >= set(zip(DURABILITY[::2], DURABILITY[1::2], strict=True))
+    assert options.items() >= set(zip(SERVER_OPTIONS[::2], SERVER_OPTIONS[1::2], strict=True))
     assert [(v["type"], v["target"]) for v in services["redis"]["volumes"]] == [("volume", "/data")]
 
 

@@ -14,12 +14,14 @@ from chatlane.embedded_redis.address import reachable
 from chatlane.embedded_redis.locks import could_lock, locked
 from chatlane.errors import SetupError
 
-DURABILITY = (
+SERVER_OPTIONS = (
     *("--appendonly", "yes"),
     *("--appendfsync", "always"),
     *("--maxmemory-policy", "noeviction"),
     # A snapshot would keep erased messages, and the append-only file has everything.
     *("--save", ""),
+    # Most lanes hold one entry, and by default each would take 4 kB.
+    *("--stream-node-max-bytes", "1024"),
 )
 PATIENCE_S = 30
 POLL_S = 0.01
@@ -80,7 +82,7 @@ class Server:
         max_memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2
         command = [
             str(binary),
-            *DURABILITY,
+            *SERVER_OPTIONS,
             *("--maxmemory", str(max_memory)),
             *("--port", "0"),
             *("--unixsocket", self._socket.name),

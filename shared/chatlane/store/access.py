@@ -153,8 +153,10 @@ class Access:
 
     async def _all(self, table: str, shape: type[Stored]) -> dict[str, Stored]:
         key = self._database.key(table)
-        records = await self._database.patiently(lambda: self._redis.hgetall(key))
-        return {
-            name.decode(): msgspec.json.decode(record, type=shape, strict=False)
-            for name, record in records.items()
-        }
+        decoder = msgspec.json.Decoder(shape, strict=False)
+
+        async def scan() -> dict[str, Stored]:
+            records = self._redis.hscan_iter(key, count=1000)
+            return {name.decode(): decoder.decode(record) async for name, record in records}
+
+        return await self._database.patiently(scan)
