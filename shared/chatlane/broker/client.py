@@ -66,6 +66,13 @@ def _add_timeouts(client: Redis) -> None:
     pool = client.connection_pool
 
     class TimedConnection(pool.connection_class):  # type: ignore[name-defined, misc]
+        async def can_read_destructive(self) -> bool:
+            """The pool's check before each call, without the timer that redis-py sets for it.
+
+            Stray data need not be looked for: a call that is cut short closes its connection.
+            """
+            return bool(self._reader.at_eof() or self._reader.exception())
+
         async def send_packed_command(self, *args: Any, **kwargs: Any) -> None:
             await _in_time(super().send_packed_command(*args, **kwargs))
 

@@ -23,6 +23,7 @@ log = structlog.get_logger()
 MOST_PER_CLAIM = 64
 LONGEST_BLOCK_S = 2.0
 RENEWALS_PER_LEASE = 5
+HEAD_START_S = 0.001
 FAREWELL_S = 2.0
 FAULT_PAUSE_S = 5.0
 
@@ -109,6 +110,9 @@ class Consumer(Generic[Held]):
             for lease in claimed.claims:
                 lease.lapses_at = lapses_at
                 self._start(lease)
+            if 0 < len(claimed.claims) < room:
+                # Nothing more is waiting, so let that work get going before asking again.
+                await asyncio.sleep(HEAD_START_S)
             next_s = longest_block_s if claimed.next_ms is None else claimed.next_ms / 1000
             wait_s = min(max(next_s, 0.002), longest_block_s)
 

@@ -1,5 +1,7 @@
 """Long polling. Asking for a later offset is what confirms an update."""
 
+import asyncio
+
 import structlog
 
 from chatlane import health
@@ -11,6 +13,7 @@ from chatlane.platforms.telegram.schema import ALLOWED_UPDATES
 
 POLL_S = 25
 GRACE_S = 10.0
+HEAD_START_S = 0.001
 
 log = structlog.get_logger()
 
@@ -21,6 +24,8 @@ async def poll(api: Api, receiver: Receiver) -> None:
         while True:
             offset = await _poll_once(api, receiver, offset)
             pulse.beat()
+            # The turns that were just stored come before the poll that confirms them.
+            await asyncio.sleep(HEAD_START_S)
 
 
 @never_giving_up
