@@ -123,9 +123,10 @@ class Runner:
             files=tuple(turn.files),
             turn=turn.serial,
         )
+        # First, because the chat's next turn cancels whatever follows the commit.
+        await self._budget.warn_owners(turn.used)
         outcome = await self._inbox.commit(turn.lease, turn.ending)
         log.info("Turn ended", outcome=outcome)
-        await self._budget.warn_owners(turn.used)
 
     async def _set_aside(
         self, turn: Turn, reason: str, problem: Literal["outage", "error"] = "error"
