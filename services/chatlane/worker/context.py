@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -68,13 +69,19 @@ def record_plan(turn: Turn, context: Context, kit: Kit) -> None:
         explained += f"\n\nLoaded by the model: {', '.join(loaded)}"
     late = sum(d.tokens for d in context.plan.decisions if d.id in loaded and d.action == "omit")
     turn.note("active", to_json(active) if active else "")
-    turn.note("plan", explained)
+    turn.note("plan", _shared(explained))
     turn.ending.family = context.plan.family
     turn.ending.totals.update(
         turns=1, context_offered=stats.baseline_tokens, context_sent=stats.selected_tokens + late
     )
     if kit.summarises:
         turn.ending.summarise_after = conversation.ordinary_turns
+
+
+@lru_cache(maxsize=256)
+def _shared(text: str) -> str:
+    """Thousands of turns that end together have few different plans between them."""
+    return text
 
 
 def time_fact(lease: TurnLease) -> str:

@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any, Self, TypeVar
 
-import msgspec
 import structlog
 import tenacity
 from redis import exceptions
@@ -14,7 +13,7 @@ from redis.asyncio import Redis
 
 from chatlane.broker.client import create_client
 from chatlane.broker.keys import FORMAT_VERSION
-from chatlane.broker.scripts import Result, Script, present
+from chatlane.broker.scripts import Result, Script, encode_arguments, present
 from chatlane.errors import SetupError
 
 T = TypeVar("T")
@@ -75,7 +74,7 @@ class Database:
         return script.decode(answer)
 
     def command(self, script: Script[Any], *blobs: bytes, **args: object) -> tuple[object, ...]:
-        encoded = msgspec.json.encode(present(**args))
+        encoded = encode_arguments(present(**args))
         return ("EVALSHA", script.sha, 0, self.prefix, encoded, *blobs)
 
     async def patiently(self, operation: Callable[[], Awaitable[T]]) -> T:

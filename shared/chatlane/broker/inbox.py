@@ -11,7 +11,7 @@ from redis.exceptions import RedisError
 from chatlane.broker.admission import Role
 from chatlane.broker.database import Database
 from chatlane.broker.lanes import Claimed, Lanes, Lease
-from chatlane.broker.scripts import Script, to_json
+from chatlane.broker.scripts import Script, nested, to_json
 from chatlane.messages import Activity, Reply
 from chatlane.settings import Settings
 
@@ -126,11 +126,11 @@ class Inbox(Lanes[TurnLease]):
             keep_ms=self._keep_ms,
             day=usage_day(),
             frees_slot=self.slots > 0,
-            reply=ending.reply and to_json(ending.reply),
-            reply_if_stopped=ending.reply_if_stopped and to_json(ending.reply_if_stopped),
+            reply=nested(ending.reply),
+            reply_if_stopped=nested(ending.reply_if_stopped),
             anchor=ending.anchor,
-            history=ending.history and to_json(ending.history),
-            history_if_stopped=ending.history_if_stopped and to_json(ending.history_if_stopped),
+            history=nested(ending.history),
+            history_if_stopped=nested(ending.history_if_stopped),
             notes=ending.notes,
             totals=ending.totals,
             spending=ending.spending,

@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from redis.exceptions import NoScriptError
 
 from chatlane.broker.database import Database
-from chatlane.broker.scripts import Result, Script, to_json
+from chatlane.broker.scripts import Result, Script, nested, to_json
 from chatlane.messages import Activity, Reply
 
 log = structlog.get_logger()
@@ -175,9 +175,9 @@ class Lanes(Generic[Held]):
             delay_ms=round(delay_s * 1000),
             why=why,
             state=state or {},
-            notice=notice and to_json(notice),
+            notice=nested(notice),
             user=lease.entries[0].user if lease.entries else None,
-            activity=activity and to_json(activity),
+            activity=nested(activity),
         )
 
     async def write(self, lease: Lease, script: Script[Result], **args: Any) -> Result:

@@ -48,6 +48,22 @@ def to_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
+class _Nested:
+    def __init__(self, value: object) -> None:
+        self.value = value
+
+
+def nested(value: object) -> object:
+    """An argument that a script gets as JSON text, or not at all if it is None.
+
+    It is encoded only when the call leaves, since thousands of calls can be waiting.
+    """
+    return None if value is None else _Nested(value)
+
+
+encode_arguments = msgspec.json.Encoder(enc_hook=lambda nested: to_json(nested.value)).encode
+
+
 def present(**fields: object) -> dict[str, object]:
     """Drop the None values: Lua would read JSON's null as true."""
     return {name: value for name, value in fields.items() if value is not None}
