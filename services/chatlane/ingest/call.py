@@ -85,4 +85,3 @@ class Command:
     name: str
     description: str
     run: Callable[[Call], Awaitable[None]]
-    in_menu: bool = True

@@ -19,4 +19,4 @@ from chatlane.ingest.commands.usage import USAGE
 EVERYDAY = (STOP, NEW, MEMORY, REMINDERS, STATUS, USAGE)
 OCCASIONAL = (CONTEXT, MODEL, TIMEZONE, LISTEN, FORGET, HELP, START)
 COMMANDS: dict[str, Command] = {command.name: command for command in (*EVERYDAY, *OCCASIONAL)}
-MENU = [CommandInfo(c.name, c.description) for c in COMMANDS.values() if c.in_menu]
+MENU = [CommandInfo(c.name, c.description) for c in COMMANDS.values()]
