@@ -60,11 +60,12 @@ class Gateway:
     async def settled(self):
         """Wait until no message, file or reply is waiting."""
 
+        queues = ("inbox", "outbox:telegram", "downloads:telegram")
+        sets = [self.database.key(state, q) for q in queues for state in ("ready", "leased")]
+
         async def is_empty():
-            async with self.database.redis.pipeline() as atomically:
-                for queue in ("inbox", "outbox:telegram", "downloads:telegram"):
-                    atomically.exists(*(self.database.key(s, queue) for s in ("ready", "leased")))
-                return not any(await atomically.execute())
+            # One command, since a full Redis 7.0 refuses even a transaction that only reads.
+            return not await self.database.redis.exists(*sets)
 
         await eventually(is_empty)
 
