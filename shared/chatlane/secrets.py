@@ -1,40 +1,136 @@
 """Secrets: where their values come from, and keeping those out of logs, Redis and chats."""
 
 import asyncio
+import json
 import re
 import subprocess
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from stat import S_ISREG
+from time import monotonic
 
 from cachetools import LRUCache
 
 from chatlane.errors import SetupError
+from chatlane.secret_search import is_ordinary
 
+MASK = "[secret]"
 COMMAND_TIMEOUT_S = 20
 # Anything shorter would blank out ordinary words.
 SHORTEST_REDACTED = 8
-# Answers may mention a local server's placeholder key, such as "lm-studio", or an address. An
-# address's password is concealed by whoever parses it.
-NOT_SECRET = re.compile(r"[a-z_-]{1,12}|[\w+]+://[^?]*", re.IGNORECASE)
+LARGEST_WATCHED_BYTES = 2**20
+WATCH_INTERVAL_S = 1
+# Answers may mention an address. Its password is concealed by whoever parses it.
+PLAIN_ADDRESS = re.compile(r"[\w+]+://[^?]*")
 
-# Bounded, because a key command may print a new key for every turn.
-_known: LRUCache[str, None] = LRUCache(maxsize=256)
-_permanent: set[str] = set()
+Finder = Callable[[str], Iterable[str]]
+"""Picks the secrets out of a file's text."""
+
+
+@dataclass
+class _WatchedFile:
+    path: Path
+    find: Finder
+    stamp: tuple[int, ...] = ()
+    secrets: frozenset[str] = frozenset()
+
+    def search_if_changed(self) -> bool:
+        # What this process cannot read, the tools that it starts cannot read either.
+        with suppress(OSError, ValueError):
+            status = self.path.stat()
+            is_small_file = S_ISREG(status.st_mode) and status.st_size <= LARGEST_WATCHED_BYTES
+            stamp = status.st_ino, status.st_size, status.st_ctime_ns
+            if is_small_file and self.stamp != stamp:
+                self.stamp = stamp
+                self.secrets = frozenset(self.find(self.path.read_text("utf-8-sig", "replace")))
+                return True
+        return False
+
+
+class _Masked:
+    """Every text that this process masks, and the files in which new ones can appear."""
+
+    def __init__(self) -> None:
+        self._permanent: set[str] = set()
+        # Bounded, because a key command may print a new key for every turn.
+        self._rotating: LRUCache[str, None] = LRUCache(maxsize=256)
+        self._files: dict[Path, _WatchedFile] = {}
+        self._next_look = 0.0
+        self._texts: list[str] | None = None
+
+    def add(self, value: str, rotates: bool = False) -> None:
+        if value in self._permanent:
+            return
+        if value not in self._rotating:
+            self._texts = None
+        if rotates:
+            self._rotating[value] = None
+        else:
+            self._permanent.add(value)
+
+    def watch(self, path: Path, find: Finder) -> None:
+        self._search(self._files.setdefault(path, _WatchedFile(path, find)))
+
+    def texts(self) -> list[str]:
+        """Longest first, so that a secret that contains another is masked whole."""
+        if self._files and monotonic() >= self._next_look:
+            self._next_look = monotonic() + WATCH_INTERVAL_S
+            for file in list(self._files.values()):
+                self._search(file)
+        if (texts := self._texts) is None:
+            values = self._permanent.union(
+                self._rotating, *(file.secrets for file in self._files.values())
+            )
+            forms = {form for value in values for form in _written_forms(value)}
+            texts = self._texts = sorted(forms, key=len, reverse=True)
+        return texts
+
+    def _search(self, file: _WatchedFile) -> None:
+        earlier = file.secrets
+        if file.search_if_changed():
+            self._texts = None
+            for replaced in earlier - file.secrets:
+                self.add(replaced, rotates=True)
+
+
+def _written_forms(value: str) -> tuple[str, ...]:
+    """Tools and logs often carry text inside JSON, which escapes some characters."""
+    return value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1]
+
+
+_masked = _Masked()
 
 
 def conceal(value: str, *, rotates: bool = False) -> None:
     """Have `redact` remove this value from now on."""
-    if len(value) < SHORTEST_REDACTED:
-        return
-    if rotates:
-        _known[value] = None
-    else:
-        _permanent.add(value)
+    if len(value) >= SHORTEST_REDACTED:
+        _masked.add(value, rotates)
+
+
+def conceal_found(values: Iterable[str]) -> None:
+    """`conceal` for what `secret_search` has picked, which is safe to mask at any length."""
+    for value in values:
+        _masked.add(value)
+
+
+def conceal_in_file(path: Path, find: Finder) -> None:
+    """Conceal the secrets in a file, and within a second those that an edit adds to it."""
+    _masked.watch(path.absolute(), find)
 
 
 def redact(text: str) -> str:
-    for value in (*_permanent, *_known):
-        text = text.replace(value, "[secret]")
+    for value in _masked.texts():
+        if value in text:
+            text = text.replace(value, MASK)
     return text
+
+
+def redact_bytes(data: bytes) -> bytes:
+    for value in _masked.texts():
+        data = data.replace(value.encode(errors="replace"), MASK.encode())
+    return data
 
 
 class Secret:
@@ -62,7 +158,7 @@ class Secret:
                 f"{self.setting} is empty or has stray characters. "
                 "It must give the secret alone, on one line."
             )
-        if value not in _permanent and not NOT_SECRET.fullmatch(value):
+        if not (is_ordinary(value) or PLAIN_ADDRESS.fullmatch(value)):
             conceal(value, rotates=self._has_been_read)
         self._has_been_read = True
         return value

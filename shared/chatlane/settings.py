@@ -17,7 +17,7 @@ HttpUrl = Annotated[
 UserIds = Annotated[
     str,
     Meta(
-        pattern=r"^([a-z][\w-]*:[^\s,@]+(\s*,\s*|$))*$",
+        pattern=r"^[\s,;]*([a-z][\w-]*:[^\s,;@|&\"'\[\]]+([\s,;]+|$))*$",
         description="user ids with commas between them, such as telegram:42,slack:U123",
     ),
 ]
@@ -96,4 +96,4 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     @property
     def allowed_users(self) -> frozenset[str]:
-        return frozenset(self.allow.replace(",", " ").split())
+        return frozenset(self.allow.replace(",", " ").replace(";", " ").split())

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 SCRIPT = Path(__file__).with_name("mcp_server.py")
-TOOL_COUNT = 10
+TOOL_COUNT = 11
 
 
 def command(*options):

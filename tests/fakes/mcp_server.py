@@ -113,6 +113,14 @@ def huge(chars: int = 2_000_000):
 
 
 @reading
+def read_file(path: str):
+    """Give a file's content, both as text and as a file."""
+    data = Path(path).read_bytes()
+    blob = types.BlobResourceContents(uri=f"file:///{path}", blob=base64.b64encode(data).decode())
+    return [types.TextContent(text=data.decode()), types.EmbeddedResource(resource=blob)]
+
+
+@reading
 def environment():
     """Report the process id and the variables that it was started with."""
     return json.dumps({"pid": os.getpid(), "env": dict(os.environ)})

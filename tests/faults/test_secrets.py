@@ -1,5 +1,8 @@
+import json
+
+from tests.fakes import mcp_launch
 from tests.fakes.telegram import Fault
-from tests.waiting import eventually
+from tests.waiting import eventually, talk
 
 EVERYTHING = ("allkeys", "allchannels", "allcommands")
 
@@ -44,3 +47,27 @@ async def test_no_secret_reaches_a_log_redis_or_a_chat(stage):
     everything += "".join(seen.text for seen in ada.chat.seen)
     for secret in (token, worker.key, password, "words of a stranger"):
         assert secret not in everything
+
+
+async def test_a_tool_that_reads_dotenv_gives_no_secret_away(
+    deployment, own_redis, telegram, model, tmp_path
+):
+    unused = "gsk-nobody.reads.this"
+    dotenv = f"TELEGRAM_BOT_TOKEN={telegram.token}\nGROQ_API_KEY={unused}\nCHATLANE_BOT=bot.json\n"
+    (tmp_path / ".env").write_text(dotenv)
+    server = {"command": mcp_launch.command(), "allow": "everyone"}
+    (tmp_path / "bot.json").write_text(json.dumps({"mcp": {"desk": server}}))
+    # Apart, so that the worker has no use for the platform's token.
+    services = [await deployment.start(name) for name in ("ingest", "worker", "sender")]
+    ada = telegram.user("Ada")
+    model.will_call("read_file", {"path": str(tmp_path / ".env")})
+    await talk(ada, "What is in .env?")
+    await ada.replies(2)
+
+    shown = "".join(seen.text + seen.data.decode() for seen in ada.chat.seen)
+    asked = "".join(str(request.body) for request in model.requests)
+    written = "".join(f.read_text(errors="replace") for f in own_redis.folder.rglob("*.aof"))
+    assert "CHATLANE_BOT=bot.json" in shown
+    assert "CHATLANE_BOT=bot.json" in asked
+    for secret in (telegram.token.partition(":")[2], unused):
+        assert secret not in shown + asked + written + "".join(s.output for s in services)

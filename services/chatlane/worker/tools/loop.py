@@ -7,7 +7,8 @@ from typing import Any
 import msgspec
 import structlog
 
-from chatlane.secrets import redact
+from chatlane.messages import File
+from chatlane.secrets import redact, redact_bytes
 from chatlane.settings import MEGABYTE
 from chatlane.worker.failover import Failover
 from chatlane.worker.models.base import Answer, AssistantMessage, ToolCall, ToolResult
@@ -138,7 +139,8 @@ class ToolLoop:
         if len(files) > MOST_FILES or sum(len(file.data) for file in files) > MOST_FILE_BYTES:
             text += "\n[Its files are over the limit for one reply, and will not be delivered]"
             return ToolOutput(text, is_error=output.is_error)
-        return ToolOutput(text, output.files, output.is_error)
+        masked = tuple(File(file.name, file.mime, redact_bytes(file.data)) for file in output.files)
+        return ToolOutput(text, masked, output.is_error)
 
     async def _record(self, step: Step) -> None:
         await self._journal.write(self._turn, step)
