@@ -175,3 +175,9 @@ def test_a_missing_body_is_picked_up_when_it_arrives(write):
     write("Be late.", "persona.md")
 
     assert prompt(file.current()).endswith("Be late.")
+
+
+@pytest.mark.parametrize("id", ["builtin.summary", "builtin.remember", "mcp.desk.add"])
+def test_an_id_that_a_worker_would_add_itself_is_refused(write, id):
+    bot = {"components": [component(id)], "mcp": {"desk": {"command": ["desk"]}}}
+    assert "Give it another id" in refusal(write(json.dumps(bot), "bot.json"))

@@ -47,15 +47,28 @@ def load_bot(path: Path | None, read: Reader = read_text) -> Bot:
         for name in as_table(sections.get("mcp", {}), "mcp"):
             if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name):
                 raise PlanError(f"MCP server {name!r}: name it with letters, digits, _ and -.")
-        return Bot(
+        bot = Bot(
             [_with_body(entry, n, path.parent, read) for n, entry in enumerate(components, 1)],
             topics=as_table(sections.get("topics", {}), "topics"),
             mcp=sections.get("mcp"),
             conversation=sections.get("conversation"),
             builtin=as_table(sections.get("builtin", {}), "builtin"),
         )
+        _refuse_reserved_ids(bot)
+        return bot
     except PlanError as error:
         raise SetupError(f"{path}: {error}") from None
+
+
+def _refuse_reserved_ids(bot: Bot) -> None:
+    """A worker adds components of its own to the bot, and two cannot share an id."""
+    for prefix in ("builtin.", *(f"mcp.{server}." for server in bot.mcp)):
+        for id in bot.components:
+            if id.startswith(prefix):
+                raise PlanError(
+                    f"component {id!r}: ids that start with {prefix!r} are chatlane's own. "
+                    "Give it another id."
+                )
 
 
 def _sections(path: Path, read: Reader) -> dict[str, Any]:
