@@ -27,13 +27,26 @@ def create_client(url: str) -> Redis:
         parts = urlsplit(url)
         conceal(unquote(parts.password or ""))
         is_sentinel = parts.scheme == "redis+sentinel"
-        client: Redis = _through_sentinel(url) if is_sentinel else Redis.from_url(url, **OPTIONS)
+        client = _through_sentinel(url) if is_sentinel else _direct(url)
     except ValueError:
         raise SetupError(
             "REDIS_URL is not a Redis address. Write it as redis://HOST:6379/0, rediss://..., "
             "unix:///PATH or redis+sentinel://HOST:26379,HOST:26379/SERVICE."
         ) from None
     _add_timeouts(client)
+    return client
+
+
+def _direct(url: str) -> Redis:
+    parts, options = urlsplit(url), dict(OPTIONS)
+    if parts.scheme == "rediss" and dict(parse_qsl(parts.query)).get("ssl_cert_reqs") != "none":
+        # By default, redis-py accepts a trusted certificate that was issued to any host.
+        options["ssl_check_hostname"] = True
+    client: Redis = Redis.from_url(url, **options)
+    try:
+        client.connection_pool.make_connection()  # type: ignore[no-untyped-call]
+    except (TypeError, exceptions.RedisError) as error:
+        raise SetupError(f"REDIS_URL has a wrong option ({error}). Correct or remove it.") from None
     return client
 
 

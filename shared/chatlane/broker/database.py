@@ -15,6 +15,7 @@ from chatlane.broker.client import create_client
 from chatlane.broker.keys import FORMAT_VERSION
 from chatlane.broker.scripts import Result, Script, encode_arguments, present
 from chatlane.errors import SetupError
+from chatlane.redis_requirements import check_server
 
 T = TypeVar("T")
 log = structlog.get_logger()
@@ -49,7 +50,7 @@ class Database:
     @classmethod
     @asynccontextmanager
     async def open(cls, url: str, prefix: str) -> AsyncIterator[Self]:
-        """Connect, and check that this version can read what is stored."""
+        """Connect, and check that the server will do and that its data can be read."""
         database = cls(create_client(url), prefix)
         try:
             await database.check()
@@ -98,7 +99,7 @@ class Database:
         await asyncio.sleep(RETRY_PAUSE_S)
 
     async def check(self) -> None:
-        """Refuse data of a newer format, and mark an empty database with this one."""
+        """Refuse an unfit server or a newer format, and mark an empty database with this one."""
         meta = self.key("meta")
         try:
             async for attempt in tenacity.AsyncRetrying(
@@ -109,9 +110,9 @@ class Database:
                 reraise=True,
             ):
                 with attempt:
-                    stored = await self.redis.hget(meta, "format")
+                    stored = await self._stored_format()
         except exceptions.BusyLoadingError:
-            stored = await self.patiently(lambda: self.redis.hget(meta, "format"))
+            stored = await self.patiently(self._stored_format)
         except exceptions.RedisError as error:
             raise SetupError(
                 f"Cannot use Redis ({str(error).rstrip('.')}). "
@@ -124,3 +125,8 @@ class Database:
                 f"Redis holds data in format {int(stored)}, and this chatlane reads up to "
                 f"{FORMAT_VERSION}. Nothing was changed. Upgrade chatlane."
             )
+
+    async def _stored_format(self) -> bytes | None:
+        await check_server(self.redis, self.prefix)
+        stored: bytes | None = await self.redis.hget(self.key("meta"), "format")
+        return stored

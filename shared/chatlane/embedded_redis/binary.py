@@ -4,27 +4,43 @@ import re
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from chatlane.embedded_redis import conda_forge
 from chatlane.errors import SetupError
+from chatlane.redis_requirements import OLDEST_VERSION, release
 
-OLDEST_VERSION = "6.2"
+
+class Maker(NamedTuple):
+    """The program that wrote the data. Another make, or an older release, may not read it."""
+
+    name: str
+    version: str
+    has_own_format: bool
+    """True from Valkey 9, whose files no Redis reads."""
 
 
 def server_binary(data_dir: Path) -> Path:
-    """A Redis or Valkey from PATH, else a copy that is installed into `data_dir` once."""
+    """A Redis or Valkey from PATH that can read the data, else a copy that is installed once."""
     prefix = data_dir.absolute() / "redis-server"
     own_copy = prefix / "bin" / "redis-server"
-    # Our copy goes first: an older Redis that appears on PATH later cannot read its files.
-    if prefix.exists():
+    maker = _maker_of(data_dir / "redis")
+    needs_valkey = maker and maker.has_own_format
+    if prefix.exists() and not needs_valkey:
         return own_copy
 
     cause = "Neither redis-server nor valkey-server is on PATH"
     for program in filter(None, map(shutil.which, ("redis-server", "valkey-server"))):
-        if (flaw := _flaw(program)) is None:
+        if (flaw := _flaw(program, maker)) is None:
             return Path(program).absolute()
         cause = f"{program} {flaw}"
+    if maker and needs_valkey:
+        raise SetupError(
+            f"{cause}. Only Valkey reads the data in {data_dir}. "
+            f"Put valkey-server {maker.version} or newer on PATH."
+        )
 
     print(f"{cause}. Installing conda-forge's Redis into {prefix} (25 MB, once).", file=sys.stderr)
     try:
@@ -38,7 +54,17 @@ def server_binary(data_dir: Path) -> Path:
     return own_copy
 
 
-def _flaw(program: str) -> str | None:
+def _maker_of(folder: Path) -> Maker | None:
+    """Read from the start of the snapshot that the append-only file builds on."""
+    for snapshot in folder.glob("appendonlydir/*.base.rdb"):
+        with suppress(FileNotFoundError), snapshot.open("rb") as file:  # A rewrite replaces it.
+            start = file.read(64).decode("latin-1")
+            if found := re.search(r"(redis|valkey)-ver.(\d+\.\d+)", start, re.DOTALL):
+                return Maker(found[1].title(), found[2], start.startswith("VALKEY"))
+    return None
+
+
+def _flaw(program: str, maker: Maker | None) -> str | None:
     try:
         banner = subprocess.check_output(
             [program, "--version"], stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL, timeout=30
@@ -47,10 +73,10 @@ def _flaw(program: str) -> str | None:
         return "does not run"
     if not (found := re.search(r"\bv=(\d+(?:\.\d+)+)", banner.decode(errors="replace"))):
         return "does not report a Redis version"
-    if _numbers(found[1]) < _numbers(OLDEST_VERSION):
+    if release(found[1]) < release(OLDEST_VERSION):
         return f"is version {found[1]}, but chatlane needs {OLDEST_VERSION} or newer"
+    # Some systems install Valkey under the name redis-server.
+    name = "Redis" if banner.startswith(b"Redis") else "Valkey"
+    if maker and (name != maker.name or release(found[1]) < release(maker.version)):
+        return f"is {name} {found[1]}, but the data is from {maker.name} {maker.version}"
     return None
-
-
-def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]

@@ -53,7 +53,8 @@ async def read_chat(database: Database, channel: str) -> Chat:
     if not (platform and rest and channel.isprintable()):
         raise OperationError(f"{channel!r} is not a chat's id. Write it as in telegram:42.")
     overview = await read_overview(database, channel=channel)
-    async with database.redis.pipeline() as together:
+    # Not a transaction, which a full Redis 7.0 would refuse.
+    async with database.redis.pipeline(transaction=False) as together:
         together.lrange(database.key("timeline", channel), 0, -1)
         together.xrange(database.key("inbox", channel), count=QUEUED_SHOWN)
         events, queued = await together.execute()

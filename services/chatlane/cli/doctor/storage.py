@@ -7,20 +7,13 @@ from redis.exceptions import ResponseError
 from chatlane.adapter import Finding
 from chatlane.broker.database import Database
 
-OLDEST = (6, 2)
 NEARLY_FULL = 0.7
 """Draining a backlog can take a third more memory than holding it."""
 
 
 async def check_redis(database: Database) -> AsyncIterator[Finding]:
     info = await database.redis.info()
-    version = str(info["redis_version"])
-    if tuple(map(int, version.split(".")[:2])) < OLDEST:
-        yield Finding("failure", f"Redis {version} is too old. Point REDIS_URL at 6.2 or newer.")
-    else:
-        yield Finding("ok", f"Redis {version} answers.")
-    if info.get("cluster_enabled"):
-        yield Finding("failure", "Cluster is not supported. Point REDIS_URL at a single primary.")
+    yield Finding("ok", f"Redis {info['redis_version']} answers.")
     if info["role"] != "master":
         yield Finding("failure", "This is a replica. Point REDIS_URL at the primary.")
     if (policy := info["maxmemory_policy"]) != "noeviction":
