@@ -1,9 +1,17 @@
 """An author's own topics."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
-from chatlane.planner import Bot
+from chatlane.botfile import load_bot
+from chatlane.planner import Bot, Topic
+from chatlane.planner.topics import TopicMatcher
 from tests.planner.builders import component
+
+FAQ = Path(__file__).parents[2] / "examples/bots/faq/bot.toml"
 
 
 def matches(text, place=None, **topic):
@@ -53,7 +61,7 @@ def test_a_cue_is_found_as_people_write_it(cue, text):
     ],
 )
 def test_a_cue_is_not_found_in_unrelated_words(cue, text):
-    assert not matches(text, cues=[cue])
+    assert not TopicMatcher({"t": Topic(cues=(cue,))}).by_cue(text)
 
 
 @pytest.mark.parametrize(
@@ -81,3 +89,38 @@ def test_a_question_before_or_after_a_long_paste_is_found():
 
     assert matches(f"Is this invoice right? {paste}", cues=["invoice"])
     assert matches(f"{paste} Is this invoice right?", cues=["invoice"])
+
+
+@pytest.mark.parametrize(
+    ("text", "topics"),
+    [
+        ("I was billed two times", ("billing",)),
+        ("how much is postage?", ("delivery",)),
+        ("the cup is cracked", ("returns",)),
+        ("my parcel is late and I was billed twice", ("billing", "delivery")),
+        ("who painted the Mona Lisa?", ()),
+    ],
+)
+def test_the_faq_bot_finds_topics_by_meaning(text, topics):
+    assert load_bot(FAQ).plan_turn(text).topics == topics
+
+
+def test_a_cue_matches_however_many_topics_fit_better():
+    topics = {f"late{n}": {"examples": ["my parcel is very late"]} for n in range(30)}
+    bot = Bot([component("sheet", "scaffold")], topics=topics | {"vat": {"cues": ["VAT"]}})
+
+    assert "vat" in bot.plan_turn("my parcel is very late, and the VAT is wrong").topics
+
+
+def test_a_greeting_loads_no_model():
+    script = f"""
+import sys
+from pathlib import Path
+from chatlane.botfile import load_bot
+bot = load_bot(Path({str(FAQ)!r}))
+bot.plan_turn("hello"), bot.plan_turn("thanks!", is_group=True)
+print("numpy" in sys.modules, end=" ")
+bot.plan_turn("how much is postage?")
+print("numpy" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False True\n"

@@ -1,4 +1,4 @@
-"""Chooses the context that each message needs. Deterministic; no model, no Redis, no network."""
+"""Chooses the context that each message needs. Deterministic; no Redis and no network."""
 
 from chatlane.planner.bot import Bot
 from chatlane.planner.core import plan

@@ -116,7 +116,7 @@ class Bot:
         plan = self._cached_plan(
             family,
             families,
-            self._matcher.match(text) if self._matcher else _NOTHING,
+            self._find_topics(text, None if signals else family),
             frozenset(active),
             tools,
             # Budgets that cannot bind share one cached plan.
@@ -146,6 +146,14 @@ class Bot:
     def warnings(self) -> tuple[str, ...]:
         """What is allowed, but probably not what the author meant."""
         return tuple(self._find_warnings())
+
+    def _find_topics(self, text: str, routed: str | None) -> frozenset[str]:
+        if not self._matcher:
+            return _NOTHING
+        by_cue = self._matcher.by_cue(text)
+        if (routed or route(text).family) == "simple_greeting":
+            return by_cue  # A greeting has no subject, so the embedding need not be loaded.
+        return by_cue.union(self._matcher.ranker.find(text))
 
     def _plan(
         self,

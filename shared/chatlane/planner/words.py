@@ -23,6 +23,8 @@ _UNSPACED = re.compile(
 _WORD = re.compile(
     "[\\w\u0900-\u0963\u0966-\u0dff]+[+#]*|[\u20a0-\u20bf$£¥\u2600-\u27bf\U0001f300-\U0001faff]"
 )
+_ASCII_WORD = re.compile(r"[a-z0-9]+[+#]*|\$")  # The same, and several times as fast.
+_IDEOGRAPH = re.compile("[\u3400-\u9fff]")
 _GRAMMAR = re.compile(f"[\u3041-\u309f{STOP_CHARACTERS}]+")
 
 
@@ -34,11 +36,21 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", plain).replace("ı", "i")
 
 
-_STOP_WORDS = frozenset(fold(STOP_WORDS).split())
+STOP_LISTS = {language: frozenset(fold(words).split()) for language, words in STOP_WORDS.items()}
+_STOP_WORDS = frozenset[str]().union(*STOP_LISTS.values())
 
 
-def _split(text: str) -> tuple[list[str], list[str]]:
+def clip(text: str, limit: int) -> str:
+    """People say what they want at the start or the end of a long message."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit * 3 // 5]} {text[-limit * 2 // 5 :]}"
+
+
+def split(text: str) -> tuple[list[str], list[str]]:
     """The text's words, and its runs of unspaced script."""
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower()), []
     pieces = _UNSPACED.split(fold(text))
     return _WORD.findall(" ".join(pieces[::2]).replace("_", " ")), pieces[1::2]
 
@@ -48,19 +60,26 @@ def _pairs(run: str) -> list[str]:
 
 
 def all_terms(phrase: str) -> frozenset[str]:
-    words, runs = _split(phrase)
+    words, runs = split(phrase)
     # Japanese inflects in trailing hiragana, so 支払い should find 支払う.
     stems = [re.sub("(?<=[\u30a0-\u9fff]{2})[\u3041-\u309f]+$", "", run) for run in runs]
     return frozenset(words).union(*map(_pairs, stems))
 
 
-def content_terms(phrase: str) -> frozenset[str]:
-    """The terms that say what a phrase is about."""
-    words, runs = _split(phrase)
-    pieces = [piece for run in runs for piece in _GRAMMAR.split(run) if len(piece) > 1]
-    return frozenset(w for w in words if len(w) > 1 and w not in _STOP_WORDS).union(
-        *map(_pairs, pieces)
-    )
+def unspaced_terms(runs: Iterable[str]) -> list[str]:
+    """Short runs of characters stand in for words. One Chinese character can be a word too."""
+    terms = []
+    for piece in (piece for run in runs for piece in _GRAMMAR.split(run) if piece):
+        size = 3 if piece < "\u3000" else 2  # Thai and its neighbours spell with letters.
+        terms += [piece[at : at + size] for at in range(len(piece) - size + 1)]
+        terms += _IDEOGRAPH.findall(piece)
+    return terms
+
+
+def is_all_grammar(phrase: str) -> bool:
+    """Whether no word of the phrase names a subject, as in "who are you?"."""
+    words, runs = split(phrase)
+    return _STOP_WORDS.issuperset(words) and not unspaced_terms(runs)
 
 
 class Vocabulary:
@@ -78,7 +97,7 @@ class Vocabulary:
         self._resembling = lru_cache(maxsize=8192)(self._look_up)
 
     def find(self, text: str) -> set[str]:
-        words, runs = _split(text)
+        words, runs = split(text)
         found: set[str] = set()
         for word in set(words):
             found.update(self._resembling(word[:LONGEST_WORD]))

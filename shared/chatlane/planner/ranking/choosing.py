@@ -1,0 +1,61 @@
+"""From scores to the few texts worth sending."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from chatlane.planner.ranking.embedding import Floats
+
+RECALL_FLOOR = 0.35
+_NEIGHBOURS = 3
+
+
+class Hit(NamedTuple):
+    position: int
+    """The text's place in its index."""
+    score: float
+
+
+def best(scores: Floats, *, floor: float, margin: float = np.inf, limit: int) -> list[Hit]:
+    """The texts that reach `floor` and are within `margin` of the best one, best first.
+
+    So a clear winner comes alone, a close call brings its rivals, and a poor fit brings nothing.
+    """
+    passing = np.flatnonzero(scores >= max(floor, scores.max(initial=floor) - margin))
+    if len(passing) > limit:
+        passing = passing[np.argpartition(-scores[passing], limit)[:limit]]
+    hits = map(Hit, passing.tolist(), scores[passing].tolist())
+    return sorted(hits, key=lambda hit: (-hit.score, hit.position))
+
+
+def within_budget(hits: Iterable[Hit], cost: Callable[[int], int], budget: int) -> list[Hit]:
+    """Take hits in order, passing over any whose `cost(position)` is more than is left."""
+    taken = []
+    for hit in hits:
+        if (price := cost(hit.position)) <= budget:
+            budget -= price
+            taken.append(hit)
+    return taken
+
+
+def recall(scores: Floats, *, floor: float = RECALL_FLOOR, limit: int = 40) -> list[Hit]:
+    """The old turns that a message needs, best first, from the scores of a chat's turns.
+
+        index.add(encode(f"{question}\\n{answer}"))  # One text for each turn, in order.
+        scores = index.scores(Query(message))[:turns_not_in_the_prompt]
+        hits = within_budget(recall(scores), tokens_of_turn, 1500)
+
+    Nothing is recalled unless one turn reaches `floor`. Then each turn gains half the score of
+    the best one near it, since what was asked about is often said a little before or after.
+    Give the query a `before` only for a message that leans on it: the turn before always fits
+    its own neighbours, so every message would recall something.
+    """
+    if scores.max(initial=-np.inf) < floor:
+        return []
+    nearby = np.zeros_like(scores)
+    for distance in range(1, _NEIGHBOURS + 1):
+        np.maximum(nearby[distance:], scores[:-distance], out=nearby[distance:])
+        np.maximum(nearby[:-distance], scores[distance:], out=nearby[:-distance])
+    nearby /= 2
+    return best(scores + nearby, floor=floor / 2, limit=limit)

@@ -1,0 +1,42 @@
+"""WordLlama's static embedding: a word's meaning is the sum of its tokens' vectors."""
+
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import distribution
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import CompiledTokenizer, Tokenizer
+
+DIMENSIONS = 256
+_TOKENS = 32_000
+
+Floats = NDArray[np.float32]
+
+
+def token_ids(word: str) -> tuple[int, ...]:
+    return tuple(_tokenizer().encode(word, add_special_tokens=False).ids)
+
+
+def token_vectors(ids: Sequence[int]) -> Floats:
+    """One row for each token. The longer a vector, the more its token says."""
+    return _weights().take(ids, axis=0).astype(np.float32)
+
+
+def _file(name: str) -> Path:
+    # Importing wordllama would configure logging and load pydantic and requests.
+    return Path(str(distribution("wordllama").locate_file(f"wordllama/{name}")))
+
+
+@cache
+def _tokenizer() -> CompiledTokenizer:
+    return Tokenizer.from_file(str(_file("tokenizers/l2_supercat_tokenizer_config.json"))).compile()
+
+
+@cache
+def _weights() -> NDArray[np.float16]:
+    """Mapped rather than read, so that a machine's workers share one copy."""
+    file = np.memmap(_file("weights/l2_supercat_256.safetensors"), mode="r")
+    # A safetensors file is a header and then its tensors, and this one holds a single tensor.
+    return np.asarray(file[-2 * _TOKENS * DIMENSIONS :]).view("<f2").reshape(_TOKENS, DIMENSIONS)

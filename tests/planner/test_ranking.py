@@ -1,0 +1,90 @@
+"""The ranker: which few of many texts a message needs."""
+
+import tomllib
+from hashlib import sha256
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from chatlane.planner.ranking import ENCODING, Index, Query, best, encode, recall, within_budget
+
+LANGUAGES = tomllib.loads((Path(__file__).parent / "data/languages.toml").read_text("utf-8"))
+SHOP = LANGUAGES["english"]["texts"]
+
+
+def find(texts, message, before=""):
+    scores = Index(map(encode, texts)).scores(Query(message, before))
+    return [hit.position for hit in best(scores, floor=0.18, limit=3)]
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_question_finds_its_answer_and_an_unrelated_one_finds_nothing(language):
+    texts, questions, unrelated = LANGUAGES[language].values()
+
+    assert [find(texts, question)[:1] for question in questions] == [[0], [1], [2], [3]]
+    assert [find(texts, question) for question in unrelated] == [[], []]
+
+
+def test_a_code_is_told_from_its_lookalikes():
+    assert find([f"Error E{n}: see the manual." for n in range(10, 40)], "I get e21")[0] == 11
+
+
+def test_a_follow_up_finds_what_the_turn_before_was_about():
+    assert find(SHOP, "and to Norway?", before="What does shipping cost? Five euros.")[0] == 0
+
+
+def test_a_new_subject_outranks_an_answer_that_quoted_a_text():
+    assert find(SHOP, "I forgot my password", before=SHOP[0])[:2] == [2, 0]
+
+
+@given(st.lists(st.text(st.characters(), max_size=40), max_size=5), st.text(max_size=40))
+@settings(deadline=None, max_examples=60)
+def test_an_index_grown_text_by_text_scores_like_one_built_at_once(texts, message):
+    encoded = [encode(text) for text in [*SHOP, *texts, message]]
+    grown = Index()
+    for one in encoded:
+        grown.add(one)
+    query = Query(f"{message} shipping", before=message)
+
+    assert np.isfinite(grown.scores(query)).all()
+    assert grown.scores(query) == pytest.approx(Index(encoded).scores(query), abs=1e-5)
+
+
+def test_nothing_is_found_in_nothing_or_for_nothing():
+    assert find([], "postage") == find(["", "?"], "postage") == find(SHOP, "") == []
+    assert recall(Index().scores(Query("postage"))) == []
+
+
+def test_the_stored_form_changes_only_with_its_version():
+    encoded = encode("Shipping costs five euros. Доставка 运费")
+    terms = encoded[257:]  # The vector's last digit may differ between processors.
+
+    assert (ENCODING, sha256(terms).hexdigest()[:8]) == (1, "188db00f")
+    for unreadable in (b"\0" + encoded[1:], encoded[:-1], b""):
+        with pytest.raises(ValueError, match="Encode it again"):
+            Index([unreadable])
+
+
+def test_a_clear_winner_comes_alone_and_a_budget_passes_over_what_is_too_big():
+    scores = np.array([0.5, 0.9, 0.1, 0.8, 0.7], np.float32)
+    hits = best(scores, floor=0.2, limit=3)
+
+    assert [hit.position for hit in best(scores, floor=0.2, margin=0.05, limit=3)] == [1]
+    assert [hit.position for hit in hits] == [1, 3, 4]
+    assert [hit.position for hit in within_budget(hits, [0, 5, 0, 9, 2].__getitem__, 8)] == [1, 4]
+
+
+def test_recall_brings_back_an_old_turn_with_the_one_that_follows_it():
+    turns = ["Any good films on tonight?\nTry the new thriller."] * 30
+    turns[7:9] = ["We adopted a puppy!\nLovely, what is she called?", "Biscuit.\nThat suits her."]
+    index = Index(map(encode, turns))
+
+    found = [hit.position for hit in recall(index.scores(Query("what is my puppy called?")))]
+
+    assert found[0] == 7
+    assert 8 in found
+    assert 20 not in found
+    assert recall(index.scores(Query("convert five miles to kilometres"))) == []
