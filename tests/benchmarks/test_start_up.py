@@ -23,6 +23,6 @@ def test_help_describes_every_command_without_importing_any():
 
 
 def test_a_documents_process_does_not_load_the_worker():
-    code = "import sys, chatlane.worker.reading.extraction; print(*sys.modules)"
+    code = "import sys, chatlane.documents.process; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"asyncio", "chatlane.settings"}.intersection(loaded)

@@ -2,18 +2,49 @@
 
 import io
 import zipfile
+from pathlib import Path
 
 import docx
+from PIL import Image
 from pypdf import PdfWriter
-from pypdf.generic import DictionaryObject, NameObject, StreamObject, TextStringObject
+from pypdf.generic import (
+    ArrayObject,
+    DictionaryObject,
+    NameObject,
+    RectangleObject,
+    StreamObject,
+    TextStringObject,
+)
 
-JPEG = b"\xff\xd8\xff\xe0\0\x10JFIF\0" + bytes(64)
+FILES = Path(__file__).with_name("files")
 OGG = b"OggS\0\2" + bytes(22) + b"OpusHead" + bytes(64)
 
 
-def saved(save):
-    save(buffer := io.BytesIO())
+def saved(save, *args, **options):
+    save(buffer := io.BytesIO(), *args, **options)
     return buffer.getvalue()
+
+
+JPEG = saved(Image.new("RGB", (8, 8)).save, "JPEG")
+
+
+def photo(size=(300, 200)):
+    """Blue, with a red top left quarter."""
+    image = Image.new("RGB", size, "blue")
+    image.paste("red", (0, 0, size[0] // 2, size[1] // 2))
+    return image
+
+
+def scan(pages):
+    return saved(photo().save, "PDF", save_all=True, append_images=[photo()] * (pages - 1))
+
+
+def slow_pdf():
+    """Each page draws the same long content, so the file stays small."""
+    writer = PdfWriter(io.BytesIO(pdf("Hello", drawing=b"q Q " * 1_000_000)))
+    for _ in range(500):
+        writer.add_page(writer.pages[0])
+    return saved(writer.write)
 
 
 def pdf(*pages, password=None, field=None, drawing=b""):
@@ -28,7 +59,10 @@ def pdf(*pages, password=None, field=None, drawing=b""):
         page.replace_contents(content.flate_encode())
     if field:
         name, value = map(TextStringObject, field)
-        writer.add_annotation(0, _names(Subtype="/Widget", FT="/Tx", T=name, V=value))
+        box = RectangleObject((50, 50, 200, 70))
+        widget = _names(Subtype="/Widget", FT="/Tx", T=name, V=value, Rect=box)
+        fields = ArrayObject([writer.add_annotation(0, widget).indirect_reference])
+        writer.root_object[NameObject("/AcroForm")] = _names(Fields=fields)
     if password is not None:
         writer.encrypt(password, "owner", algorithm="AES-256")
     return saved(writer.write)
@@ -47,12 +81,13 @@ def word(*paragraphs):
     return saved(document.save)
 
 
-def word_of(body):
+def word_of(body, root=b"<w:document"):
     """A Word file with this XML as its body."""
     original, buffer = zipfile.ZipFile(io.BytesIO(word())), io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name in original.namelist():
-            archive.writestr(name, original.read(name).replace(b"<w:body>", b"<w:body>" + body))
+            xml = original.read(name).replace(b"<w:document ", root + b" ")
+            archive.writestr(name, xml.replace(b"<w:body>", b"<w:body>" + body))
     return buffer.getvalue()
 
 

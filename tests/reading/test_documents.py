@@ -1,43 +1,77 @@
-import asyncio
+"""What each format is read as. The readers run in this process, which is far quicker."""
+
+import gzip
+import io
+import plistlib
 import random
-import sys
+from email.message import EmailMessage
 
 import docx
-import psutil
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from PIL import Image
 
-from chatlane.environment import Environment
-from chatlane.messages import Attachment
-from chatlane.settings import Settings
-from chatlane.worker.models.base import Image
-from chatlane.worker.reading import Reader, UnreadableError
-from tests.reading.samples import JPEG, pdf, saved, word, word_of, zipped
-from tests.waiting import eventually
+from chatlane.documents import formats
+from chatlane.documents.document import MAX_CHARS, MAX_PICTURES, UnreadableError
+from tests.reading.samples import FILES, pdf, saved, scan, word, word_of, zipped
 
 OLD_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(512)
 LETTER = "Grüße aus Köln – „schön“, 5 €.\nIt’s José’s café."
+PAGE = (FILES / "tea.html").read_bytes()
+
+HEADING = "# Prices\n"
+SCRIPTS = "The café has 10<sup>6</sup> leaves in H<sub>2</sub>O for ~~900~~750 euros"
+ROW = "| Green |  | 12 |"
+PROSE = (HEADING, "3. Boil\n4. Steep", ROW, "| Black | 7 | 10<sup>2</sup> |")
+FOOTNOTE = ("Ask today[^1]", "[^1]: Until March.")
+MARGINS = ("[Comment by Ada: Too dear]", "[Footer: Draft]")
+SHEETS = (HEADING, SCRIPTS, ROW, "| ~~Black~~ | ~~7~~ | 15.5% |", "# Orders")
+SLIDES = (HEADING, SCRIPTS, "Until March.")
+OLD = ("in an old format", "Prices", "The café has")
+EXPECTED = {
+    "pdf": (*PROSE, "10<sup>6</sup> leaves", "~~900~~750", "Until March.", "Draft"),
+    "docx": (*PROSE, SCRIPTS, *FOOTNOTE, *MARGINS),
+    "odt": (*PROSE, SCRIPTS, *FOOTNOTE, *MARGINS),
+    "rtf": (*PROSE, SCRIPTS, *FOOTNOTE),
+    "epub": (*PROSE, SCRIPTS, "Ask today[1](#", "Until March."),
+    **dict.fromkeys(("html", "mhtml", "webarchive"), (*PROSE, SCRIPTS, "A pot", r"\frac{m}{a}")),
+    **dict.fromkeys(("xlsx", "ods"), SHEETS),
+    **dict.fromkeys(("pptx", "odp"), SLIDES),
+    "doc": (*OLD, ROW, *FOOTNOTE),
+    "xls": (*OLD, ROW, "15.5%"),
+    "ppt": (*OLD, "Until March."),
+    **dict.fromkeys(("txt", "md", "csv"), (LETTER,)),
+}
 
 
-def slow_pdf():
-    return pdf(*["Hello"] * 30, drawing=b"q Q " * 400_000)
+def sample(extension):
+    match extension:
+        case "txt" | "md" | "csv":
+            return LETTER.encode()
+        case "ppt":
+            return gzip.decompress((FILES / "tea.ppt.gz").read_bytes())
+        case "webarchive":
+            archive = {"WebMainResource": {"WebResourceData": PAGE}}
+            return plistlib.dumps(archive, fmt=plistlib.FMT_BINARY)
+        case "mhtml":
+            message = EmailMessage()
+            message.add_related(PAGE.decode(), subtype="html", cte="quoted-printable")
+            return message.as_bytes()
+    return (FILES / f"tea.{extension}").read_bytes()
 
 
-def reading_processes():
-    found = []
-    for child in psutil.Process().children():
-        try:
-            if "chatlane.worker.reading.extraction" in child.cmdline():
-                found.append(child)
-        except psutil.NoSuchProcess:
-            pass
-    return found
+def read(data, extension=""):
+    return formats.read(data, extension, MAX_PICTURES)
 
 
-@pytest.mark.parametrize("kind", ["image", "document"])
-async def test_an_image_gets_its_true_type(read, kind):
-    assert await read(JPEG, kind=kind, mime="image/png", name="a.png") == Image("image/jpeg", JPEG)
+@pytest.mark.parametrize("extension", EXPECTED)
+def test_a_document_is_read_as_a_person_sees_it_whatever_its_name(extension):
+    document = read(sample(extension), extension)
+    assert [part for part in EXPECTED[extension] if part not in document.text] == []
+    assert "Unseen" not in document.text or extension in ("doc", "epub")
+    assert not document.pictures
+    assert read(sample(extension)) == document
 
 
 @pytest.mark.parametrize(
@@ -47,119 +81,109 @@ async def test_an_image_gets_its_true_type(read, kind):
         ("Total: £25", "cp1252"),
         ("x = 1\n" * 5000 + "# café", "cp1252"),
         ("Привет, это отчёт за март.", "cp1251"),
+        ("Привет, это отчёт за март.", "utf-16-le"),
         ("这是一个测试文件，用于检查编码。", "gbk"),
         ("BMW,ID3,MZ\n1,2,3", "ascii"),
         ('    assert data[:5] == b"%PDF-" +AGE- ~{ab~}', "ascii"),
     ],
     ids=lambda value: value[:12],
 )
-async def test_text_is_read_as_it_was_saved(read, text, encoding):
-    assert await read(text.replace("\n", "\r\n").encode(encoding), name="notes") == text
+def test_text_is_read_as_it_was_saved(text, encoding):
+    assert read(text.replace("\n", "\r\n").encode(encoding)).text == text
 
 
-async def test_a_log_loses_its_colours(read):
-    assert await read(b"\x1b[1;31mERROR\x1b[0m disk full") == "ERROR disk full"
+@pytest.mark.parametrize(
+    ("log", "text"),
+    [
+        (b"\x1b[1;31mERROR\x1b[m disk full", "ERROR disk full"),
+        (b"\x1b[?25l\x1b[2K\x1b[1G50%\r\x1b[1A100%\x1b(B\x1b7", "50%\n100%"),
+        (b"\x1b]0;title\x07See \x1b]8;;https://a.example\x1b\\this\x1b]8;;\x1b\\", "See this"),
+        ("\x1b[2KПривет, это отчёт за март.".encode("cp1251"), "Привет, это отчёт за март."),
+        ("Ошибка: ".encode() + b"\xff" + " диск".encode(), "Ошибка: \ufffd диск"),
+        ("café ошибка".encode()[:-1], "café ошибк\ufffd"),
+        (b"up\n" * 30 + bytes(4096) + b"rebooted", "up\n" * 30 + "rebooted"),
+    ],
+    ids=["colours", "cursor", "links", "not Unicode", "stray byte", "cut short", "after a crash"],
+)
+def test_a_log_is_read_without_its_noise(log, text):
+    assert read(log, "log").text == text
+
+
+def test_a_page_under_a_text_name_or_with_only_scripts_is_read_as_source():
+    assert read(PAGE, "txt").text == PAGE.decode().rstrip()
+    app = "<html><script>start()</script></html>"
+    assert read(app.encode(), "html").text == app
 
 
 @pytest.mark.parametrize("password", [None, ""])
-async def test_a_pdf_is_read_page_by_page_whatever_its_name(read, password):
+def test_a_pdf_is_read_page_by_page(password):
     data = pdf("Rent is due", "", "Signed", field=("Tenant", "Ada"), password=password)
-    assert await read(data, name="lease.txt", mime="text/plain") == (
-        "[Page 1 of 3]\nRent is due\n[Form field Tenant: Ada]\n\n"
-        "[Page 2 of 3]\n[No text: blank or a picture.]\n\n[Page 3 of 3]\nSigned"
-    )
+    first, rest = read(data, "txt").text.split("[Page 2 of 3]")
+    assert first.startswith("[Page 1 of 3]\n\nRent is due") and "[Form field Tenant: Ada]" in first
+    assert rest == "\n\n[Page 3 of 3]\n\nSigned"
 
 
-async def test_a_pdf_may_start_with_other_bytes(read):
-    assert "Rent" in await read(b"\r\n" + pdf("Rent"), name="Lease.PDF")
+def test_a_pdf_may_start_with_other_bytes():
+    assert "Rent" in read(b"\r\n" + pdf("Rent"), "pdf").text
 
 
-async def test_a_word_file_is_read_as_word_shows_it(read):
+def test_a_scan_is_shown_as_pictures_and_says_which_pages_are_not():
+    document = formats.read(scan(3), "pdf", 2)
+    page = Image.open(io.BytesIO(document.pictures[0].data))
+    assert (len(document.pictures), page.size) == (2, (1800, 1200))
+    assert page.getpixel((10, 10))[0] > 200
+    assert document.text.count("attached as a picture") == 2
+    assert document.text.endswith("[Page 3 of 3]\n\n[This page is a picture, and was not read.]")
+
+
+def test_a_word_file_is_read_with_its_changes_accepted_and_its_equations():
     document = docx.Document()
     price = document.add_paragraph("The price is ")._p
     for xml in (
         "<w:del {}><w:r><w:delText>5</w:delText></w:r></w:del>",
         "<w:ins {}><w:r><w:t>7</w:t></w:r></w:ins>",
-        "<w:sdt {}><w:sdtContent><w:r><w:t> euros</w:t></w:r></w:sdtContent></w:sdt>",
+        '<w:sdt {}><w:sdtContent><w:r><w:t xml:space="preserve"> euros </w:t></w:r>'
+        "</w:sdtContent></w:sdt>",
+        "<m:oMath {}><m:f><m:num><m:r><m:t>m</m:t></m:r></m:num>"
+        "<m:den><m:r><m:t>a</m:t></m:r></m:den></m:f></m:oMath>",
     ):
-        price.append(parse_xml(xml.format(nsdecls("w"))))
-    table = document.add_table(2, 3)
-    table.cell(0, 0).merge(table.cell(0, 1)).text = "Tea"
-    table.cell(0, 2).text = "Stock"
-    for cell, text in zip(table.rows[1].cells, ("Green", "a|b", "12\nboxes"), strict=True):
-        cell.text = text
-    document.add_paragraph("Thanks")
-    document.sections[0].footer.paragraphs[0].text = "Draft"
-    assert await read(saved(document.save)) == (
-        "The price is 7 euros\n| Tea | | Stock |\n| Green | a\\|b | 12 boxes |\nThanks\n\n"
-        "[Footer]\nDraft"
-    )
+        price.append(parse_xml(xml.format(nsdecls("w", "m"))))
+    assert read(saved(document.save)).text == r"The price is 7 euros $\frac{m}{a}$"
 
 
-@pytest.mark.parametrize("make", [str.encode, pdf, word])
-async def test_a_long_file_says_that_it_was_cut(read, make):
-    text = await read(make("tea " * 1000), {"CHATLANE_DOCUMENT_CHARS": "1000"})
-    assert text[1000:] == "\n\n[Cut here: only the first 1,000 characters of the file were read.]"
+def test_a_word_file_cannot_pull_in_a_file_of_the_machine(tmp_path):
+    (secret := tmp_path / "secret").write_text("Unseen")
+    declaration = f'<!DOCTYPE d [<!ENTITY x SYSTEM "{secret.as_uri()}">]><w:document'
+    data = word_of(b"<w:p><w:r><w:t>Tea &x;</w:t></w:r></w:p>", root=declaration.encode())
+    text = read(data).text
+    assert "Tea" in text and "Unseen" not in text
 
 
-async def test_the_limit_follows_a_small_window_and_spares_a_file_that_just_fits(read):
-    env = {"CHATLANE_CONTEXT_TOKENS": "4096"}
-    assert await read("é".encode() * 8192, env) == "é" * 8192
-    assert "first 8,192 characters" in await read("é".encode() * 8193, env)
+def test_a_long_file_is_whole_up_to_the_limit_and_then_says_that_it_was_cut():
+    assert read(b"x" * MAX_CHARS).text == "x" * MAX_CHARS
+    assert read(b"x" * (MAX_CHARS + 1)).text.endswith("characters of the file were read.]")
 
 
-async def test_a_pdf_of_too_many_pages_says_that_it_was_cut(read):
-    text = await read(pdf(*["Tea"] * 501))
-    assert "[Page 500 of 501]" in text and text.endswith("first 500 pages of the file were read.]")
+def test_a_pdf_of_too_many_pages_says_that_it_was_cut():
+    text = read(pdf(*["Tea"] * 2001)).text
+    assert "[Page 2000 of 2001]" in text and text.endswith("first 2,000 pages were read.]")
 
 
 UNREADABLE = {
     "empty": (lambda: b"", "it is empty"),
     "blank": (lambda: b" \r\n", "no text in it"),
     "blank word": (word, "no text in it"),
-    "scan": (lambda: pdf("", ""), "probably a scan"),
+    "blank pdf": (lambda: pdf("", ""), "hold no text"),
     "locked pdf": (lambda: pdf("Tea", password="secret"), "password"),
     "locked word": (lambda: OLD_OFFICE + "EncryptedPackage".encode("utf-16-le"), "password"),
-    "half a pdf": (lambda: pdf("Tea")[:300], "damaged"),
-    "half a word file": (lambda: word("Tea")[:9000], "damaged"),
-    "pdf bomb": (lambda: pdf("Tea", drawing=b" " * 80_000_000), "unpacks to far more"),
-    "word bomb": (lambda: zipped("word/a.xml", bytes(70_000_000), word("Tea")), "unpacks to far"),
-    "old word": (lambda: OLD_OFFICE, "cannot open this type"),
+    "word bomb": (lambda: zipped("word/a.xml", bytes(2**27), word("Tea")), "unpacks to far"),
     "archive": (lambda: zipped("a.txt", "Tea"), "cannot open this type"),
-    "spreadsheet": (lambda: zipped("xl/workbook.xml", "<a/>"), "cannot open this type"),
     "noise": (lambda: random.Random(1).randbytes(5000), "cannot open this type"),
-    "heic": (lambda: b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(64), "JPEG or PNG"),
 }
 
 
 @pytest.mark.parametrize("case", UNREADABLE)
-async def test_an_unreadable_file_gets_its_reason(read, case):
+def test_an_unreadable_file_gets_its_reason(case):
     make, reason = UNREADABLE[case]
     with pytest.raises(UnreadableError, match=reason):
-        await read(make(), name="report.pdf")
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the limit")
-async def test_a_file_that_takes_too_much_memory_is_given_up(read):
-    with pytest.raises(UnreadableError, match="too much memory"):
-        await read(word_of(b"<w:p/>" * 10_000_000))
-
-
-async def test_a_file_that_takes_too_long_is_given_up(read):
-    with pytest.raises(UnreadableError, match=r"took over 0\.5 seconds"):
-        await read(slow_pdf(), {"CHATLANE_DOCUMENT_SECONDS": "0.5"})
-    assert not reading_processes()
-
-
-async def test_few_are_read_at_once_without_secrets_and_cancelling_ends_them(monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "model-secret-1")
-    reader, data = Reader(Environment({}), Settings()), slow_pdf()
-    reads = [asyncio.create_task(reader.read(Attachment("document", ""), data)) for _ in range(5)]
-    await eventually(lambda: len(reading_processes()) >= 2)
-    await asyncio.sleep(0.3)
-    assert ["OPENAI_API_KEY" in child.environ() for child in reading_processes()] == [False] * 2
-    for task in reads:
-        task.cancel()
-    await asyncio.wait(reads)
-    assert not reading_processes()
-    assert await reader.read(Attachment("document", ""), b"Tea") == "Tea"
+        read(make(), "pdf")

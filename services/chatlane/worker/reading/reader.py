@@ -4,16 +4,15 @@ import asyncio
 
 from msgspec import Struct
 
+from chatlane.documents.converter import Converter
+from chatlane.documents.document import UnreadableError, cut
 from chatlane.environment import Environment
 from chatlane.messages import Attachment
 from chatlane.settings import Positive, Seconds, Settings
 from chatlane.worker.models.base import Image
-from chatlane.worker.reading.documents import Documents
-from chatlane.worker.reading.errors import UnreadableError
 from chatlane.worker.reading.voice import Voice
 
 IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-PDF = "application/pdf"
 SIGNATURE_BYTES = 4096
 DEFAULT_CHARS = 60_000
 CHARS_PER_WINDOW_TOKEN = 2
@@ -30,7 +29,8 @@ class Reader:
         """Raises `SetupError` for a bad setting, without using the network."""
         limits = env.read(DocumentSettings, "CHATLANE_DOCUMENT_")
         fitting = settings.context_tokens * CHARS_PER_WINDOW_TOKEN or DEFAULT_CHARS
-        self._documents = Documents(limits.chars or min(fitting, DEFAULT_CHARS), limits.seconds)
+        self._max_chars = limits.chars or min(fitting, DEFAULT_CHARS)
+        self._converter = Converter(limits.seconds, max_pictures=0)
         self._voice = Voice(env, settings)
 
     async def read(self, attachment: Attachment, data: bytes) -> str | Image:
@@ -49,10 +49,8 @@ class Reader:
             return await self._voice.transcribe(data, mime)
         if claims_sound and mime == "application/octet-stream":  # An MP3 need have no signature.
             return await self._voice.transcribe(data, attachment.mime)
-        # PDF allows other bytes before its signature, but source code may quote one too.
-        if attachment.name.lower().endswith(".pdf") and b"%PDF-" in data[:1024]:
-            mime = PDF
-        return await self._documents.read(data, mime)
+        document = await self._converter.convert(data, attachment.name)
+        return cut(document.text, self._max_chars)
 
     async def close(self) -> None:
         await self._voice.close()

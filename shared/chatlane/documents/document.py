@@ -1,0 +1,39 @@
+"""What a file holds, or why it cannot be read."""
+
+from msgspec import Struct
+
+MAX_CHARS = 2_000_000
+MAX_PICTURES = 20
+
+UNSUPPORTED = (
+    "I cannot open this type of file. "
+    "Send it as a PDF, a Word, Excel or PowerPoint file, a picture or text."
+)
+DAMAGED = "it is damaged. Save a new copy and send that."
+LOCKED = "it is protected by a password. Send a copy without one."
+TOO_LARGE = "it unpacks to far more than I can read. Send a smaller part of it."
+OUT_OF_MEMORY = "reading it takes too much memory. Send a smaller part of it."
+
+
+class UnreadableError(Exception):
+    """The message is for the user, and completes "I could not read report.pdf: "."""
+
+
+class Picture(Struct, frozen=True):
+    mime: str
+    data: bytes
+
+
+class Document(Struct, frozen=True):
+    """A file's content. A photo has no text, and only photos and scans have pictures."""
+
+    text: str = ""
+    """Markdown, with the file's own headings. A plain text file stays as it is."""
+    pictures: tuple[Picture, ...] = ()
+
+
+def cut(text: str, max_chars: int) -> str:
+    if len(text) <= max_chars:
+        return text
+    note = f"[Cut here: only the first {max_chars:,} characters of the file were read.]"
+    return f"{text[:max_chars]}\n\n{note}"

@@ -1,0 +1,78 @@
+"""Word-processor files, spreadsheets, slides, e-books and web pages, which anydoc converts."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+
+import anydoc
+
+from chatlane.documents.document import LOCKED, TOO_LARGE, UNSUPPORTED, UnreadableError
+from chatlane.documents.marks import html, marks, odf, ooxml, rtf
+
+MAX_UNPACKED_BYTES = 128 * 2**20
+MARKERS = {
+    "docx": ooxml.mark_word,
+    "pptx": ooxml.mark_slides,
+    "xlsx": ooxml.mark_sheets,
+    "odt": odf.mark,
+    "ods": odf.mark,
+    "odp": odf.mark,
+    "epub": html.mark_book,
+}
+OLD_FORMAT_NOTE = (
+    "[This file is in an old format. Superscripts, and text that is struck out or deleted, "
+    "may look like ordinary text, and text boxes may be missing.]\n\n"
+)
+BOOK_OF_ONE_PAGE = {
+    "mimetype": b"application/epub+zip",
+    "META-INF/container.xml": b"""<container
+        xmlns="urn:oasis:names:tc:opendocument:xmlns:container">
+        <rootfiles><rootfile full-path="book.opf"/></rootfiles></container>""",
+    "book.opf": b"""<package xmlns="http://www.idpf.org/2007/opf">
+        <manifest><item id="page" href="page" media-type="application/xhtml+xml"/></manifest>
+        <spine><itemref idref="page"/></spine></package>""",
+}
+
+
+def read(data: bytes) -> str:
+    if data.startswith(b"\xd0\xcf"):  # Also the container of a new file that has a password.
+        if "EncryptedPackage".encode("utf-16-le") in data:
+            raise UnreadableError(LOCKED)
+        text = _convert(data)
+        return OLD_FORMAT_NOTE + text if text.strip() else ""
+    if not data.startswith(b"PK"):
+        return _convert(rtf.mark(data[data.index(b"{") :]))
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
+        raise UnreadableError(TOO_LARGE)
+    kind = anydoc.format_from_bytes(data)
+    if kind not in MARKERS:
+        raise UnreadableError(UNSUPPORTED)
+    parts = {name: archive.read(name) for name in archive.namelist()}
+    MARKERS[kind](parts)
+    return _convert(_zipped(parts))
+
+
+def read_page(page: str) -> str:
+    """anydoc reads HTML only as the chapter of an e-book."""
+    return _convert(_zipped({**BOOK_OF_ONE_PAGE, "page": html.mark_page(page)}))
+
+
+def _convert(data: bytes) -> str:
+    try:
+        # The other value of `ocr` would upload the file.
+        return marks.to_markdown(anydoc.to_markdown_bytes(data, ocr="reject"))
+    except anydoc.EncryptedError:
+        raise UnreadableError(LOCKED) from None
+    except anydoc.ResourceLimitError:
+        raise UnreadableError(TOO_LARGE) from None
+    except anydoc.UnsupportedError:
+        raise UnreadableError(UNSUPPORTED) from None
+
+
+def _zipped(parts: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()

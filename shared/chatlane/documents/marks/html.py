@@ -1,0 +1,80 @@
+"""Web pages and the chapters of e-books, which anydoc needs as well-formed XHTML."""
+
+import re
+from contextlib import suppress
+
+from lxml import etree
+
+from chatlane.documents.formats.text import decode
+from chatlane.documents.marks.marks import (
+    SUBSCRIPT,
+    SUPERSCRIPT,
+    Element,
+    Parts,
+    names,
+    parse,
+    replace,
+    wrap,
+)
+
+UNSEEN = ("script", "style", "template", "noscript", "svg", "nav", "iframe", "datalist")
+PAGE_END = re.compile(r"</(body|html)\s*>", re.I)
+HIDDEN_STYLE = re.compile(r"display\s*:\s*none", re.I)
+POSITION_STYLE = re.compile(r"vertical-align\s*:\s*(sup|sub)", re.I)
+STRUCK_STYLE = re.compile(r"text-decoration[^;]*line-through", re.I)
+POSITIONS = {"sup": SUPERSCRIPT, "sub": SUBSCRIPT}
+XML_NAME = re.compile(r"[a-z][\w-]*", re.I | re.A)
+USED_ATTRIBUTES = {
+    *("alt", "class", "colspan", "display", "href", "id"),
+    *("reversed", "rowspan", "start", "type", "value"),
+}
+NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def mark_book(parts: Parts) -> None:
+    for name in names(parts, r"(?i).*\.x?html?"):
+        with suppress(etree.XMLSyntaxError):  # Books have faults too, and then count as HTML.
+            # In HTML, <title/> would take in all that follows it.
+            parts[name] = etree.tostring(parse(parts[name]), method="c14n")
+        if b"<" in parts[name][:1024]:  # Otherwise it is encrypted, and anydoc says so.
+            parts[name] = mark_page(decode(parts[name]))
+
+
+def mark_page(page: str) -> bytes:
+    parser = etree.HTMLParser(
+        encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
+    )
+    # Browsers show what follows the page's end, and make a body where there is none.
+    root = etree.fromstring(f"{PAGE_END.sub('', page)}<p>".encode(), parser)
+    etree.strip_elements(root, *UNSEEN, with_tail=False)
+    for element in list(root.iter("*")):
+        _mark(element)
+    body = root.find("body")
+    if body is not None and body.find(".//h1") is None and (title := root.findtext("head/title")):
+        heading = etree.Element("h1")
+        heading.text, heading.tail, body.text = title, body.text, None
+        body.insert(0, heading)
+    return NOT_IN_XML.sub(" ", etree.tostring(root, encoding="unicode")).encode()
+
+
+def _mark(element: Element) -> None:
+    style, tag = element.get("style", ""), str(element.tag)
+    is_hidden = element.get("hidden") is not None or HIDDEN_STYLE.search(style)
+    # KaTeX draws each formula a second time, out of spans.
+    if (is_hidden and tag not in ("html", "body")) or element.get("class") == "katex-html":
+        replace(element, "span")
+    elif tag == "math" and (tex := element.findtext(".//annotation") or element.get("alttext")):
+        replace(element, "code", f"${tex.strip()}$")
+    elif not XML_NAME.fullmatch(tag):  # Such as Word's <o:p>.
+        element.tag = "span"
+    elif tag == "span" and STRUCK_STYLE.search(style):
+        element.tag = "del"
+    position = POSITION_STYLE.search(style)
+    if mark := POSITIONS.get(position[1].lower() if position else tag):
+        wrap(element, mark)
+    is_note = "noteref" in element.get("epub:type", "") + element.get("role", "")
+    if element.get("href", "").startswith(("#", "data:", "javascript:")) and not is_note:
+        del element.attrib["href"]
+    kept = {name: value for name, value in element.items() if name in USED_ATTRIBUTES}
+    element.attrib.clear()
+    element.attrib.update({name: NOT_IN_XML.sub("", value) for name, value in kept.items()})
