@@ -19,10 +19,15 @@ class Attachment(Record, frozen=True):
     mime: str = ""
     name: str = ""
     size: int | None = None
+    quoted: bool = False
+    """It belongs to the message's `quote`, or to one of its `earlier` messages. The core must not
+    take it, or the words in it, for the sender's own."""
+    sender: str | None = None
+    """For a quoted file, its author's user id if known. Erasing that user must erase the file."""
 
 
 class Quote(Record, frozen=True):
-    """The message that another one replies to."""
+    """The message that another one replies to, or one that came before it in its thread."""
 
     text: str = ""
     author: str = ""
@@ -42,6 +47,9 @@ class InboundMessage(Record, frozen=True, kw_only=True):
     sender_name: str = ""
     anonymous: bool = False
     """The sender is a chat rather than a person, so it can never be paired."""
+    sender_is_bot: bool | None = None
+    """None where the platform does not mark bots: there the core must stop two bots that keep
+    answering each other. True, which the core must not answer, is rare: adapters drop those."""
     message_id: str | None = None
     sent_at: float | None = None
     """Unix time by the platform's clock. Rate limits use it, so a backlog is not a flood."""
@@ -50,17 +58,29 @@ class InboundMessage(Record, frozen=True, kw_only=True):
     attachments: tuple[Attachment, ...] = ()
     unreadable: str | None = None
     """Content that cannot be handed over, named for the user: "a sticker"."""
+    notice: str = ""
+    """A sentence for the user beside the answer, such as why the quoted message is hidden."""
     room: str | None = None
     """The group, shared by all its topics and threads. None in a private chat."""
+    room_title: str = ""
+    """The group's name, if known. It is users' text, and an empty one replaces no earlier one."""
     parent: str | None = None
     """For a thread, the channel that it hangs off, if all who read the thread can read that."""
     addressed: bool = True
     """False for group talk that neither mentions the bot nor replies to it."""
     quote: Quote | None = None
+    earlier: tuple[Quote, ...] = ()
+    """What was said in its thread after `quote` and is in no earlier turn, oldest first. The
+    core shows and erases each like `quote`."""
     forwarded_from: str | None = None
     """The original author. Forwarded text is never read as a command."""
     bundle: str | None = None
-    """Shared by the parts of an album or a split paste, which become one turn."""
+    """Shared by the messages of one act of sending, which become one turn: an album, a split
+    paste, or forwards and their comment. Each part has its own `forwarded_from`.
+
+    A comment cannot know that a forward follows, so it may have no `bundle`. The later parts then
+    carry its `event_id` here, and the core joins them to it unless it has been answered.
+    """
     more_may_follow: bool = False
     """The turn waits a moment for another part of `bundle`."""
     turn: int | None = None
@@ -85,9 +105,19 @@ class Joined(Record, frozen=True, kw_only=True):
     event_id: str
     room: str
     by: str
+    room_title: str = ""
 
 
-Event = InboundMessage | Joined
+class Edited(Record, frozen=True, kw_only=True):
+    """Somebody changed a message of theirs. If it still waits, the core replaces its text."""
+
+    event_id: str
+    """Of this edit, and the same each time the platform delivers it."""
+    message: InboundMessage
+    """As it reads after the edit, under the `event_id` that it first came with."""
+
+
+Event = InboundMessage | Joined | Edited
 
 
 class Button(Record, frozen=True):

@@ -63,6 +63,9 @@ class TelegramHarness(Harness):
         self.updates[message := str(update["message"]["message_id"])] = update
         return message
 
+    async def edit(self, chat, message, text):
+        self.person("Ada").edits(self.updates[message], text)
+
     async def redeliver(self, chat, message):
         self.telegram.redeliver(self.updates[message])
 

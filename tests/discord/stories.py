@@ -75,6 +75,14 @@ class CatchingUp:
             server.forget_script()
         await bench.heard("Missed")
 
+    async def test_a_slow_history_holds_up_no_command(self, bench, server, monkeypatch):
+        monkeypatch.setattr(feed, "HISTORY_TIMEOUT_S", 600)
+        await bench.open_chat()
+        async with away_for_long(bench):
+            slow = server.will_hold(server.history_call)
+        await slow.reached.wait()
+        await bench.hear(Post("/help", "Bob"), server.private_chat("Bob"))
+
     async def test_a_malformed_event_is_passed(self, bench, server):
         await bench.open_chat()
         await server.say(bench.chat, Post("bad"), text=7, content=7)
@@ -89,6 +97,7 @@ class CatchingUp:
         await server.add_bot(group, by="Ada")
         message = await bench.hear(Post("Hi", mention=True), group)
         unknown, joined = [event for event in bench.intake.events if isinstance(event, Joined)]
+        assert joined.room_title == message.room_title == "Team"
         assert unknown.by == unknown.room != joined.room
         assert (joined.by, joined.room) == (message.sender, message.room)
         assert [s.text for s in await bench.deliver(Reply("Hi"), joined.channel, group)] == ["Hi"]

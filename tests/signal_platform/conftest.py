@@ -5,6 +5,7 @@ from chatlane.environment import Environment
 from chatlane.platforms.signal import create
 from chatlane.testing import MemoryState, receiving
 from tests.fakes.signal import FakeSignal
+from tests.waiting import eventually
 
 
 @pytest.fixture
@@ -34,8 +35,9 @@ async def adapter(start):
 
 
 @pytest.fixture
-async def intake(adapter):
+async def intake(signal, adapter, team):
     async with receiving(adapter) as core:
+        await eventually(lambda: signal.streams)
         yield core
 
 
@@ -57,3 +59,11 @@ def ada(signal):
 @pytest.fixture
 def bob(signal):
     return signal.user("Bob", "+15550100456")
+
+
+@pytest.fixture
+def team(signal, ada, bob):
+    """A group that the bot was in before its first start."""
+    group = signal.group(ada, bob)
+    group.is_known = True
+    return group

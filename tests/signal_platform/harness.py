@@ -55,6 +55,9 @@ class SignalHarness(Harness):
         self.said[message := f"{envelope['sourceUuid']}/{envelope['timestamp']}"] = envelope
         return message
 
+    async def edit(self, chat, message, text):
+        self.person("Ada").inside(chat).edits(self.said[message], text)
+
     async def redeliver(self, chat, message):
         self.signal.push({"envelope": self.said[message]})
 

@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from chatlane.adapter import DownloadError, FileTooLargeError
-from chatlane.messages import Attachment, Quote
+from chatlane.messages import Attachment, Joined, Quote
 from chatlane.platforms.signal import daemon, receiver
 from chatlane.testing import MemoryIntake, receiving
 from tests.waiting import eventually
@@ -21,8 +21,8 @@ async def test_a_user_is_the_same_with_and_without_a_number(intake, ada):
     assert first.sender == second.sender == first.channel == second.channel == ada.id
 
 
-async def test_mentions_become_names_and_never_numbers(signal, intake, ada, bob):
-    team, stranger = signal.group(ada, bob), signal.user("Cy", "+15550100777")
+async def test_mentions_become_names_and_never_numbers(signal, intake, ada, bob, team):
+    stranger = signal.user("Cy", "+15550100777")
     claim = bob.inside(team).says("It was ", signal.me, " or ", stranger.account)
     ada.inside(team).says("😀 ", signal.me, ", ask ", bob.account, " 語", quote=claim)
     _, message = await intake.received(2)
@@ -30,9 +30,9 @@ async def test_mentions_become_names_and_never_numbers(signal, intake, ada, bob)
     assert message.quote == Quote("It was or @someone", "Bob", sender=bob.id)
 
 
-async def test_the_bot_is_recognised_by_its_uuid_alone(signal, intake, ada):
+async def test_the_bot_is_recognised_by_its_uuid_alone(signal, intake, ada, team):
     mention = {"number": None, "uuid": signal.me.uuid, "start": 0, "length": 1}
-    ada.inside(signal.group(ada)).says("\ufffc /stop", mentions=[mention])
+    ada.inside(team).says("\ufffc /stop", mentions=[mention])
     (message,) = await intake.received(1)
     assert (message.text, message.addressed) == ("/stop", True)
 
@@ -43,12 +43,11 @@ async def test_a_misplaced_mention_loses_no_words(intake, ada, bob, offset, leng
     assert "hello" in (await intake.received(1))[0].text
 
 
-async def test_only_messages_are_handed_over(signal, intake, ada):
+async def test_only_messages_are_handed_over(signal, intake, ada, team):
     ada.says("one")
     ada.sends(typingMessage={"action": "STARTED"})
-    ada.sends(editMessage={"targetSentTimestamp": 1, "dataMessage": {"message": "edited"}})
     ada.says(reaction={"emoji": "👍"})
-    ada.says(groupInfo={"groupId": "AAAA", "type": "UPDATE"})
+    ada.inside(team).adds_bot()
     ada.says(message=["malformed"])
     signal.push("{not json")
     signal.push({"exception": {"type": "UntrustedIdentityException"}, "envelope": {}})
@@ -70,8 +69,8 @@ async def test_what_cannot_be_read_is_named(intake, ada, content, named):
     assert (message.unreadable, message.attachments) == (named, ())
 
 
-async def test_an_album_in_a_group_is_one_message(signal, adapter, intake, ada):
-    ada.inside(signal.group(ada)).says(files=[(None, "image/jpeg", bytes([n])) for n in range(3)])
+async def test_an_album_in_a_group_is_one_message(adapter, intake, ada, team):
+    ada.inside(team).says(files=[(None, "image/jpeg", bytes([n])) for n in range(3)])
     (message,) = await intake.received(1)
     assert [await adapter.download(a, 10) for a in message.attachments] == [b"\0", b"\1", b"\2"]
 
@@ -140,3 +139,95 @@ async def test_a_silent_stream_is_replaced(signal, adapter, ada, monkeypatch):
         ada.says("Hello")
         assert texts(await intake.received(1)) == ["Hello"]
         await eventually(lambda: len(signal.streams) <= 1)
+
+
+async def test_formatting_is_kept_even_where_it_overlaps(signal, intake, ada):
+    styles = [("STRIKETHROUGH", 2, 6), ("BOLD", 5, 12), ("SPOILER", 18, 3)]
+    ranges = [{"style": style, "start": start, "length": n} for style, start, n in styles]
+    ada.says(signal.me, " Monday Thursday 😀!", textStyles=ranges)
+    assert texts(await intake.received(1)) == ["~~Mon**day**~~ **Thursday** ||😀!||"]
+
+
+async def test_a_long_text_is_read_once(intake, ada):
+    ada.says(long := "word " * 500 + "end")
+    (message,) = await intake.received(1)
+    assert (message.text, message.attachments) == (long, ())
+
+
+async def test_an_android_voice_note_is_audio(intake, ada):
+    ada.says(files=[(None, "audio/aac", b"\xff\xf1")])
+    assert (await intake.received(1))[0].attachments[0].kind == "audio"
+
+
+async def test_polls_and_contacts_become_text(intake, ada):
+    ada.says(pollCreate={"question": "Tea?", "allowMultiple": False, "options": ["Yes", "No"]})
+    ada.says(contacts=[{"name": {"given": "Cy", "family": None}, "phone": [{"value": "+1555"}]}])
+    assert texts(await intake.received(2)) == [
+        "[Poll: Tea? Options: Yes; No]",
+        "[Contact: Cy, +1555]",
+    ]
+
+
+async def test_a_reply_brings_the_quoted_file_as_its_authors(
+    signal, adapter, intake, ada, bob, team
+):
+    notes = bob.inside(team).says(files=[("notes.txt", "text/plain", b"Buy tea")])
+    ada.inside(team).says(signal.me, " summarise", quote=notes)
+    _, question = await intake.received(2)
+    (file,) = question.attachments
+    assert (file.quoted, file.sender, question.room_title) == (True, bob.id, "Team")
+    assert await adapter.download(file, 100) == b"Buy tea"
+    assert question.sender_is_bot is None
+
+
+async def test_a_quoted_file_from_before_a_restart_is_named(start, ada):
+    async with receiving(await start()) as intake:
+        notes = ada.says(files=[("notes.txt", "text/plain", b"Buy tea")])
+        await intake.received(1)
+    async with receiving(await start()) as intake:
+        ada.says("And this?", quote=notes)
+        await eventually(lambda: "And this?" in texts(intake.events))
+        assert intake.events[-1].quote.text == "[a file: notes.txt]"
+
+
+async def test_an_edit_of_an_edit_names_the_first_message(intake, ada):
+    ada.edits(ada.edits(ada.says("for 2"), "for 12"), "for 20")
+    first, _, last = await intake.received(3)
+    assert (last.message.event_id, last.message.text) == (first.event_id, "for 20")
+
+
+async def test_only_the_first_news_of_a_group_is_an_invitation(signal, intake, ada, bob):
+    added, found = signal.group(ada, bob), signal.group(bob)
+    bob.inside(added).adds_bot()
+    ada.inside(added).adds_bot()
+    bob.inside(found).says("Hello")
+    by_bob, by_nobody, message = await intake.received(3)
+    assert isinstance(by_bob, Joined)
+    assert (by_bob.by, by_bob.room_title) == (bob.id, "Team")
+    assert by_nobody.by == by_nobody.room == message.room
+
+
+async def test_the_events_file_keeps_what_a_crash_of_both_would_lose(signal, start, ada, tmp_path):
+    signal.stdout = file = tmp_path / "events.jsonl"
+    async with receiving(await start(SIGNAL_EVENTS_FILE=str(file))) as intake:
+        ada.says("stored")
+        assert texts(await intake.received(1)) == ["stored"]
+        await eventually(lambda: not file.read_text().strip())
+        intake.available.clear()
+        ada.says("first")
+        ada.says("second")
+        await eventually(lambda: len(intake.offers) > 1)
+    await eventually(lambda: not signal.streams)
+    signal.forget()
+    ada.says("third")
+    async with receiving(await start(SIGNAL_EVENTS_FILE=str(file))) as intake:
+        assert texts(await intake.received(3)) == ["first", "second", "third"]
+        await eventually(lambda: not file.read_text().strip())
+        assert len(intake.events) == 3
+
+
+async def test_a_line_that_is_still_being_written_is_left_alone(signal, start, ada, tmp_path):
+    (file := tmp_path / "events.jsonl").write_text('\n\n{"broken\n{"envelope": {"sour')
+    async with receiving(await start(SIGNAL_EVENTS_FILE=str(file))):
+        await eventually(lambda: signal.streams)
+    assert file.read_text().strip() == '{"envelope": {"sour'

@@ -1,8 +1,10 @@
 import asyncio
 
 import pytest
+from click.testing import CliRunner
 
 from chatlane.adapter import Delivery, Refused, RetryLater, Sent
+from chatlane.cli.main import main
 from chatlane.messages import Activity, Button, File, Reply
 from chatlane.platforms import calls
 from chatlane.platforms.signal.ids import room_id
@@ -61,7 +63,7 @@ async def test_a_reply_that_reached_some_members_is_not_sent_again(signal, send,
 @pytest.mark.parametrize(
     ("result", "kind", "words"),
     [
-        ("IDENTITY_FAILURE", Refused, "signal-cli trust"),
+        ("IDENTITY_FAILURE", Refused, "chatlane signal trust"),
         ("INVALID_PRE_KEY_FAILURE", Refused, "PRE_KEY"),
     ],
 )
@@ -118,3 +120,27 @@ async def test_a_hung_daemon_does_not_use_up_the_repeat(signal, adapter, ada, mo
             outcome = await adapter.send(part, Delivery(ada.id, "key", repeat=True))
     assert isinstance(outcome, RetryLater)
     assert ada.chat.texts == []
+
+
+async def test_the_cures_that_the_log_names_work(signal, send, ada, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    async def chatlane(*arguments):
+        return await asyncio.to_thread(CliRunner().invoke, main, arguments, env=signal.env)
+
+    ada.account.result = {"type": "RATE_LIMIT_FAILURE", "token": "t0k", "retryAfterSeconds": 86400}
+    (outcome,) = await send(Reply("Hi"), ada.id)
+    assert ("`chatlane signal challenge t0k " in outcome.reason, outcome.seconds) == (True, 60)
+    refused = await chatlane("signal", "challenge", "t0k", "not a link")
+    assert (refused.exit_code, "Captcha rejected" in refused.output) == (1, True)
+    await chatlane("signal", "challenge", "t0k", "signalcaptcha://solved")
+    assert await send(Reply("Hi"), ada.id) == [Sent()]
+
+    ada.account.result = {"type": "IDENTITY_FAILURE"}
+    await chatlane("signal", "trust", ada.id)
+    assert await send(Reply("Hi"), ada.id) == [Sent()]
+
+    group = signal.group(ada)
+    group.has_bot = False
+    await chatlane("signal", "join", room_id(group.group_id))
+    assert group.has_bot

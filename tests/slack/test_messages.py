@@ -5,7 +5,7 @@ from chatlane.messages import Button, Quote, Reply
 from chatlane.platforms import feed
 from chatlane.testing import Post
 from chatlane.testing.samples import PICTURE
-from tests.fakes.slack import FakeSlack
+from tests.fakes.slack import FakeSlack, problem
 from tests.waiting import eventually
 
 
@@ -22,7 +22,7 @@ async def test_markup_is_spelled_out(bench, server):
 
 
 @pytest.mark.parametrize("subtype", ["message_changed", "message_deleted", "channel_join"])
-async def test_edits_and_notices_are_acknowledged_and_passed(bench, server, subtype):
+async def test_changes_and_notices_are_acknowledged_and_passed(bench, server, subtype):
     await bench.run()
     await server.say(bench.chat, Post("Not a question"), subtype=subtype)
     await eventually(lambda: not server.unacknowledged)
@@ -163,3 +163,98 @@ async def test_the_token_goes_to_no_other_host(bench, server):
         with pytest.raises(DownloadError, match="not stored at Slack"):
             await bench.adapter.download(attachment, 1000)
         assert not elsewhere.calls
+
+
+def section(*elements):
+    leaves = [{"type": "text", "text": e} if isinstance(e, str) else e for e in elements]
+    return {"type": "rich_text_section", "elements": leaves}
+
+
+def rich(*sections):
+    return {"type": "rich_text", "elements": list(sections)}
+
+
+async def test_formatting_is_kept(bench, server):
+    await bench.run()
+    struck = {"type": "text", "text": "Monday", "style": {"strike": True}}
+    steps = {"type": "rich_text_list", "style": "ordered", "elements": [section("a < b")]}
+    blocks = [
+        rich(section({"type": "user", "user_id": server.me}, " ", struck, " Thursday\n"), steps)
+    ]
+    await server.say(bench.chat, Post("~Monday~ Thursday", mention=True), blocks=blocks)
+    await server.say(bench.chat, Post("~Friday~ or ~5 to ~6"))
+    await bench.heard("Friday")
+    assert bench.texts == ["~~Monday~~ Thursday\n1. a < b", "~~Friday~~ or ~5 to ~6"]
+
+
+async def test_a_pasted_table_is_read_and_a_links_preview_is_not(bench, server):
+    await bench.run()
+    rows = [
+        [rich(section("Item")), {"type": "raw_text", "text": "Price"}],
+        [None, {"type": "raw_number", "value": 3}],
+    ]
+    cards = [
+        {"fallback": "[no preview available]", "blocks": [{"type": "table", "rows": rows}]},
+        {"from_url": "https://a.example", "title": "A page"},
+    ]
+    await server.say(bench.chat, Post("Sum it"), attachments=cards)
+    assert (await bench.heard("Sum it")).text == "Sum it\nItem | Price\n | 3"
+
+
+async def test_a_thread_under_another_apps_alert_comes_with_the_alert(bench, server):
+    group = server.group()
+    card = {"title": "Disk full", "fields": [{"title": "Host", "value": "db1"}], "ts": 5}
+    block = {"type": "section", "text": {"type": "mrkdwn", "text": "See <https://a.example|this>"}}
+    alert = {"bot_id": "B1", "username": "Monitor", "attachments": [card, {"blocks": [block]}]}
+    root = server.store(group.conversation, None, text="", **alert)
+    message = await bench.hear(Post("Why?", mention=True), server.thread_under(group, root["ts"]))
+    assert message.quote == Quote("Disk full\nHost: db1\nSee this (https://a.example)", "Monitor")
+
+
+async def test_a_thread_under_a_long_answer_comes_with_all_of_it(bench, server):
+    points = "\n".join(f"Point {n}: {'word ' * 9}ends" for n in range(1, 21))
+    (answer,) = await bench.deliver(Reply(points, markdown=True))
+    message = await bench.hear(Post("Explain point 20"), server.thread_under(bench.chat, answer.id))
+    assert message.quote.text == points
+
+
+async def test_a_question_in_a_thread_brings_what_the_model_has_not_read(bench, server):
+    thread = server.thread(server.group(), "Where to?")
+    for number in range(250):
+        server.store(
+            thread.conversation, thread.thread, user=server.user("Bob"), text=f"Idea {number}"
+        )
+    refused = await bench.hear(Post("Summarise", mention=True), thread)
+    await bench.deliver(Reply("You are not allowed."), refused.channel, thread)
+    asked = await bench.hear(Post("Summarise this thread", mention=True), thread)
+    assert asked.earlier == tuple(
+        Quote(f"Idea {n}", "Bob", sender="slack:UBOB") for n in range(250)
+    )
+
+    await bench.hear(Post("Or here", "Cy", file=PICTURE), thread)
+    await bench.deliver(Reply("Many ideas.", markdown=True), asked.channel, thread)
+    again = await bench.hear(Post("And now?", mention=True), thread)
+    assert [(quote.author, quote.text[:7]) for quote in again.earlier] == [("Cy", "Or here")]
+    assert [(file.quoted, file.sender) for file in again.attachments] == [(True, "slack:UCY")]
+
+
+async def test_a_thread_that_cannot_be_read_is_owned_up_to(bench, server):
+    await bench.run()
+    server.will_answer("conversations.replies", problem("ratelimited", 429))
+    message = await bench.hear(Post("Summarise", mention=True), server.thread(server.group()))
+    assert "may have missed" in message.notice
+
+
+async def test_only_a_public_channel_is_named(bench, server):
+    await bench.run()
+    public, private = server.group().conversation, server.group().conversation
+    private.is_private = True
+    await server.say(bench.chat, Post(""), text=f"See <#{public.id}> <#{private.id}|>")
+    assert (await bench.heard("See")).text == f"See #Team #{private.id}"
+
+
+async def test_slacks_own_notices_are_passed(bench, server):
+    await bench.run()
+    await server.say(bench.chat, Post("You were removed from #lunch"), user="USLACK")
+    await bench.hear(Post("Hi"))
+    assert bench.texts == ["Hi"]

@@ -25,6 +25,7 @@ async def test_one_mention_is_one_message(bench, server, events):
 
 async def test_after_twelve_reconnects_one_socket_is_open(bench, server, monkeypatch):
     monkeypatch.setattr(connection, "CHECK_EVERY_S", 0.02)
+    monkeypatch.setattr(connection, "OVERLAP_S", 0.3)
     await bench.open_chat()
     for count in range(2, 14):
         if count % 2:
@@ -33,7 +34,8 @@ async def test_after_twelve_reconnects_one_socket_is_open(bench, server, monkeyp
             await server.push({"type": "disconnect", "reason": "refresh_requested"})
         await eventually(lambda count=count: server.connections == count)
     await bench.hear(Post("Still there?"))
-    assert (bench.texts, len(server.sockets)) == (["Hello", "Still there?"], 1)
+    assert bench.texts == ["Hello", "Still there?"]
+    await eventually(lambda: len(server.sockets) == 1)
 
 
 async def test_a_socket_that_goes_silent_is_replaced(bench, server, monkeypatch):
@@ -92,3 +94,21 @@ def test_a_missing_extra_names_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "slack_sdk", None)
     with pytest.raises(SetupError, match=r"pip install 'chatlane\[slack\]'"):
         create(Environment({"SLACK_BOT_TOKEN": "xoxb-some-token"}), MemoryState())
+
+
+async def test_a_routine_reconnect_reads_no_history(bench, server):
+    await bench.hear(Post("Hi", mention=True), server.group())
+    await server.push({"type": "disconnect", "reason": "refresh_requested"})
+    await eventually(lambda: server.connections == 2)
+    await bench.hear(Post("Still there?"))
+    assert server.calls["conversations.replies"] == 0
+
+
+async def test_catching_up_leaves_thread_reads_for_new_questions(bench, server):
+    group = server.group()
+    for number in range(30):
+        await bench.hear(Post(f"Question {number}", mention=True), group)
+    async with away_for_long(bench):
+        await server.say(server.private_chat("Bob"), Post("Missed", "Bob"))
+    await bench.heard("Missed")
+    assert server.calls["conversations.replies"] < 10

@@ -78,3 +78,26 @@ async def test_a_redelivered_paste_is_bundled_the_same_way(telegram, ada, heard)
     for update in updates:
         telegram.redeliver(update)
     assert await heard() == first_time
+
+
+BOB = {"type": "hidden_user", "sender_user_name": "Bob"}
+
+
+async def test_a_comment_and_its_forwards_are_one_bundle(ada, team, heard):
+    member = ada.inside(team)
+    member.says("@lane_bot is this true?", date=100)
+    (comment,) = await heard()
+    member.says("Cats fly", forward_origin=BOB, date=100)
+    member.sends_photo(forward_origin=BOB, media_group_id="9", date=101)
+    member.says("Old news", forward_origin=BOB, date=110)
+    *forwards, later = await heard()
+    assert not comment.more_may_follow
+    assert [(e.bundle, e.addressed) for e in forwards] == [(comment.event_id, True)] * 2
+    assert (later.bundle != comment.event_id, later.addressed) == (True, False)
+
+
+async def test_a_comment_that_arrives_with_its_forward_is_in_the_bundle(ada, heard):
+    ada.says("Is this true?", date=100)
+    ada.says("Cats fly", forward_origin=BOB, date=100)
+    comment, forward = await heard()
+    assert comment.bundle == forward.bundle == comment.event_id

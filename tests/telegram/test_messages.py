@@ -16,6 +16,7 @@ async def test_a_private_message(ada, heard):
             event_id="telegram:7000000001:42:1",
             sender="telegram:42",
             sender_name="Ada Lovelace",
+            sender_is_bot=False,
             message_id="1",
             sent_at=update["message"]["date"],
             text="Hello",
@@ -158,7 +159,7 @@ async def test_a_rich_message_is_flattened(telegram, ada, team, heard):
     ada.inside(team).sends(rich_message={"blocks": blocks})
     (event,) = await heard()
     assert event.text == (
-        "check this (https://a.org)\n1. [x] Go\na | b\n1 | \n```py\nx = 1\n```\nA cat\nNew"
+        "check **this** (https://a.org)\n1. [x] Go\na | b\n1 | \n```py\nx = 1\n```\nA cat\nNew"
     )
     assert event.addressed and len(event.attachments) == 1
 
@@ -238,3 +239,42 @@ async def test_a_button_is_its_command_and_is_answered_once_stored(
     await telegram.called("answerCallbackQuery")
     (event,) = intake.events
     assert (event.text, event.channel, event.sender) == ("/approve 4f2a", channel, "telegram:42")
+
+
+async def test_formatting_that_carries_meaning_is_kept(ada, heard):
+    def entity(kind, offset, length):
+        return {"type": kind, "offset": offset, "length": length}
+
+    ada.says("Monday Thursday", [entity("strikethrough", 0, 7)])
+    ada.says("a\nb c\nWhy?", [entity("blockquote", 0, 5), entity("spoiler", 4, 1)])
+    ada.says("yes", [entity("bold", 0, 3)])
+    assert [e.text for e in await heard()] == ["~~Monday~~ Thursday", "> a\n> b ||c||\nWhy?", "yes"]
+
+
+async def test_a_reply_to_any_kind_of_message_says_what_it_was(telegram, ada, team, heard):
+    member, bob = ada.inside(team), telegram.user("Bob", id=7).inside(team)
+    originals = [bob.sends(video=telegram.add_file(b"x"), caption="Watch"), bob.sends_voice()]
+    await heard()
+    for original in originals:
+        member.sends_photo(caption="Compare", reply_to=original)
+    member.says("And this?", reply_to_story={"chat": team.describe(), "id": 1})
+    video, voice, story = await heard()
+    assert (video.quote.text, story.quote.text) == ("[a video] Watch", "[a story]")
+    assert [(a.quoted, a.sender) for a in voice.attachments] == [
+        (False, None),
+        (True, "telegram:7"),
+    ]
+    assert voice.room_title == "Team"
+
+
+async def test_a_moving_location_is_no_edit(telegram, ada, heard):
+    update = ada.sends(location=PLACE)
+    telegram.push({"edited_message": update["message"] | {"edit_date": 1}})
+    assert len(await heard()) == 1
+
+
+async def test_numbers_as_strings_and_nulls_are_understood(telegram, heard):
+    chat = {"id": "7", "type": "private", "title": None}
+    message = {"message_id": "5", "chat": chat, "from": BOB, "text": "Hi", "entities": None}
+    telegram.push({"message": message})
+    assert [(e.channel, e.text) for e in await heard()] == [("telegram:7", "Hi")]

@@ -16,6 +16,7 @@ async def test_a_backlog_is_stored_in_one_call_and_in_order(telegram, adapter, a
     assert [[e.text for e in batch] for batch in intake.batches] == [["a", "b", "c"]]
     assert set(telegram.updates.allowed) == {
         "message",
+        "edited_message",
         "callback_query",
         "my_chat_member",
         "stopped_message_generation",

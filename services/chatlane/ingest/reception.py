@@ -16,7 +16,7 @@ from chatlane.ingest.commands.forget import FORGET
 from chatlane.ingest.commands.start import START
 from chatlane.ingest.groups import on_joined
 from chatlane.ingest.refusals import turn_away
-from chatlane.messages import Event, InboundMessage, Joined
+from chatlane.messages import Edited, Event, InboundMessage, Joined
 from chatlane.settings import Settings
 from chatlane.store.access import GENERATED_CODE, Access
 from chatlane.store.erasure import is_known
@@ -66,6 +66,8 @@ class Reception:
         # what happens to the messages after it.
         batch: list[Sorted] = []
         for event in events:
+            if isinstance(event, Edited):
+                continue
             if isinstance(event, Joined):
                 await self._screen(batch)
                 await on_joined(self._desk, event)

@@ -6,7 +6,7 @@ moment late, which is safe: the core recognises a message that it already has.
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import msgspec
 
@@ -35,7 +35,9 @@ class Cursors:
     def __init__(self, state: AdapterState, bot: str, position_at: Callable[[float], int]) -> None:
         self._state, self._name, self._position_at = state, f"cursors:{bot}", position_at
         self._saved = _Saved(position_at(time.time()))
-        self._changed = asyncio.Event()
+        self._changed, self._fell_behind = asyncio.Event(), asyncio.Event()
+        self.gaps = 0
+        """How many this process has noted."""
         self._known: set[str] = set()
         """The chats that had a cursor of their own when the last gap ended."""
 
@@ -79,10 +81,12 @@ class Cursors:
     def note_gap(self) -> None:
         """A new connection has begun: every known chat may have missed messages."""
         saved = self._saved
+        self.gaps += 1
         saved.gap, self._known = saved.newest, set(saved.stored)
         for chat in reversed(saved.stored):
             saved.behind.setdefault(chat, saved.stored[chat])
         self._changed.set()
+        self._fell_behind.set()
 
     @property
     def gap(self) -> int:
@@ -92,9 +96,14 @@ class Cursors:
         """Read this chat too, unless it had a cursor of its own."""
         if chat not in self._known:
             self._saved.behind.setdefault(chat, after)
+            self._fell_behind.set()
 
-    def next_behind(self) -> str | None:
-        return next(iter(self._saved.behind), None)
+    async def behind(self) -> Iterable[str]:
+        """The chats that may have missed messages, once there are any."""
+        while not self._saved.behind:
+            self._fell_behind.clear()
+            await self._fell_behind.wait()
+        return self._saved.behind
 
     def is_behind(self, chat: str) -> bool:
         return chat in self._saved.behind

@@ -12,11 +12,22 @@ log = structlog.get_logger()
 
 
 def decoded(data: Any, kind: type[T], **facts: object) -> T | None:
-    """None, and a line in the log with the `facts`, if `data` is not a `kind`."""
+    """None, and a line in the log with the `facts`, if `data` is not a `kind`.
+
+    Platforms stray from their documentation, so a number may be a string, and null counts as
+    absent. Any other wrong field refuses the item, which could mean something else without it.
+    """
     try:
         # Encoding replaces half a surrogate pair, which could not be stored.
         text = json.dumps(data, ensure_ascii=False).encode(errors="replace")
-        return msgspec.json.decode(text, type=kind)
+        try:
+            return msgspec.json.decode(text, type=kind, strict=False)
+        except msgspec.ValidationError:
+            return msgspec.convert(json.loads(text, object_hook=_without_nulls), kind, strict=False)
     except (msgspec.DecodeError, RecursionError) as error:
         log.warning("Skipped a malformed item", kind=kind.__name__, reason=str(error), **facts)
         return None
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

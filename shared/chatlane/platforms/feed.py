@@ -1,7 +1,7 @@
 """Takes what a platform's socket delivers to the core: in order, in batches, and without gaps.
 
-Gaps are read from each chat's history while nothing else waits. A chat that writes meanwhile
-is read first, which keeps its order.
+Gaps are read from each chat's history in the background. A chat that writes meanwhile is read
+first, which keeps its order.
 """
 
 import asyncio
@@ -9,12 +9,14 @@ import time
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
 from contextlib import suppress
 from typing import Any, Generic, Protocol, TypeVar
+from weakref import WeakValueDictionary
 
 import msgspec
 import structlog
 
 from chatlane.adapter import Intake
 from chatlane.messages import Event, InboundMessage
+from chatlane.platforms.bundles import Bundler, Piece
 from chatlane.platforms.calls import CallError
 from chatlane.platforms.cursors import Cursors
 
@@ -25,6 +27,7 @@ LOOK_UP_TIMEOUT_S = 1.5
 """Both platforms want their confirmation within 3 s."""
 HISTORY_TIMEOUT_S = 10.0
 HISTORY_PAUSE_S = 2.0
+IDLE_S = 0.25
 LAST_SAVE_TIMEOUT_S = 1.0
 
 Raw = TypeVar("Raw", contravariant=True)
@@ -48,11 +51,14 @@ class Source(Protocol[Raw]):
     async def history(self, chat: str, after: int) -> tuple[Sequence[Received], bool]:
         """The next messages, oldest first, and whether more follow. Raises `CallError`."""
 
+    def can_spare(self, chat: str) -> bool:
+        """Whether reading this history now leaves enough of the rate limit for new messages."""
 
-async def look_up(call: Awaitable[T]) -> T | None:
+
+async def look_up(call: Awaitable[T], seconds: float | None = None) -> T | None:
     """For a detail that a message can do without."""
     try:
-        async with asyncio.timeout(LOOK_UP_TIMEOUT_S):
+        async with asyncio.timeout(seconds or LOOK_UP_TIMEOUT_S):
             return await call
     except (CallError, TimeoutError, msgspec.ValidationError) as error:
         log.warning("A look-up failed", reason=repr(error))
@@ -64,6 +70,8 @@ class Feed(Generic[Raw]):
         self._intake, self._cursors, self._source = intake, cursors, source
         self._waiting: asyncio.Queue[Raw] = asyncio.Queue(MOST_WAITING)
         self._history_paused_until = 0.0
+        self._reading: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._bundler = Bundler()
 
     async def put(self, raw: Raw) -> None:
         await self._waiting.put(raw)
@@ -73,7 +81,7 @@ class Feed(Generic[Raw]):
         await self._cursors.load()
         try:
             async with asyncio.TaskGroup() as tasks:
-                for work in (self._hand_over, self._cursors.keep_saving, *beside):
+                for work in (self._hand_over, self._close_gaps, self._cursors.keep_saving, *beside):
                     tasks.create_task(work())
         except ExceptionGroup as group:
             raise group.exceptions[0] from None  # The caller tells errors apart by their type.
@@ -92,16 +100,16 @@ class Feed(Generic[Raw]):
 
     async def _next_batch(self) -> list[Raw]:
         waiting = self._waiting
-        while waiting.empty():
-            if (chat := self._cursors.next_behind()) is None:
-                return [await waiting.get()]
-            if (pause_s := self._history_paused_until - time.monotonic()) <= 0:
+        first = await waiting.get()
+        return [first, *(waiting.get_nowait() for _ in range(min(waiting.qsize(), BATCH - 1)))]
+
+    async def _close_gaps(self) -> None:
+        while True:
+            chat = next(filter(self._source.can_spare, await self._cursors.behind()), None)
+            if chat is None or time.monotonic() < self._history_paused_until:
+                await asyncio.sleep(IDLE_S)
+            else:
                 await self._read_history(chat)
-                continue
-            with suppress(TimeoutError):
-                async with asyncio.timeout(pause_s):
-                    return [await waiting.get()]
-        return [waiting.get_nowait() for _ in range(min(waiting.qsize(), BATCH))]
 
     async def _read(self, raw: Raw) -> Received:
         try:
@@ -117,7 +125,12 @@ class Feed(Generic[Raw]):
             await self._read_history(chat)
 
     async def _read_history(self, chat: str) -> None:
-        start = self._cursors.start_of(chat)
+        async with self._reading.setdefault(chat, asyncio.Lock()):
+            if self._cursors.is_behind(chat) and time.monotonic() >= self._history_paused_until:
+                await self._read_page(chat)
+
+    async def _read_page(self, chat: str) -> None:
+        start, gaps = self._cursors.start_of(chat), self._cursors.gaps
         try:
             async with asyncio.timeout(HISTORY_TIMEOUT_S):
                 missed, has_more = await self._source.history(chat, start)
@@ -133,11 +146,21 @@ class Feed(Generic[Raw]):
             self._cursors.put_back(chat, None)
             return
         await self._store(missed)
-        self._cursors.put_back(chat, max(item.position for item in missed) if has_more else None)
+        # A gap that began meanwhile may hold messages that this page lacks.
+        is_done = not has_more and gaps == self._cursors.gaps
+        reached = max((item.position for item in missed), default=start)
+        self._cursors.put_back(chat, None if is_done else reached)
 
     async def _store(self, batch: Sequence[Received]) -> None:
-        if events := [item.event for item in batch if item.event]:
-            await self._intake.accept(events)
+        pieces = [
+            Piece(event, item.position)
+            if item.chat and isinstance(event, InboundMessage)
+            else event
+            for item in batch
+            if (event := item.event)
+        ]
+        if pieces:
+            await self._intake.accept(self._bundler.bundle(pieces))
         for item in batch:
             if item.chat:
                 addressed = isinstance(item.event, InboundMessage) and item.event.addressed

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 import aiohttp
+from msgspec.structs import replace
 from yarl import URL
 
 from chatlane.adapter import DownloadError, FileTooLargeError
@@ -24,6 +25,10 @@ def without_videos(files: Iterable[Attachment]) -> tuple[tuple[Attachment, ...],
     files = tuple(files)
     readable = tuple(file for file in files if not file.mime.startswith("video/"))
     return readable, "a video" if len(readable) < len(files) else None
+
+
+def as_quoted(files: Iterable[Attachment], sender: str | None) -> tuple[Attachment, ...]:
+    return tuple(replace(file, quoted=True, sender=sender) for file in files)
 
 
 def is_own_host(address: str, domains: tuple[str, ...], configured: str) -> bool:

@@ -26,6 +26,7 @@ Feature = Literal[
     "buttons",  # `Shown.buttons`, `press`. Without it, the commands must be in the text
     "formatting",  # `Shown.styled`
     "typing",  # `is_working`
+    "edits",  # `edit`
     "redelivery",  # `redeliver`
     "replay",  # a message that was never confirmed, or came while the bot was away, is not lost
     "deduplication",  # the platform drops a second send with the same `Delivery.key`
@@ -132,6 +133,10 @@ class Harness(ABC):
     @abstractmethod
     async def say(self, chat: Any, post: Post) -> str:
         """Post the message without waiting for the bot, and return an id for it."""
+
+    async def edit(self, chat: Any, message: str, text: str) -> None:
+        """Have Ada change the text of her message from `say`."""
+        raise NotImplementedError
 
     async def redeliver(self, chat: Any, message: str) -> None:
         """Deliver a message from `say` again, as the platform might."""

@@ -35,7 +35,7 @@ class Gateway:
 
     async def dispatch(self, name, data):
         for session in list(self.sessions.values()):
-            if name != "MESSAGE_CREATE":
+            if not name.startswith("MESSAGE_"):
                 await self._emit(session, name, data)
             elif session.intents & (GUILD_MESSAGES if "guild_id" in data else DIRECT_MESSAGES):
                 visible = self.discord.visible(data, bool(session.intents & MESSAGE_CONTENT))

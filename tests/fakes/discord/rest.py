@@ -42,6 +42,7 @@ class Rest:
             ("GET", "/gateway/bot", self.gateway),
             ("PUT", "/applications/{application}/commands", self.register),
             ("POST", "/interactions/{id}/{token}/callback", self.respond),
+            ("GET", "/guilds/{guild}", self.guild),
             ("GET", "/guilds/{guild}/roles", self.roles),
             ("GET", "/guilds/{guild}/audit-logs", self.audit_log),
             ("POST", "/channels/{channel}/typing", self.typing),
@@ -90,6 +91,9 @@ class Rest:
         require(number not in self.responses, 400, 40060, "Already acknowledged")
         require(body["type"] in ((4, 5) if interaction["type"] == 2 else (4, 5, 6, 7)))
         self.responses[number] = body
+
+    async def guild(self, request):
+        return {"id": self._guild(request).id, "name": "Team"}
 
     async def roles(self, request):
         guild = self._guild(request)

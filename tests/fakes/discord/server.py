@@ -2,6 +2,7 @@ import re
 import secrets
 import time
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from aiohttp import web
 
@@ -25,6 +26,8 @@ class Chat:
     sent: dict = field(default_factory=dict)
     """The request and the files behind each of the bot's messages."""
     saw_work: bool = False
+    permissions: int = 274878008448
+    """The bot's, as the invitation in the docs grants them."""
 
 
 @dataclass
@@ -42,6 +45,7 @@ class Guild:
         ]
         return {
             "id": self.id,
+            "name": "Team",
             "system_channel_id": None,
             "channels": [chat for chat in listed if chat["type"] == 0],
             "threads": [chat for chat in listed if chat["type"] == 11],
@@ -153,6 +157,10 @@ class FakeDiscord(LoopbackPlatform):
         await self.gateway.dispatch("MESSAGE_CREATE", message)
         return message
 
+    async def edit(self, chat, message, text):
+        chat.messages[message] |= {"content": text, "edited_timestamp": datetime.now().isoformat()}
+        await self.gateway.dispatch("MESSAGE_UPDATE", chat.messages[message])
+
     async def redeliver(self, chat, message):
         await self.gateway.dispatch("MESSAGE_CREATE", chat.messages[message])
 
@@ -174,8 +182,10 @@ class FakeDiscord(LoopbackPlatform):
         """A message as the bot gets it now."""
         concerns_bot = self.me in (message["author"], *message.get("mentions", ()))
         if "guild_id" in message and not (has_content_intent or concerns_bot):
-            return message | {"content": "", "attachments": []}
-        return self._signed(message)
+            return message | {"content": "", "attachments": [], "embeds": [], "poll": None}
+        original = message.get("referenced_message")
+        original = original and self.visible(original, has_content_intent)
+        return self._signed(message) | {"referenced_message": original}
 
     def shown(self, chat):
         return [
@@ -190,11 +200,7 @@ class FakeDiscord(LoopbackPlatform):
             file | {"url": f"{file['url']}?hm={self.link_signature}"}
             for file in message.get("attachments", ())
         ]
-        original = message.get("referenced_message")
-        return message | {
-            "attachments": files,
-            "referenced_message": original and self._signed(original),
-        }
+        return message | {"attachments": files}
 
     def _shown(self, message, request, files):
         content, original = message["content"], message["referenced_message"]
@@ -228,6 +234,8 @@ class FakeDiscord(LoopbackPlatform):
             "type": kind,
             "token": secrets.token_urlsafe(),
             "channel_id": chat.id,
+            "channel": {"id": chat.id, "type": chat.type},
+            "app_permissions": str(chat.permissions),
             "data": data,
         }
         await self.gateway.dispatch("INTERACTION_CREATE", self.interactions[number])

@@ -21,6 +21,7 @@ class Chat:
     members: list = field(default_factory=list, repr=False)
     group_id: str | None = None
     has_bot: bool = True
+    is_known: bool = False  # whether the daemon has heard of this group
     messages: list = field(default_factory=list)
     typing: list = field(default_factory=list)  # True for each start, False for each stop
 
@@ -68,10 +69,22 @@ class Person:
             "mentions": mentions,
             "quote": quote and self._quote(quote),
             "attachments": [self.signal.add_file(*file) for file in files],
-            "groupInfo": self.chat.group_id and {"groupId": self.chat.group_id, "type": "DELIVER"},
+            "groupInfo": self.chat.group_id and self._group("DELIVER"),
         }
+        if len(text.encode()) > 2000:  # The daemon puts it back in the body, and lists it still.
+            long_text = self.signal.add_file(None, "text/x-signal-plain", text.encode())
+            optional["attachments"].append(long_text)
         data = {"message": text or None, "expiresInSeconds": 0, "viewOnce": False}
         return self.sends(dataMessage=data | {k: v for k, v in optional.items() if v} | fields)
+
+    def edits(self, envelope, text):
+        group = {"groupInfo": self._group("DELIVER")} if self.chat.group_id else {}
+        edit = {"targetSentTimestamp": envelope["timestamp"]}
+        return self.sends(editMessage=edit | {"dataMessage": {"message": text, **group}})
+
+    def adds_bot(self):
+        """Any change to a group looks like this."""
+        return self.says(groupInfo=self._group("UPDATE"))
 
     def sends(self, **content):
         account, timestamp = self.account, self.signal.now()
@@ -99,6 +112,10 @@ class Person:
             lambda: next((m for m in messages if fragment in m.text), None), timeout
         )
 
+    def _group(self, kind):
+        self.chat.is_known |= bool(self.signal.streams)
+        return {"groupId": self.chat.group_id, "groupName": "Team", "revision": 1, "type": kind}
+
     def _quote(self, original):
         if isinstance(original, Seen):
             number, author = self.signal.me.number, self.signal.me.uuid
@@ -107,5 +124,9 @@ class Person:
             number, author = original["sourceNumber"], original["sourceUuid"]
             data = original["dataMessage"]
         quote = {"author": number or author, "authorNumber": number, "authorUuid": author}
-        quote |= {"id": data["timestamp"], "text": data["message"], "attachments": []}
+        files = [
+            {"contentType": file["contentType"], "filename": file["filename"]}
+            for file in data.get("attachments", ())
+        ]
+        quote |= {"id": data["timestamp"], "text": data["message"], "attachments": files}
         return quote | ({"mentions": data["mentions"]} if "mentions" in data else {})

@@ -28,6 +28,31 @@ class Methods:
         is_asked = params.get("allRecipients") and me.number in params.get("recipient", [me.number])
         return [{"number": me.number, "uuid": me.uuid, "name": ""}] if is_asked else []
 
+    def listGroups(self, params):
+        groups = (chat for chat in self._signal.chats.values() if chat.is_known)
+        return [{"id": chat.group_id, "isMember": chat.has_bot} for chat in groups]
+
+    def updateGroup(self, params):
+        if not (chat := self._signal.chats.get(params.get("groupId"))):
+            raise RpcError(-1, "Group not found")
+        chat.has_bot = True
+        return {"timestamp": self._signal.now(), "results": []}
+
+    def trust(self, params):
+        if not params.get("trustAllKnownKeys"):
+            raise RpcError(-1, "You need to specify the fingerprint/safety number")
+        self._chat(params).members[0].account.result = {"type": "SUCCESS"}
+        return {}
+
+    def submitRateLimitChallenge(self, params):
+        accounts = (m.account for chat in self._signal.chats.values() for m in chat.members)
+        limited = [a for a in accounts if a.result.get("token") == params["challenge"]]
+        if not (limited and params["captcha"].startswith("signalcaptcha://")):
+            raise RpcError(-6, "Captcha rejected, it may be outdated, already used or solved")
+        for account in limited:
+            account.result = {"type": "SUCCESS"}
+        return {}
+
     def getAttachment(self, params):
         self._chat(params)
         if params.get("id") not in self._signal.files:

@@ -30,6 +30,7 @@ class FakeSignal(LoopbackServer):
         self.queued = []  # at Signal, until a stream opens
         self.streams = []
         self.connections = 0
+        self.stdout = None  # the path of a file that the daemon's output is appended to
         self.hosts = ["127.0.0.1"]
         self._recent = deque(maxlen=1000)
         self._methods = Methods(self)
@@ -54,6 +55,7 @@ class FakeSignal(LoopbackServer):
         return person
 
     def group(self, *members):
+        """A new one. The daemon hears of it with the first message there."""
         group_id = base64.b64encode(b"\xfb\xff\xff" + os.urandom(29)).decode()  # starts with +/
         self.chats[group_id] = Chat(list(members), group_id)
         return self.chats[group_id]
@@ -69,6 +71,9 @@ class FakeSignal(LoopbackServer):
             return
         if not isinstance(event, str):
             event = json.dumps(event | {"account": self.me.number}, ensure_ascii=False)
+        if self.stdout:
+            with self.stdout.open("a") as file:
+                print(event, file=file)
         self._sequence += 1
         event_id = f"id:{self._boot}-{self._sequence}\n" if self.remembers else ""
         self._recent.append((self._sequence, frame := f"{event_id}event:receive\ndata:{event}\n\n"))

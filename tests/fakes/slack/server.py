@@ -22,6 +22,8 @@ APP_TOKEN = "xapp-fake-right-app-token"
 class Conversation:
     id: str
     has_bot: bool = True
+    name: str = "Team"
+    is_private: bool = False
     messages: dict = field(default_factory=dict)
     sent: dict = field(default_factory=dict)
     """The options and the files behind each of the bot's messages."""
@@ -137,7 +139,7 @@ class FakeSlack(LoopbackPlatform):
         if thread:
             root = conversation.messages[thread]
             root |= {"thread_ts": thread, "latest_reply": message["ts"]}
-            message |= {"thread_ts": thread, "parent_user_id": root["user"]}
+            message |= {"thread_ts": thread, "parent_user_id": root.get("user")}
         conversation.messages[message["ts"]] = message
         return message
 
@@ -158,6 +160,13 @@ class FakeSlack(LoopbackPlatform):
         if self.sockets:
             with suppress(ConnectionError):
                 await self.sockets[-1].send_json(frame)
+
+    async def edit(self, chat, message, text):
+        before = dict(changed := chat.conversation.messages[message])
+        changed |= {"text": text, "edited": {"user": changed["user"], "ts": self._new_ts()}}
+        event = {"type": "message", "subtype": "message_changed", "ts": self._new_ts()}
+        versions = {"message": changed, "previous_message": before}
+        await self.event(event | versions | {"channel": chat.conversation.id})
 
     async def redeliver(self, chat, message):
         await self.announce(chat.conversation, chat.conversation.messages[message])

@@ -69,7 +69,8 @@ class WebApi:
         found = self.slack.conversations.get(channel)
         is_direct = channel.startswith("D")
         require(found and (found.has_bot or not is_direct), "channel_not_found")
-        return {"channel": {"is_im": True} if is_direct else {"is_member": found.has_bot}}
+        facts = {"is_member": found.has_bot, "name": found.name, "is_private": found.is_private}
+        return {"channel": {"is_im": True} if is_direct else facts}
 
     async def conversations_history(self, channel, oldest="0", **paging):
         messages = self._conversation(channel).messages.values()

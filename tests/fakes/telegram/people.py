@@ -1,6 +1,7 @@
 """What users do. Each action returns its update, which `FakeTelegram.redeliver` takes."""
 
 import itertools
+import time
 
 from tests.fakes.telegram.chats import Seen
 from tests.fakes.telegram.formatting import covered, detected_entities
@@ -81,6 +82,14 @@ class Person:
         update = {"message": self.chat.post(self.profile, self.topic, **fields)}
         return self.telegram.push(update) if self._reaches_bot(update["message"]) else update
 
+    def edits(self, update, text):
+        changed = {
+            "text": text,
+            "entities": _with_detected(text, ()),
+            "edit_date": int(time.time()),
+        }
+        return self.telegram.push({"edited_message": update["message"] | changed})
+
     def presses(self, seen, label):
         query = {
             "id": str(next(_serial)),
@@ -95,7 +104,8 @@ class Person:
     def presses_stop(self):
         draft = self.chat.drafts[-1]
         assert draft.params.get("can_stop"), "the draft has no stop button"
-        stopped = {"chat": self.chat.describe(), "draft_id": draft.params["draft_id"]}
+        # The id is documented as an integer, but arrives as a string.
+        stopped = {"chat": self.chat.describe(), "draft_id": str(draft.params["draft_id"])}
         if draft.topic:
             stopped["message_thread_id"] = draft.topic
         return self.telegram.push({"stopped_message_generation": stopped})

@@ -21,7 +21,14 @@ from chatlane.platforms.calls import NETWORK_ERRORS, CallError, until_it_works
 from chatlane.platforms.discord.api import Api
 from chatlane.platforms.files import is_own_host
 
-EVENTS = ("READY", "RESUMED", "GUILD_CREATE", "MESSAGE_CREATE", "INTERACTION_CREATE")
+EVENTS = (
+    "READY",
+    "RESUMED",
+    "GUILD_CREATE",
+    "MESSAGE_CREATE",
+    "MESSAGE_UPDATE",
+    "INTERACTION_CREATE",
+)
 CONNECT_TIMEOUT_S = 30.0
 RECONNECT_PAUSE_S = 0.25
 IDENTIFY_EVERY_S = 5.0

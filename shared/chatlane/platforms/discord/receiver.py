@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import structlog
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
 from chatlane.adapter import AdapterState, Intake
-from chatlane.messages import Joined
+from chatlane.messages import Edited, InboundMessage, Joined
 from chatlane.platforms.calls import CallError, until_it_works
 from chatlane.platforms.cursors import Cursors
 from chatlane.platforms.decoding import decoded
@@ -19,9 +19,14 @@ from chatlane.platforms.discord.api import Api
 from chatlane.platforms.discord.gateway import Dispatch, Gateway, Session
 from chatlane.platforms.discord.ids import Address, qualified, snowflake_at
 from chatlane.platforms.discord.schema import Guild, Interaction, Message
+from chatlane.platforms.errands import Errands, receipt_is_due
 from chatlane.platforms.feed import Feed, Received, look_up
 
 PAGE = 100
+CLOSED_CHANNEL = (
+    "I cannot write in this channel, so I did nothing. Ask an admin to let me view it and send "
+    "messages here, or send me a direct message."
+)
 _TEXT_CHANNEL = 0
 _WITHOUT_MESSAGES = (4, 15, 16)  # a category, a forum, a media channel
 _BOT_ADDED = 28
@@ -36,27 +41,33 @@ _IN_SERVERS_AND_DMS = [0, 1]
 log = structlog.get_logger()
 
 
+class Arrival(NamedTuple):
+    dispatch: Dispatch
+    command: InboundMessage | None
+    stored: asyncio.Event
+
+
 class Receiver:
     def __init__(
         self, api: Api, state: AdapterState, me: str, application: str, intake: Intake
     ) -> None:
         self._api, self._me, self._application, self._intake = api, me, application, intake
         self._cursors = Cursors(state, me, snowflake_at)
+        self._feed = Feed(intake, self._cursors, self)
         self._roles: LRUCache[str, str | None] = LRUCache(maxsize=2500)
-        self._responses: set[asyncio.Task[Any]] = set()
+        self._titles: TTLCache[str, str] = TTLCache(maxsize=2500, ttl=86_400)
+        self._errands = Errands()
 
     async def run(self, gateway: Gateway) -> None:
-        feed = Feed(self._intake, self._cursors, self)
         try:
-            await feed.run(
-                lambda: gateway.listen(self._cursors.session, feed.put), self._register_commands
+            await self._feed.run(
+                lambda: gateway.listen(self._cursors.session, self._put), self._register_commands
             )
         finally:
-            for response in self._responses:
-                response.cancel()
+            self._errands.cancel()
 
-    async def read(self, dispatch: Dispatch) -> Received:
-        received, interaction = Received(), None
+    async def read(self, arrival: Arrival) -> Received:
+        dispatch, received = arrival.dispatch, Received(arrival.command)
         match dispatch.name:
             case "READY":
                 self._cursors.note_gap()
@@ -64,12 +75,14 @@ class Receiver:
                 received.event = await self._guild(guild, dispatch.session)
             case "MESSAGE_CREATE" if message := decoded(dispatch.data, Message):
                 received = await self._message(message, message.guild_id)
-            case "INTERACTION_CREATE" if interaction := decoded(dispatch.data, Interaction):
-                received.event = events.from_interaction(interaction, self._me)
-        received.confirm = partial(
-            self._confirm, dispatch.session, interaction if received.event else None
-        )
+            # A message is also updated when a link in it gets its preview, or when it is pinned.
+            case "MESSAGE_UPDATE" if dispatch.data.get("edited_timestamp"):
+                received.event = await self._edited(dispatch.data)
+        received.confirm = partial(self._confirm, arrival)
         return received
+
+    def can_spare(self, chat: str) -> bool:
+        return True  # Each channel's history has a limit of its own.
 
     async def history(self, chat: str, after: int) -> tuple[Sequence[Received], bool]:
         address = Address.parse(chat)
@@ -79,11 +92,37 @@ class Receiver:
         found = [await self._message(message, address.guild) for message in messages]
         return sorted(found, key=lambda item: item.position), bool(found) and len(page) == PAGE
 
+    async def _put(self, dispatch: Dispatch) -> None:
+        command, stored = None, asyncio.Event()
+        is_interaction = dispatch.name == "INTERACTION_CREATE"
+        if is_interaction and (interaction := decoded(dispatch.data, Interaction)):
+            if not events.can_answer(interaction):
+                self._errands.start(self._respond(interaction, CLOSED_CHANNEL))
+            elif command := events.from_interaction(interaction, self._me):
+                self._errands.start(self._give_receipt(interaction, stored))
+        await self._feed.put(Arrival(dispatch, command, stored))
+
     async def _message(self, message: Message, guild: str | None) -> Received:
         address = Address(guild, message.channel_id)
         role = await self._my_role(guild) if guild and "<@&" in message.content else None
-        event = events.from_message(message, address, self._me, role)
+        title = await self._title(guild) if guild else ""
+        event = events.from_message(message, address, self._me, role, title)
         return Received(event, address.channel, int(message.id))
+
+    async def _edited(self, data: Any) -> Edited | None:
+        if message := decoded(data, Message):
+            changed = (await self._message(message, message.guild_id)).event
+            if isinstance(changed, InboundMessage):
+                event_id = f"{changed.event_id}:edit:{message.edited_timestamp}"
+                return Edited(event_id=event_id, message=changed)
+        return None
+
+    async def _title(self, guild: str) -> str:
+        """A resumed session is not told of its servers again."""
+        if guild not in self._titles:
+            found = await look_up(self._api.call("GET", f"/guilds/{guild}"))
+            self._titles[guild] = found.get("name", "") if found else ""
+        return self._titles[guild]
 
     async def _my_role(self, guild: str) -> str | None:
         """Discord gives a bot a role of the same name, which people often pick instead."""
@@ -95,6 +134,7 @@ class Receiver:
         return self._roles.get(guild)
 
     async def _guild(self, guild: Guild, session: Session) -> Joined | None:
+        self._titles[guild.id] = guild.name
         if guild.unavailable is None:
             return await self._joined(guild, session)
         gap = self._cursors.gap
@@ -119,26 +159,26 @@ class Receiver:
             ),
             room=qualified(guild.id),
             by=qualified((entry and entry["user_id"]) or guild.id),
+            room_title=guild.name,
         )
 
-    async def _confirm(self, session: Session, interaction: Interaction | None) -> None:
-        self._cursors.session = msgspec.json.encode(session).decode()
-        if interaction:
-            task = asyncio.create_task(self._respond(interaction))
-            self._responses.add(task)
-            task.add_done_callback(self._responses.discard)
+    async def _confirm(self, arrival: Arrival) -> None:
+        self._cursors.session = msgspec.json.encode(arrival.dispatch.session).decode()
+        arrival.stored.set()
 
-    async def _respond(self, interaction: Interaction) -> None:
-        """Only a receipt. The answer goes through the outbox, like any other."""
+    async def _give_receipt(self, interaction: Interaction, stored: asyncio.Event) -> None:
+        """The answer itself goes through the outbox, like any other."""
+        await receipt_is_due(stored)
+        is_typed = interaction.type == events.SLASH_COMMAND
+        await self._respond(interaction, "Received." if is_typed else None)
+
+    async def _respond(self, interaction: Interaction, text: str | None) -> None:
         body: dict[str, Any] = {"type": _SILENT_RESPONSE}
-        if interaction.type == events.SLASH_COMMAND:
-            receipt = {"content": "Received.", "flags": _ONLY_FOR_THE_USER}
-            body = {"type": _MESSAGE_RESPONSE, "data": receipt}
+        if text:
+            note = {"content": text, "flags": _ONLY_FOR_THE_USER}
+            body = {"type": _MESSAGE_RESPONSE, "data": note}
         path = f"/interactions/{interaction.id}/{interaction.token}/callback"
-        try:
-            await self._api.call("POST", path, json=body)
-        except CallError as error:
-            log.warning("Could not confirm a command to Discord", reason=str(error))
+        await self._api.call("POST", path, json=body)
 
     async def _register_commands(self) -> None:
         menu = [

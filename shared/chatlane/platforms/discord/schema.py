@@ -32,14 +32,26 @@ class Upload(Struct):
     size: int | None = None
 
 
+class Field(Struct):
+    name: str = ""
+    value: str = ""
+
+
+class Text(Struct):
+    text: str = ""
+
+
 class Embed(Struct):
     type: str = "rich"
     title: str = ""
     description: str = ""
+    fields: list[Field] = []
+    footer: Text | None = None
 
 
 class Component(Struct):
     custom_id: str = ""
+    content: str = ""
     components: list["Component"] = []
 
 
@@ -49,6 +61,7 @@ class Content(Struct, kw_only=True):
     embeds: list[Embed] = []
     mentions: list[User] = []
     sticker_items: list[object] = []
+    components: list[Component] = []
 
 
 class Snapshot(Struct):
@@ -56,15 +69,11 @@ class Snapshot(Struct):
 
 
 class Answer(Struct):
-    poll_media: "PollText"
-
-
-class PollText(Struct):
-    text: str = ""
+    poll_media: Text
 
 
 class Poll(Struct):
-    question: PollText
+    question: Text
     answers: list[Answer] = []
 
 
@@ -80,7 +89,7 @@ class Message(Content, kw_only=True):
     mention_roles: list[str] = []
     referenced_message: "Message | None" = None
     message_snapshots: list[Snapshot] = []
-    components: list[Component] = []
+    edited_timestamp: str | None = None
     poll: Poll | None = None
 
     @property
@@ -99,6 +108,12 @@ class InteractionData(Struct):
     custom_id: str = ""
 
 
+class Channel(Struct):
+    id: Snowflake
+    type: int
+    last_message_id: Snowflake | None = None
+
+
 class Interaction(Struct):
     id: Snowflake
     type: int
@@ -108,16 +123,14 @@ class Interaction(Struct):
     guild_id: Snowflake | None = None
     member: Member | None = None
     user: User | None = None
-
-
-class Channel(Struct):
-    id: Snowflake
-    type: int
-    last_message_id: Snowflake | None = None
+    channel: Channel | None = None
+    app_permissions: int | None = None
+    """What the bot may do in the channel, as bits."""
 
 
 class Guild(Struct):
     id: Snowflake
+    name: str = ""
     unavailable: bool | None = None
     """Absent when the bot has just been added."""
     system_channel_id: Snowflake | None = None

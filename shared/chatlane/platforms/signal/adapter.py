@@ -1,6 +1,7 @@
 """The Signal `BotAdapter`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import structlog
@@ -23,14 +24,13 @@ from chatlane.platforms.calls import CallError, activity_outcome, probe_before_r
 from chatlane.platforms.parts import Part
 from chatlane.platforms.signal import failures, ids
 from chatlane.platforms.signal.config import Config
-from chatlane.platforms.signal.daemon import Daemon
+from chatlane.platforms.signal.daemon import CALL_TIMEOUT_S, Daemon
 from chatlane.platforms.signal.failures import Code
 from chatlane.platforms.signal.parts import messages_of, parameters_of
 from chatlane.platforms.signal.receiver import Receiver
 from chatlane.platforms.signal.schema import Contact, FileData, Results
+from chatlane.platforms.signal.spool import Spool
 
-CALL_TIMEOUT_S = 120.0
-"""The daemon answers after it has uploaded any file and reached every member of a group."""
 TYPING_TIMEOUT_S = 3.0
 TYPING_AGAIN_S = 8.0
 """Apps show typing for 15 s, and each signal costs an encrypted message to every member."""
@@ -57,7 +57,8 @@ class SignalAdapter:
             if failures.is_setup(error):
                 raise SetupError(f"signal-cli refused the settings: {error}") from None
             raise ConnectionError(f"Cannot use signal-cli at SIGNAL_URL: {error}") from None
-        self._receiver = Receiver(self._daemon, self._state, me)
+        spool = Spool(Path(path)) if (path := self._config.events_file) else None
+        self._receiver = Receiver(self._daemon, self._state, me, spool)
 
     async def close(self) -> None:
         await self._daemon.close()

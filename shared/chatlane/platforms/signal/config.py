@@ -20,6 +20,7 @@ class Config(Struct, frozen=True):
     url: HttpUrl = ""
     account: Number = ""
     rate_limit: Limit = 5
+    events_file: str = ""
 
     @classmethod
     def read(cls, env: Environment) -> Self:

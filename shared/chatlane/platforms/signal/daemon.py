@@ -17,6 +17,8 @@ from chatlane.platforms.signal.schema import RpcError
 
 T = TypeVar("T")
 
+CALL_TIMEOUT_S = 120.0
+"""The daemon answers after it has uploaded any file and reached every member of a group."""
 SILENCE_S = 50.0
 """The daemon sends a keep-alive every 15 s, so a stream this quiet is dead."""
 MAX_CONNECTIONS = 1000
@@ -65,7 +67,7 @@ class Daemon:
             answer = _answers.decode(body)
             if answer.error:
                 raise failures.from_error(answer.error)
-            return msgspec.convert(answer.result, returns)
+            return msgspec.convert(answer.result, returns, strict=False)
         except msgspec.DecodeError:
             raise CallError("unanswered", "the answer is not signal-cli's") from None
 

@@ -43,9 +43,9 @@ _SETUP_ADVICE: dict[str, str] = {
     Code.WRONG_HOST: "Use the host and port of the daemon's --http option in SIGNAL_URL.",
     Code.WRONG_URL: "Point SIGNAL_URL at `signal-cli daemon --http`, without /api/v1.",
 }
-_ADVICE = _SETUP_ADVICE | {
-    Code.UNTRUSTED: "The user's safety number has changed: check it, then `signal-cli trust`.",
-}
+_TRUST = "The user's safety number has changed. If it is them, run `chatlane signal trust {}`."
+_CHALLENGE = "Signal wants a captcha: run `chatlane signal challenge {} CAPTCHA_LINK`."
+_ADVICE = _SETUP_ADVICE | {Code.UNTRUSTED: _TRUST.format("USER")}
 
 
 def is_setup(error: CallError) -> bool:
@@ -59,7 +59,16 @@ def from_results(results: Sequence[Result]) -> CallError | None:
         return None
     meaning = next((m for name, m in _BY_RESULT.items() if name in types), None)
     wait_s = max(result.retry_after_seconds or 0 for result in results)
-    return _error(meaning or ("refused", ""), ", ".join(sorted(types)), wait_s or UNSTATED_WAIT_S)
+    reason = ", ".join(sorted(types))
+    if token := next((result.token for result in results if result.token), None):
+        reason = f"{reason}. {_CHALLENGE.format(token)}"
+        wait_s = min(wait_s, UNSTATED_WAIT_S)  # It can be a day, which solving the captcha ends.
+    return _error(meaning or ("refused", ""), reason, wait_s or UNSTATED_WAIT_S)
+
+
+def advice_for_unread(exception: str, user: str | None) -> str:
+    """For a message that the daemon could not decrypt. It keeps one that has a new key."""
+    return f". {_TRUST.format(user or 'USER')}" if "UntrustedIdentity" in exception else ""
 
 
 def from_error(error: RpcError) -> CallError:

@@ -27,29 +27,72 @@ class File(Json, frozen=True):
     size: int | None = None
 
 
+class TextStyle(Json, frozen=True):
+    style: str = ""
+    start: int = 0
+    length: int = 0
+
+
+class QuotedFile(Json, frozen=True):
+    content_type: str | None = None
+    filename: str | None = None
+    thumbnail: File | None = None
+
+
 class Quoted(Json, frozen=True):
+    id: int = 0
+    """The quoted message's timestamp."""
     author_number: str | None = None
     author_uuid: str | None = None
     text: str | None = None
     mentions: tuple[Mention, ...] = ()
-    attachments: tuple[File, ...] = ()
+    text_styles: tuple[TextStyle, ...] = ()
+    attachments: tuple[QuotedFile, ...] = ()
 
 
 class Group(Json, frozen=True):
     group_id: str
+    group_name: str | None = None
+    type: str = ""
+
+
+class ListedGroup(Json, frozen=True):
+    id: str
+
+
+class Poll(Json, frozen=True):
+    question: str | None = None
+    options: tuple[str, ...] = ()
+
+
+class Detail(Json, frozen=True):
+    value: str | None = None
+
+
+class SharedContact(Json, frozen=True):
+    name: dict[str, Any] | None = None
+    phone: tuple[Detail, ...] = ()
+    email: tuple[Detail, ...] = ()
 
 
 class DataMessage(Json, frozen=True):
     message: str | None = None
     group_info: Group | None = None
     mentions: tuple[Mention, ...] = ()
+    text_styles: tuple[TextStyle, ...] = ()
     quote: Quoted | None = None
     attachments: tuple[File, ...] = ()
     view_once: bool = False
     sticker: Any = None
-    contacts: Any = None
-    poll_create: Any = None
+    contacts: tuple[SharedContact, ...] = ()
+    poll_create: Poll | None = None
     payment: Any = None
+
+
+class Edit(Json, frozen=True):
+    target_sent_timestamp: int
+    """Of the message, or of its previous edit."""
+    data_message: DataMessage
 
 
 class Envelope(Json, frozen=True):
@@ -60,6 +103,7 @@ class Envelope(Json, frozen=True):
     source_number: str | None = None
     source_name: str | None = None
     data_message: DataMessage | None = None
+    edit_message: Edit | None = None
 
 
 class Received(Json, frozen=True):
@@ -73,6 +117,8 @@ class Result(Json, frozen=True):
 
     type: str
     retry_after_seconds: float | None = None
+    token: str | None = None
+    """Given when Signal wants a captcha solved before it takes more messages."""
 
 
 class Results(Json, frozen=True):

@@ -44,9 +44,11 @@ class Aiming:
         self._commands = {"start", *_FOR_ONE_THREAD, *(command.name for command in menu)}
         self._last_asked: LRUCache[tuple[str | None, str], str] = LRUCache(maxsize=10_000)
 
+    def is_command(self, text: str) -> bool:
+        return _command_in(text)[0] in self._commands
+
     def note_question(self, message: InboundMessage) -> None:
-        is_prompt = message.addressed and _command_in(message.text)[0] not in self._commands
-        if message.is_group and is_prompt:
+        if message.is_group and message.addressed and not self.is_command(message.text):
             self._last_asked[message.room, message.sender] = message.channel
 
     async def aimed(self, message: InboundMessage) -> InboundMessage | None:

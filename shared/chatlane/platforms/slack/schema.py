@@ -23,18 +23,73 @@ class SharedFile(Struct):
     url_private_download: str = ""
 
 
-class Share(Struct):
-    """An entry of `attachments`: a forwarded message, or the preview of a link."""
+class Block(Struct):
+    """Any block or element. The fields that hold words have the same names in all of them."""
+
+    type: str = ""
+    block_id: str = ""
+    text: "str | Block" = ""
+    title: "str | Block" = ""
+    elements: "list[Block]" = []
+    fields: "list[Block]" = []
+    rows: "list[list[Block | None]]" = []
+    style: str | dict[str, Any] = ""
+    """A list's kind, or which styles a text has."""
+    indent: int = 0
+    offset: int = 0
+    value: Any = None
+    url: str = ""
+    alt_text: str = ""
+    fallback: str = ""
+    name: str = ""
+    user_id: str = ""
+    channel_id: str = ""
+    usergroup_id: str = ""
+    range: str = ""
+
+
+class Field(Struct):
+    title: str = ""
+    value: str | int | float = ""
+
+
+class Original(Struct):
+    blocks: list[Block] = []
+
+
+class SharedBlocks(Struct):
+    message: Original
+
+
+class Card(Struct):
+    """An entry of `attachments`: a forward, a pasted table, an app's alert or a link's preview."""
 
     is_share: bool = False
     is_msg_unfurl: bool = False
-    text: str = ""
+    from_url: str = ""
     author_id: str = ""
     author_name: str = ""
+    pretext: str = ""
+    title: str = ""
+    text: str = ""
+    fields: list[Field] = []
+    blocks: list[Block] = []
+    message_blocks: list[SharedBlocks] = []
+    files: list[SharedFile] = []
+    footer: str = ""
+    fallback: str = ""
+
+    @property
+    def is_forward(self) -> bool:
+        return self.is_share or self.is_msg_unfurl
 
 
-class Block(Struct):
-    block_id: str = ""
+class BotProfile(Struct):
+    name: str = ""
+
+
+class Edit(Struct):
+    ts: str = ""
 
 
 class Message(Struct):
@@ -44,12 +99,15 @@ class Message(Struct):
     subtype: str | None = None
     user: Id | None = None
     bot_id: str | None = None
+    bot_profile: BotProfile | None = None
+    username: str = ""
+    edited: Edit | None = None
     text: str = ""
     thread_ts: Ts | None = None
     parent_user_id: str | None = None
     latest_reply: Ts | None = None
     files: list[SharedFile] = []
-    attachments: list[Share] = []
+    attachments: list[Card] = []
     blocks: list[Block] = []
 
     @property
@@ -94,3 +152,4 @@ class Identity(Struct):
     user_id: Id
     user: str
     team: str = ""
+    team_id: str = ""

@@ -17,6 +17,7 @@ from chatlane.platforms.slack.api import Api
 from chatlane.platforms.slack.formatting import Json, chunks_of, rich_text, summary_of
 from chatlane.platforms.slack.ids import Address
 from chatlane.platforms.slack.schema import Message
+from chatlane.platforms.slack.threads import NOTICE_BLOCK
 from chatlane.text import Document, parse_markdown
 
 WORKING = "Thinking…"
@@ -136,7 +137,7 @@ class SlackOutbound(Outbound):
 
 
 def _blocks(part: Part, chunk: Document, address: Address, repeat: bool) -> list[Json]:
-    blocks = [rich_text(chunk)]
+    blocks = [rich_text(chunk) | ({"block_id": NOTICE_BLOCK} if part.is_notice else {})]
     if part.buttons:
         blocks.append(_actions(part.buttons))
     elif part.is_notice and (command := _COMMAND.search(chunk.text)):

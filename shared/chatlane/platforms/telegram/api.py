@@ -40,7 +40,7 @@ class _Session(AiohttpSession):
         """aiogram's own check loses the status of a proxy's page, and quotes the body."""
         try:
             # Unlike msgspec, json takes half a surrogate pair, which must not sink a batch.
-            answer = msgspec.convert(json.loads(content), _Answer)
+            answer = msgspec.convert(json.loads(content), _Answer, strict=False)
         except (ValueError, msgspec.ValidationError):
             reason = f"HTTP {status_code} without a Bot API answer"
             raise failures.from_status(status_code, reason) from None

@@ -7,6 +7,7 @@ import msgspec
 
 from chatlane.messages import Attachment
 from chatlane.platforms.files import IMAGE_TYPES
+from chatlane.platforms.markup import Mark, styled, table, with_marks
 from chatlane.platforms.telegram.schema import Content, Entity, File, Message, User
 
 _UNREADABLE = {
@@ -18,6 +19,19 @@ _UNREADABLE = {
     "game": "a game",
     "invoice": "an invoice",
     "giveaway": "a giveaway",
+}
+_STYLES = {
+    **{name: name for name in ("bold", "italic", "spoiler", "code", "pre")},
+    "strikethrough": "strike",
+    "text_link": "link",
+    "url": "link",
+    "blockquote": "quote",
+    "expandable_blockquote": "quote",
+}
+_RICH_FRAMES = {
+    "superscript": "^({})",
+    "subscript": "_({})",
+    "mathematical_expression": "${}$",
 }
 # Where any rich block or span may keep its words, in reading order.
 _RICH_FIELDS = ("summary", "text", "expression", "alternative_text", "button", "caption", "credit")
@@ -36,7 +50,7 @@ def body_of(message: Message, me: User) -> Body:
         written = _RichReader(body, me).read(message.rich_message)
     else:
         entities = message.entities or message.caption_entities
-        written = _with_entities(message.text or message.caption, entities, me)
+        written = with_entities(message.text or message.caption, entities, me)
     body.text = "\n".join(filter(None, (written, body.text)))
     return body
 
@@ -86,42 +100,15 @@ def _summary_of(content: Content) -> str:
     return ""
 
 
-def _with_entities(text: str, entities: list[Entity], me: User) -> str:
-    """Write out the formatting that carries meaning."""
-    if not entities:
-        return text
-    units = text.encode("utf-16-le")
-    pieces, position = [], 0
-    for entity in sorted(entities, key=lambda entity: entity.offset):
-        start, end = 2 * entity.offset, 2 * (entity.offset + entity.length)
-        if not position <= start < end <= len(units):
-            continue
-        # A pairing code or a command is often copied together with its monospace style.
-        if entity.type == "code" and (text.startswith("/") or end - start == len(units)):
-            continue
-        label = _decode(units[start:end])
-        if (written := _written_out(entity, label, me)) != label:
-            pieces += [_decode(units[position:start]), written]
-            position = end
-    return "".join([*pieces, _decode(units[position:])]).strip("\n")
+def with_entities(text: str, entities: list[Entity], me: User) -> str:
+    marks = (Mark(entity.offset, entity.length, *_style_of(entity, me)) for entity in entities)
+    return with_marks(text, marks) if entities else text
 
 
-def _decode(units: bytes) -> str:
-    return units.decode("utf-16-le", "replace")
-
-
-def _written_out(entity: Entity, label: str, me: User) -> str:
-    match entity.type:
-        case "text_link" | "url" if entity.url not in ("", label):
-            return f"{label} ({entity.url})"
-        case "pre":
-            fence = "````" if "```" in label else "```"
-            return f"\n{fence}{entity.language}\n{label}\n{fence}\n"
-        case "code":
-            return f"`{label}`"
-        case "text_mention" if entity.user and entity.user.id == me.id:
-            return f"@{me.username}"
-    return label
+def _style_of(entity: Entity, me: User) -> tuple[str, str]:
+    if entity.type == "text_mention" and entity.user and entity.user.id == me.id:
+        return "mention", f"@{me.username}"
+    return _STYLES.get(entity.type, ""), entity.url or entity.language
 
 
 class _RichReader:
@@ -139,13 +126,13 @@ class _RichReader:
         if node.get("has_checkbox"):
             label += " [x]" if node.get("is_checked") else " [ ]"
         own = [self.read(node[name]) for name in _RICH_FIELDS if name in node]
-        rows = [" | ".join(map(self.read, _listed(row))) for row in _listed(node.get("cells"))]
+        rows = [list(map(self.read, _listed(row))) for row in _listed(node.get("cells"))]
         children = [
             self.read(child).strip("\n")
             for name in ("blocks", "items", "buttons")
             for child in _listed(node.get(name))
         ]
-        text = "\n".join(filter(None, [self._media(node), *own, *rows, *children]))
+        text = "\n".join(filter(None, [self._media(node), *own, table(rows), *children]))
         return f"{label} {text}" if label else self._styled(node, text)
 
     def _styled(self, node: dict[str, Any], text: str) -> str:
@@ -153,7 +140,8 @@ class _RichReader:
             entity = msgspec.convert(node | {"offset": 0, "length": 0}, Entity)
         except msgspec.ValidationError:
             return text
-        return _written_out(entity, text, self._me)
+        frame = _RICH_FRAMES.get(entity.type, "{}")
+        return frame.format(styled(text, *_style_of(entity, self._me)))
 
     def _media(self, node: dict[str, Any]) -> str:
         try:

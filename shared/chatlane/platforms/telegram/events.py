@@ -1,9 +1,11 @@
 """Turns one update into the core's event. Pure."""
 
 import re
+from zlib import crc32
 
-from chatlane.messages import Event, InboundMessage, Joined, Quote
-from chatlane.platforms.telegram.content import Body, body_of, media_of
+from chatlane.messages import Attachment, Edited, Event, InboundMessage, Joined, Quote
+from chatlane.platforms.files import as_quoted
+from chatlane.platforms.telegram.content import body_of, media_of, with_entities
 from chatlane.platforms.telegram.ids import Address, qualified
 from chatlane.platforms.telegram.schema import (
     CallbackQuery,
@@ -38,6 +40,8 @@ class EventReader:
             return self._button(update.callback_query, home)
         if update.message:
             return self._message(update.message, home)
+        if update.edited_message:
+            return self._edited(update.edited_message, home)
         if update.my_chat_member:
             return self._joined(update.my_chat_member, home)
         if update.stopped_message_generation:
@@ -53,7 +57,7 @@ class EventReader:
         if not (body.text or body.attachments or body.unreadable):
             return None  # a service message
         quote, quoted = self._quote(message)
-        attachments = (*body.attachments, *quoted.attachments)
+        attachments = (*body.attachments, *quoted)
 
         text, named = body.text, False
         if not message.forward_origin:
@@ -73,16 +77,27 @@ class EventReader:
             sender=qualified(sender),
             sender_name=message.author_name,
             anonymous=message.sender_chat is not None,
+            sender_is_bot=None if message.sender_chat else False,
             message_id=address.message_id(chat.id, message.message_id),
             sent_at=message.date or None,
             text=text,
             attachments=attachments,
             unreadable=body.unreadable,
             room=qualified(home) if chat.is_group else None,
+            room_title=chat.title,
             addressed=not chat.is_group or named or answers_bot,
             quote=quote,
             forwarded_from=message.forward_origin.name if message.forward_origin else None,
         )
+
+    def _edited(self, message: Message, home: int) -> Edited | None:
+        """A live location is edited every few seconds, so only written words count."""
+        is_written = message.text or message.caption or message.rich_message
+        if not (is_written and message.edit_date and (changed := self._message(message, home))):
+            return None
+        # The date is in whole seconds, so it does not tell two quick edits apart.
+        revision = f"{message.edit_date}-{crc32(changed.text.encode()):x}"
+        return Edited(event_id=f"{changed.event_id}:edit:{revision}", message=changed)
 
     def _without_mention(self, text: str, *, anywhere: bool) -> tuple[str, bool]:
         for match in self._mentions.finditer(text) if "@" in text else ():
@@ -90,7 +105,7 @@ class EventReader:
                 return (text[: match.start()] + text[match.end() :]).strip(), True
         return text, False
 
-    def _quote(self, message: Message) -> tuple[Quote | None, Body]:
+    def _quote(self, message: Message) -> tuple[Quote | None, tuple[Attachment, ...]]:
         original, external = message.reply_to_message, message.external_reply
         # Every message in a topic replies to the topic's creation, unless it replies to another.
         if original and original.forum_topic_created is None:
@@ -100,13 +115,13 @@ class EventReader:
         elif external:
             body, name, user = media_of(external), external.origin.name, external.origin.sender_user
         else:
-            return None, Body()
+            return Quote("[a story]") if message.reply_to_story else None, ()
         from_bot = user is not None and user.id == self._me.id
-        text = message.quote.text if message.quote else body.text
-        if not text and body.unreadable:
-            text = f"[{body.unreadable}]"
+        excerpt = message.quote
+        words = with_entities(excerpt.text, excerpt.entities, self._me) if excerpt else body.text
+        text = f"[{body.unreadable}] {words}".strip() if body.unreadable else words
         sender = qualified(user.id) if user and _is_person(user) else None
-        return Quote(text, name, from_bot, sender), Body() if from_bot else body
+        return Quote(text, name, from_bot, sender), as_quoted(body.attachments, sender)
 
     def _button(self, query: CallbackQuery, home: int) -> InboundMessage | None:
         if not (query.message and query.data and _is_person(query.author)):
@@ -116,6 +131,7 @@ class EventReader:
             event_id=qualified(self._me.id, "button", query.id),
             sender=qualified(query.author.id),
             sender_name=query.author.name,
+            sender_is_bot=False,
             text=query.data,
             room=qualified(home) if query.message.chat.is_group else None,
         )
@@ -130,6 +146,7 @@ class EventReader:
             event_id=qualified(self._me.id, "joined", change.chat.id, change.date),
             room=qualified(home),
             by=qualified(change.author.id if _is_person(change.author) else home),
+            room_title=change.chat.title,
         )
 
     def _stop(self, stopped: StoppedGeneration) -> InboundMessage | None:

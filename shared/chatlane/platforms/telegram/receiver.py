@@ -1,20 +1,24 @@
 """Takes raw updates, however they arrived, to the core."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import Any
 
 import structlog
 
 from chatlane.adapter import Intake
-from chatlane.messages import Event
-from chatlane.platforms.calls import CallError, until_it_works
+from chatlane.messages import Event, InboundMessage
+from chatlane.platforms.bundles import Bundler, Piece
+from chatlane.platforms.calls import until_it_works
 from chatlane.platforms.decoding import decoded
+from chatlane.platforms.errands import Errands
 from chatlane.platforms.telegram.api import Api
-from chatlane.platforms.telegram.bundles import Bundler
 from chatlane.platforms.telegram.events import EventReader
 from chatlane.platforms.telegram.ids import Aliases
-from chatlane.platforms.telegram.schema import Message, Update, User
+from chatlane.platforms.telegram.schema import Update, User
+from chatlane.text import utf16_length
+
+# Apps cut at a paragraph or a word in the second half of Telegram's 4,096 characters.
+LONG_TEXT = 2000
 
 log = structlog.get_logger()
 never_giving_up = until_it_works("Receiving from Telegram", on=Exception, longest_wait_s=10).wraps
@@ -22,7 +26,14 @@ never_giving_up = until_it_works("Receiving from Telegram", on=Exception, longes
 
 def update_id_of(raw: Any) -> int | None:
     number = raw.get("update_id") if isinstance(raw, dict) else None
-    return number if type(number) is int else None
+    return int(str(number)) if str(number).isdecimal() else None
+
+
+def _as_piece(event: Event, update: Update) -> Piece | Event:
+    if not ((message := update.message) and isinstance(event, InboundMessage)):
+        return event
+    is_long = utf16_length(message.text) >= LONG_TEXT
+    return Piece(event, message.message_id, message.media_group_id, is_long)
 
 
 class Receiver:
@@ -30,16 +41,16 @@ class Receiver:
         self._api, self._aliases, self._intake = api, aliases, intake
         self._reader = EventReader(me)
         self._bundler = Bundler()
-        self._errands: set[asyncio.Task[None]] = set()
+        self._errands = Errands()
 
     async def store(self, batch: Sequence[Any]) -> None:
         """Return once the core has the batch. If this raises, none of it may be confirmed."""
         updates = [u for raw in batch if (u := decoded(raw, Update, id=update_id_of(raw)))]
         homes = await self._homes(updates)
-        found: list[tuple[Event, Message | None]] = []
+        found: list[Piece | Event] = []
         for update in updates:
             if (chat := update.chat) and (event := self._read(update, homes.get(chat.id, chat.id))):
-                found.append((event, update.message))
+                found.append(_as_piece(event, update))
         if found:
             await self._intake.accept(self._bundler.bundle(found))
         for update in updates:
@@ -51,8 +62,7 @@ class Receiver:
         self._errand("setMyCommands", commands=menu)
 
     def close(self) -> None:
-        for errand in self._errands:
-            errand.cancel()
+        self._errands.cancel()
 
     async def _homes(self, updates: list[Update]) -> dict[int, int]:
         """The first id of each supergroup. Moves come first: they may be announced late."""
@@ -76,13 +86,4 @@ class Receiver:
 
     def _errand(self, method: str, **params: Any) -> None:
         """A call that receiving neither waits for nor depends on."""
-
-        async def call() -> None:
-            try:
-                await self._api.call(method, **params)
-            except CallError as error:
-                log.warning("A Telegram call failed", method=method, reason=str(error))
-
-        errand = asyncio.create_task(call())
-        self._errands.add(errand)
-        errand.add_done_callback(self._errands.discard)
+        self._errands.start(self._api.call(method, **params))

@@ -82,6 +82,13 @@ class Item(Struct):
     text: str = ""
 
 
+class Excerpt(Struct):
+    """The part of a message that a user chose to quote."""
+
+    text: str = ""
+    entities: list[Entity] = []
+
+
 class Poll(Struct):
     question: str = ""
     options: list[Item] = []
@@ -129,6 +136,7 @@ class Message(Content, kw_only=True):
     message_id: Int
     chat: Chat
     date: Int = 0
+    edit_date: Int = 0
     author: User | None = field(default=None, name="from")
     sender_chat: Chat | None = None
     message_thread_id: Int | None = None
@@ -138,7 +146,8 @@ class Message(Content, kw_only=True):
     forward_origin: Origin | None = None
     reply_to_message: "Message | None" = None
     external_reply: ExternalReply | None = None
-    quote: Item | None = None
+    reply_to_story: Any = None
+    quote: Excerpt | None = None
     media_group_id: str = ""
     text: str = ""
     entities: list[Entity] = []
@@ -193,6 +202,7 @@ class StoppedGeneration(Struct):
 
 class Update(Struct):
     message: Message | None = None
+    edited_message: Message | None = None
     callback_query: CallbackQuery | None = None
     my_chat_member: MembershipChange | None = None
     stopped_message_generation: StoppedGeneration | None = None
@@ -200,7 +210,7 @@ class Update(Struct):
     @property
     def chat(self) -> Chat | None:
         query = self.callback_query
-        subject = query.message if query else self.message
+        subject = query.message if query else self.message or self.edited_message
         source = subject or self.my_chat_member or self.stopped_message_generation
         return source.chat if source else None
 

@@ -43,7 +43,9 @@ class TerminalAdapter:
                 return
             if line.strip():
                 event_id = f"terminal:{uuid.uuid4().hex}"
-                message = InboundMessage(channel=CHANNEL, event_id=event_id, sender=USER, text=line)
+                message = InboundMessage(
+                    channel=CHANNEL, event_id=event_id, sender=USER, sender_is_bot=False, text=line
+                )
                 await intake.accept([message])
         if not self._is_typed:
             await self._all_answered()

@@ -6,9 +6,9 @@ import msgspec
 import pytest
 
 from chatlane.adapter import DownloadError, Downloads, FileTooLargeError
-from chatlane.messages import Attachment, File, InboundMessage, Reply
+from chatlane.messages import Attachment, Edited, File, InboundMessage, Reply
 from chatlane.testing.bench import Bench, Checks
-from chatlane.testing.harness import Failure, Post
+from chatlane.testing.harness import Failure, Harness, Post
 from chatlane.testing.samples import NOTES, PICTURE, VOICE
 
 
@@ -36,6 +36,21 @@ class IncomingChecks(Checks):
         await bench.server.say(bench.chat, Post("next"))
         await bench.heard("next")
         assert bench.texts == ["once", "next"]
+
+    async def test_an_edit_names_the_message_that_it_changes(self, bench: Bench) -> None:
+        bench.needs("edits")
+        if type(bench.server).edit is Harness.edit:
+            pytest.skip("the harness has no `edit`")
+        await bench.run()
+        message = await bench.server.say(bench.chat, Post("A table for 2"))
+        first = await bench.heard("for 2")
+        await bench.server.edit(bench.chat, message, "A table for 12")
+        (edit,) = await bench.until(
+            lambda: [event for event in bench.intake.events if isinstance(event, Edited)],
+            "the edit was not handed over",
+        )
+        assert (edit.message.text, edit.message.channel) == ("A table for 12", first.channel)
+        assert edit.message.event_id == first.event_id != edit.event_id
 
     async def test_a_burst_keeps_its_order(self, bench: Bench) -> None:
         await bench.run()
