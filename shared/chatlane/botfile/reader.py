@@ -1,21 +1,26 @@
 """From a TOML or JSON file, and the Markdown files beside it, to a compiled `Bot`."""
 
 import json
+import os
 import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
+from chatlane.botfile.skills import read_skills
 from chatlane.errors import SetupError
-from chatlane.planner import Bot, BotComponent, PlanError
-from chatlane.planner.validation import as_table, known_fields, name_component
+from chatlane.planner import Bot, BotComponent, Knowledge, PlanError
+from chatlane.planner.validation import as_table, build, known_fields, name_component
 
 BUILT_IN = Path(__file__).with_name("assistant.toml")
-_SECTIONS = ("components", "topics", "mcp", "conversation", "builtin")
+_SECTIONS = ("components", "topics", "mcp", "conversation", "builtin", "knowledge", "skills")
 _LABELS = ("name", "description", "version", "$schema")
 _JSON_CURE = "JSON allows no comments or trailing commas; a TOML file's name must end in .toml."
 
 Reader = Callable[[Path], str]
+Watcher = Callable[[Path], object]
 
 
 def read_text(path: Path) -> str:
@@ -34,8 +39,13 @@ def parse_json(text: str, cure: str) -> Any:
         raise PlanError(f"not valid JSON: {error}. {cure}") from None
 
 
-def load_bot(path: Path | None, read: Reader = read_text) -> Bot:
-    """Compile the bot file at `path`, or the built-in assistant. Raises `SetupError`."""
+def load_bot(
+    path: Path | None, read: Reader = read_text, watch: Watcher = lambda folder: None
+) -> Bot:
+    """Compile the bot file at `path`, or the built-in assistant. Raises `SetupError`.
+
+    `read` is given each file that the bot is made of, and `watch` each such folder.
+    """
     path = path or BUILT_IN
     try:
         sections = _sections(path, read)
@@ -47,12 +57,19 @@ def load_bot(path: Path | None, read: Reader = read_text) -> Bot:
         for name in as_table(sections.get("mcp", {}), "mcp"):
             if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name):
                 raise PlanError(f"MCP server {name!r}: name it with letters, digits, _ and -.")
+        own = [_with_body(entry, n, path.parent, read) for n, entry in enumerate(components, 1)]
+        skills = (
+            _skills(sections["skills"], path.parent, read, watch) if "skills" in sections else []
+        )
+        knowledge = as_table(sections.get("knowledge", {}), "knowledge")
         bot = Bot(
-            [_with_body(entry, n, path.parent, read) for n, entry in enumerate(components, 1)],
+            [*own, *skills],
             topics=as_table(sections.get("topics", {}), "topics"),
             mcp=sections.get("mcp"),
             conversation=sections.get("conversation"),
             builtin=as_table(sections.get("builtin", {}), "builtin"),
+            knowledge={n: _knowledge(n, k, path.parent, watch) for n, k in knowledge.items()},
+            by_fit=[skill.id for skill in skills],
         )
         _refuse_reserved_ids(bot)
         return bot
@@ -69,6 +86,33 @@ def _refuse_reserved_ids(bot: Bot) -> None:
                     f"component {id!r}: ids that start with {prefix!r} are chatlane's own. "
                     "Give it another id."
                 )
+
+
+def _skills(table: object, folder: Path, read: Reader, watch: Watcher) -> list[BotComponent]:
+    name = known_fields(table, ("path",), "skills").get("path")
+    if not isinstance(name, str) or not name or "\0" in name:
+        raise PlanError('skills: path must be the name of a folder, as in path = "skills".')
+    return read_skills(folder / Path(name).expanduser(), read, watch)
+
+
+def _knowledge(name: str, table: object, folder: Path, watch: Watcher) -> Knowledge:
+    """With its path made absolute. The documents are read later, by each worker."""
+    where = f"knowledge {name!r}"
+    if not isinstance(table, dict):
+        raise PlanError("knowledge: give each folder a name, as in [knowledge.help].")
+    if not re.fullmatch(r"[a-z][a-z0-9_-]*", name):
+        raise PlanError(f"{where}: name it with lower-case letters, digits, _ and -.")
+    knowledge = build(Knowledge, table, where)
+    path = (folder / Path(knowledge.path).expanduser()).absolute()
+    if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where a parent is closed to us)
+        watch(path)
+        raise PlanError(f"{where}: {path} is not a folder. Its path is relative to the bot file.")
+    if folder.resolve().is_relative_to(path.resolve()):
+        raise PlanError(
+            f"{where}: {path} holds the bot file, which users must not be shown. "
+            "Move the documents to a folder of their own."
+        )
+    return replace(knowledge, path=str(path))
 
 
 def _sections(path: Path, read: Reader) -> dict[str, Any]:

@@ -37,15 +37,18 @@ class BotFile:
 
     def _load(self) -> Bot:
         self._stamps = {}
-        bot = load_bot(self._path, self._read)
+        bot = load_bot(self._path, self._read, self._watch)
         for warning in bot.warnings:
             self._log.warning(warning, path=str(self._path))
         return bot
 
     def _read(self, path: Path) -> str:
         # Stamped first, so that an edit during the read, or a missing file's arrival, is seen.
-        self._stamps.setdefault(path, _stamp(path))
+        self._watch(path)
         return read_text(path)
+
+    def _watch(self, path: Path) -> None:
+        self._stamps.setdefault(path, _stamp(path))
 
 
 def _stamp(path: Path) -> Stamp:

@@ -6,6 +6,7 @@ from chatlane.planner.definition import (
     BotComponent,
     Conversation,
     DetachedComponent,
+    Knowledge,
     McpServer,
     Topic,
 )
@@ -21,6 +22,7 @@ __all__ = [
     "Conversation",
     "DetachedComponent",
     "Governed",
+    "Knowledge",
     "McpServer",
     "Plan",
     "PlanError",

@@ -1,24 +1,26 @@
 """A compiled bot: components with bodies, ready to plan any number of turns."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from chatlane.planner.budget import fit_budget
+from chatlane.planner.checks import check_topics, find_warnings
 from chatlane.planner.definition import (
-    PRIORITIES,
     BotComponent,
     Conversation,
     DetachedComponent,
     Governance,
+    Knowledge,
     McpServer,
     Topic,
 )
 from chatlane.planner.inputs import Runtime, Signals
-from chatlane.planner.ladder import Situation, decide
-from chatlane.planner.registry import FAMILIES
+from chatlane.planner.ladder import Decision, Situation, decide
+from chatlane.planner.registry import Component
 from chatlane.planner.router import route
 from chatlane.planner.turn import Stats, TurnPlan
 from chatlane.planner.validation import (
@@ -30,10 +32,12 @@ from chatlane.planner.validation import (
 )
 
 if TYPE_CHECKING:
+    from chatlane.planner.ranking.components import ComponentRanker
     from chatlane.planner.topics import TopicMatcher
 
 CACHED_PLANS = 256
 BUILT_INS = ("memory", "reminders", "summary", "talk", "load")
+FINDABLE_TYPES = ("skill", "tool", "memory")
 GROUP = Signals(
     prompt_family="group_chat_behavior", family_confidence=0.95, injection_suspect=False
 )
@@ -56,7 +60,11 @@ def chat_signals(*, is_group: bool, is_reply: bool) -> Signals | None:
 
 
 class Bot:
-    """Each argument is plain data, as in a bot file, or its struct. Raises `PlanError`."""
+    """Each argument is plain data, as in a bot file, or its struct. Raises `PlanError`.
+
+    `by_fit` names tools and skills that a plan considers only when the ranker finds that they
+    fit the message, or when the chat is still using them. There can be thousands of those.
+    """
 
     def __init__(
         self,
@@ -66,24 +74,33 @@ class Bot:
         mcp: Mapping[str, McpServer | Mapping[str, object]] | None = None,
         conversation: Conversation | Mapping[str, object] | None = None,
         builtin: Mapping[str, Governance | Mapping[str, object]] | None = None,
+        knowledge: Mapping[str, Knowledge | Mapping[str, object]] | None = None,
+        by_fit: Iterable[str] = (),
     ) -> None:
         built = sorted(build_components(BotComponent, components), key=lambda c: c.id)
         refuse_duplicates(component.id for component in built)
         self.components = {component.id: component for component in built}
         self.topics = {n: build(Topic, t, f"topic {n!r}") for n, t in (topics or {}).items()}
         self.mcp = {n: build(McpServer, s, f"MCP server {n!r}") for n, s in (mcp or {}).items()}
+        self.knowledge = {
+            n: build(Knowledge, k, f"knowledge {n!r}") for n, k in (knowledge or {}).items()
+        }
         self.conversation = build(Conversation, conversation or {}, "conversation")
         self.builtin = {
             n: build(Governance, g, f"builtin {n!r}") for n, g in (builtin or {}).items()
         }
         for name in self.builtin.keys() - BUILT_INS:
             raise PlanError(f"there is no builtin {name!r}. {suggest(name, BUILT_INS)}")
-        self._check_topics()
+        check_topics(self)
 
         self.registry = tuple(component.registry_entry() for component in built)
         self.tool_ids = frozenset(c.id for c in built if c.type == "tool")
         self.baseline_tokens = sum(entry.tokens_approx for entry in self.registry)
         self._protected = frozenset(entry.id for entry in self.registry if entry.protected)
+        self.by_fit = frozenset(by_fit)
+        self._always_considered = [e for e in self.registry if e.id not in self.by_fit]
+        self._entries = {entry.id: entry for entry in self.registry}
+        self._candidates = lru_cache(maxsize=8)(self._candidates_for)
         self._matcher: TopicMatcher | None = None
         if self.topics:
             from chatlane.planner import topics as matching  # Its patterns are slow to compile.
@@ -95,6 +112,7 @@ class Bot:
         self,
         text: str,
         *,
+        before: str = "",
         is_group: bool = False,
         is_reply: bool = False,
         active: Sequence[str] = (),
@@ -103,9 +121,9 @@ class Bot:
     ) -> TurnPlan:
         """Plan one message.
 
-        `active` names the components that the chat is still using (see `carry_over`). `tools`
-        names every tool component that this user may use; with None, all tools are included.
-        A `token_budget` of 0 is no limit.
+        `before` is the text of the turn before. `active` names the components that the chat is
+        still using (see `carry_over`). `tools` names every tool component that this user may
+        use; with None, all tools are included. A `token_budget` of 0 is no limit.
         """
         if signals := chat_signals(is_group=is_group, is_reply=is_reply):
             family, confidence = signals.prompt_family, signals.family_confidence
@@ -113,22 +131,54 @@ class Bot:
         else:
             found = route(text)
             family, confidence, families = found.family, found.confidence, found.families
+        topics = self._matcher.by_cue(text) if self._matcher else _NOTHING
+        topic_scores: dict[str, float] = {}
+        scores: dict[str, float] = {}
+        if self.ranks(text, None if signals else family):
+            if self._matcher:
+                topic_scores = self._matcher.ranker.find(text)
+            if self.by_fit:
+                scores = self.ranker.fitting(text, before, self._candidates(tools))
         plan = self._cached_plan(
             family,
             families,
-            self._find_topics(text, None if signals else family),
+            topics.union(topic_scores),
+            frozenset(scores),
             frozenset(active),
             tools,
             # Budgets that cannot bind share one cached plan.
             token_budget if 0 < token_budget < self.baseline_tokens else None,
             is_reply,
         )
-        return replace(plan, confidence=confidence, signals=signals)
+        return replace(
+            plan, confidence=confidence, signals=signals, scores=scores, topic_scores=topic_scores
+        )
+
+    def ranks(self, text: str, family: str | None = None) -> bool:
+        """Whether planning this message takes the ranker. A greeting has no subject to rank by."""
+        if not (self.topics or self.by_fit):
+            return False
+        return (family or route(text).family) != "simple_greeting"
+
+    def build_indexes(self) -> None:
+        """Do now, perhaps in a thread, what the first message to be ranked would wait for."""
+        if self._matcher:
+            self._matcher.ranker  # noqa: B018
+        if self.by_fit:
+            self.ranker  # noqa: B018
+
+    @cached_property
+    def ranker(self) -> "ComponentRanker":
+        """Over every skill, tool and memory. Built on first use, as it loads the embedding."""
+        from chatlane.planner.ranking.components import ComponentRanker
+
+        findable = [c for c in self.components.values() if c.type in FINDABLE_TYPES]
+        return ComponentRanker(findable, {e.id: e.tokens_approx for e in self.registry})
 
     def component(self, id: str) -> BotComponent | None:
         return self.components.get(id)
 
-    def extended(self, components: Iterable[BotComponent]) -> "Bot":
+    def extended(self, components: Iterable[BotComponent], by_fit: Iterable[str] = ()) -> "Bot":
         """A new bot with these components as well. Keep it: it starts with no cached plans."""
         return Bot(
             [*self.components.values(), *components],
@@ -136,6 +186,8 @@ class Bot:
             mcp=self.mcp,
             conversation=self.conversation,
             builtin=self.builtin,
+            knowledge=self.knowledge,
+            by_fit=self.by_fit.union(by_fit),
         )
 
     def governed(self, group: str, component: DetachedComponent) -> DetachedComponent:
@@ -145,21 +197,18 @@ class Bot:
     @cached_property
     def warnings(self) -> tuple[str, ...]:
         """What is allowed, but probably not what the author meant."""
-        return tuple(self._find_warnings())
+        return tuple(find_warnings(self, MESSAGE_FAMILIES))
 
-    def _find_topics(self, text: str, routed: str | None) -> frozenset[str]:
-        if not self._matcher:
-            return _NOTHING
-        by_cue = self._matcher.by_cue(text)
-        if (routed or route(text).family) == "simple_greeting":
-            return by_cue  # A greeting has no subject, so the embedding need not be loaded.
-        return by_cue.union(self._matcher.ranker.find(text))
+    def _candidates_for(self, tools: frozenset[str] | None) -> frozenset[str]:
+        """A tool that the user may not use must not take the place of one that they may."""
+        return self.by_fit if tools is None else self.by_fit - (self.tool_ids - tools)
 
     def _plan(
         self,
         family: str,
         families: frozenset[str],
         topics: frozenset[str],
+        fitting: frozenset[str],
         active: frozenset[str],
         tools: frozenset[str] | None,
         target: int | None,
@@ -171,15 +220,23 @@ class Bot:
         situation = Situation(
             family=family, families=families, topics=topics, active=active, runtime=runtime
         )
+        found = [self._entries[id] for id in fitting | (active & self.by_fit)]
+        registry = sorted([*self._always_considered, *found], key=attrgetter("id"))
         decisions, budget = fit_budget(
-            self.registry, [decide(entry, situation) for entry in self.registry], situation, target
+            registry, [decide(entry, situation) for entry in registry], situation, target
         )
+        decisions = tuple(
+            replace(d, path="fit", reason="fits the message")
+            if d.id in fitting and d.action == "include"
+            else d
+            for d in decisions
+        )
+        passed_over = len(self.registry) - len(registry)
         selected, omitted, deferred = (
             tuple(d.id for d in decisions if d.action == action)
             for action in ("include", "omit", "defer")
         )
         saved = self.baseline_tokens - budget.tokens_after_trim
-        subjects = SUBJECTS | topics
         follow_ups = self.conversation.follow_up_turns
         return TurnPlan(
             family=family,
@@ -190,12 +247,13 @@ class Bot:
             selected=selected,
             omitted=omitted,
             deferred=deferred,
+            passed_over=passed_over,
             decisions=tuple(sorted(decisions, key=lambda d: self._comes_late(d.id))),
             budget=budget,
             stats=Stats(
                 prompt_family=family,
                 selected=len(selected),
-                omitted=len(omitted),
+                omitted=len(omitted) + passed_over,
                 deferred=len(deferred),
                 baseline_tokens=self.baseline_tokens,
                 selected_tokens=budget.tokens_after_trim,
@@ -204,10 +262,8 @@ class Bot:
             ),
             lingering={
                 entry.id: follow_ups
-                for entry, decision in zip(self.registry, decisions, strict=True)
-                if follow_ups
-                and decision.path == "required_match"
-                and subjects.intersection(situation.calls_for(entry))
+                for entry, decision in zip(registry, decisions, strict=True)
+                if follow_ups and _lingers(entry, decision, situation, fitting)
             },
         )
 
@@ -227,37 +283,12 @@ class Bot:
             return turns.greeting_turns
         return turns.ordinary_turns
 
-    def _governed(self) -> Iterator[tuple[str, Governance]]:
-        yield from ((f"component {name!r}", c) for name, c in self.components.items())
-        yield from ((f"MCP server {name!r}", server) for name, server in self.mcp.items())
-        yield from ((f"builtin {name!r}", rules) for name, rules in self.builtin.items())
 
-    def _check_topics(self) -> None:
-        for name in self.topics:
-            if name in FAMILIES:
-                raise PlanError(f"topic {name!r} has the name of a family. Rename it.")
-        for where, governed in self._governed():
-            for name in governed.topics:
-                if name not in self.topics:
-                    cure = suggest(name, self.topics) if self.topics else "Declare it under topics."
-                    raise PlanError(
-                        f"{where}: topics names {name!r}, which is not declared. {cure}"
-                    )
-
-    def _find_warnings(self) -> Iterator[str]:
-        situations = [Situation(family=family) for family in MESSAGE_FAMILIES]
-        for entry in self.registry:
-            if not entry.topics and all(decide(entry, s).action != "include" for s in situations):
-                yield (
-                    f"No message can select component {entry.id!r}. "
-                    'Give it topics, requiredWhen or defaultAction "include".'
-                )
-        used: set[str] = set()
-        for where, governed in self._governed():
-            used.update(governed.topics)
-            if both := sorted(set(governed.required_when) & set(governed.safe_to_omit_when)):
-                yield f"The {where} is both required and safe to omit for {both[0]}: it is sent."
-            if governed.budget_priority not in (None, *PRIORITIES):
-                yield f"The {where} has a budgetPriority outside 1 to 10: the default is used."
-        for name in sorted(self.topics.keys() - used):
-            yield f"Topic {name!r} selects nothing. Name it in a component's topics."
+def _lingers(
+    entry: Component, decision: Decision, situation: Situation, fitting: frozenset[str]
+) -> bool:
+    """Whether the message's own subject called for it, so that a follow-up will need it too."""
+    if entry.id in fitting:
+        return entry.type == "skill" and decision.action == "include"
+    causes = situation.calls_for(entry) if decision.path == "required_match" else ()
+    return any(cause in SUBJECTS or cause in situation.topics for cause in causes)

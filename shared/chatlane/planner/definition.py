@@ -33,6 +33,7 @@ DEFAULT_PRIORITY = {
     "output_format": 4,
 }
 
+Audience = Literal["trusted", "everyone"]
 Body = Annotated[str, Meta(pattern=r"\S", description="text that is not empty")]
 Turns = Annotated[int, Meta(ge=1, le=10_000, description="a number of turns, from 1 to 10000")]
 Url = Annotated[
@@ -149,13 +150,20 @@ class Conversation(Record, frozen=True, kw_only=True):
     follow_up_turns: Count = 3
 
 
+class Knowledge(Governance, frozen=True, kw_only=True):
+    """A folder of documents that the bot answers from."""
+
+    path: Annotated[str, Meta(pattern=r"\A[^\x00]+\Z", description="the name of a folder")]
+    allow: Audience = "everyone"
+
+
 class McpServer(Governance, frozen=True, kw_only=True):
     command: Command | None = None
     url: Url | None = None
     env: dict[str, str] = {}  # noqa: RUF012 (msgspec copies an empty default)
     pass_env: Variables = ()
     bearer_token_env: Variable | None = None
-    allow: Literal["trusted", "everyone"] = "trusted"
+    allow: Audience = "trusted"
 
     def __post_init__(self) -> None:
         if (self.command is None) == (self.url is None):

@@ -40,6 +40,11 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
     selected: tuple[str, ...]
     omitted: tuple[str, ...]
     deferred: tuple[str, ...]
+    passed_over: int = 0
+    """How many of the bot's `by_fit` components did not fit. They are in none of the lists."""
+    scores: Mapping[str, float] = {}
+    """The components that the ranker found, best first."""
+    topic_scores: Mapping[str, float] = {}
     decisions: tuple[Decision, ...]
     """In the order of `system_prompt`."""
     stats: Stats
@@ -54,7 +59,8 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
             for d in self.decisions
             if texts.get(d.id, True)
         )
-        baseline = sum(d.tokens for d in decisions)
+        change = sum(d.tokens for d in decisions) - sum(d.tokens for d in self.decisions)
+        baseline = self.stats.baseline_tokens + change
         selected = sum(d.tokens for d in decisions if d.action == "include")
         stats = replace(
             self.stats,
@@ -67,9 +73,10 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
 
     def overview(self) -> str:
         stats = self.stats
+        topics = [_scored(topic, self.topic_scores.get(topic)) for topic in self.topics]
         lines = [
             f"Family: {self.family}",
-            f"Topics: {', '.join(self.topics) or 'none'}",
+            f"Topics: {', '.join(topics) or 'none'}",
             f"History: up to {self.history_turns} turns",
             f"Tokens: {stats.selected_tokens} of {stats.baseline_tokens} "
             f"({stats.saved_pct:.0%} saved)",
@@ -83,13 +90,19 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
         blocks = [self.overview()]
         for action, word in DECISION_WORDS.items():
             rows = [
-                f"• {d.id} ({d.tokens} tokens): {d.reason}"
+                f"• {d.id} ({d.tokens} tokens): {_scored(d.reason, self.scores.get(d.id))}"
                 for d in self.decisions
                 if d.action == action
             ]
+            if action == "omit" and self.passed_over:
+                rows.append(f"• Tools and skills that do not fit the message: {self.passed_over}")
             if rows:
                 blocks.append("\n".join([f"{word.capitalize()}:", *rows]))
         return "\n\n".join(blocks)
+
+
+def _scored(text: str, score: float | None) -> str:
+    return text if score is None else f"{text} (score {score:.2f})"
 
 
 def carry_over(previous: Mapping[str, int], plan: TurnPlan) -> dict[str, int]:

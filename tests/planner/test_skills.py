@@ -1,0 +1,82 @@
+"""A folder of skills, each sent when its description fits the message."""
+
+import pytest
+
+from chatlane.botfile import BotFile, load_bot
+from chatlane.errors import SetupError
+from chatlane.planner import carry_over
+
+BREAD = (
+    "---\nname: sourdough\ndescription: >\n  Baking bread\n  with a starter.\n---\nWeigh the flour."
+)
+TAXES = "---\ndescription: Filing an income tax return.\n---\nAsk for the year."
+
+
+@pytest.fixture
+def bot_file(tmp_path):
+    write_skill(tmp_path, "bread", BREAD)
+    (tmp_path / "bot.toml").write_text('[skills]\npath = "skills"')
+    return tmp_path / "bot.toml"
+
+
+def write_skill(folder, name, text):
+    (folder / "skills" / name).mkdir(parents=True, exist_ok=True)
+    (folder / "skills" / name / "SKILL.md").write_bytes(text.encode())
+
+
+def test_a_skill_is_sent_when_it_fits_and_stays_for_follow_ups(bot_file):
+    write_skill(bot_file.parent, "Tax Return", "\ufeff" + TAXES.replace("\n", "\r\n"))
+    bot = load_bot(bot_file)
+
+    plan = bot.plan_turn("my bread does not rise")
+    follow_up = bot.plan_turn("for how long?", active=list(carry_over({}, plan)))
+
+    assert "## sourdough\n\nWeigh the flour." in plan.prompt
+    assert "Ask for the year" not in plan.prompt
+    assert "fits the message (score 0." in plan.explain()
+    assert "Weigh the flour" in follow_up.prompt
+    assert "Ask for the year" in bot.plan_turn("help with my taxes").prompt
+    assert bot.plan_turn("who painted the Mona Lisa?").passed_over == 2
+
+
+def test_a_new_skill_is_picked_up_while_running(bot_file):
+    (bot_file.parent / "skills/taxes").mkdir()
+    running = BotFile(bot_file, check_seconds=0)
+
+    write_skill(bot_file.parent, "taxes", TAXES)
+
+    assert "skills.taxes" in running.current().plan_turn("help with my taxes").selected
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("Just instructions.", "has no description"),
+        ("---\ndescription: Taxes\n---\n", "has no instructions"),
+        ("---\nname: x\ndescription: Use when: taxes\n---\nAsk.", "not valid YAML at line 3"),
+    ],
+)
+def test_a_broken_skill_is_named(bot_file, text, complaint):
+    write_skill(bot_file.parent, "taxes", text)
+
+    with pytest.raises(SetupError, match=f"taxes/SKILL.md: .*{complaint}"):
+        load_bot(bot_file)
+
+
+@pytest.mark.parametrize(
+    ("table", "complaint"),
+    [
+        ('[skills]\npath = "nowhere"', "skills: cannot read .*nowhere"),
+        ('[skills]\npath = "skills/bread"', "a folder of its own"),
+        ('[knowledge]\npath = "skills"', r"as in \[knowledge.help\]"),
+        ('[knowledge.help]\npath = "nowhere"', "nowhere is not a folder"),
+        ('[knowledge.help]\npath = "."', "holds the bot file"),
+        ('[knowledge.help]\npath = "skills"\nallow = "members"', "everyone"),
+        ('[knowledge.help]\npath = "skills"\ntopics = ["tea"]', "not declared"),
+    ],
+)
+def test_a_wrong_folder_is_refused_with_its_cure(bot_file, table, complaint):
+    bot_file.write_text(table)
+
+    with pytest.raises(SetupError, match=complaint):
+        load_bot(bot_file)
