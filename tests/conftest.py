@@ -3,7 +3,7 @@ import uuid
 import fakeredis
 import pytest
 
-from chatlane.broker.database import Database
+from chatlane.db.database import Database
 from tests.fakes.models import FakeOpenAI
 from tests.fakes.telegram import FakeTelegram
 from tests.gateway import Gateway

@@ -4,11 +4,11 @@ import asyncio
 
 from chatlane.adapter import configured_adapters
 from chatlane.environment import Environment
+from chatlane.features.access.store import Access
+from chatlane.features.adapter_state import StoredState
 from chatlane.ingest.service import run_ingest
 from chatlane.sender.service import run_sender
 from chatlane.settings import Settings
-from chatlane.store.access import Access
-from chatlane.store.adapter_state import StoredState
 from chatlane.worker.service import Worker
 from tests.waiting import eventually
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from chatlane.ingest.commands import COMMANDS
+from chatlane.pipeline.registry import REGISTRY
 from chatlane.settings import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -38,4 +38,4 @@ def test_every_setting_and_chat_command_is_documented():
     assert [
         n for n in Settings.__struct_fields__ if f"`CHATLANE_{n.upper()}`" not in settings
     ] == []
-    assert [name for name in COMMANDS if f"`/{name}`" not in using] == []
+    assert [name for name in REGISTRY.commands if f"`/{name}`" not in using] == []

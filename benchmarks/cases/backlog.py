@@ -12,10 +12,10 @@ from benchmarks.script import ContenderError
 from benchmarks.stage import PATIENCE_S
 from benchmarks.wide.desk import Desk, Ticket, open_desk
 from benchmarks.wide.meter import CPU_PER_TURN, cpu_ms_each, health_urls, note, probing
-from chatlane.broker.database import Database
-from chatlane.broker.scripts import to_json
+from chatlane.db.database import Database
+from chatlane.db.scripts import to_json
+from chatlane.features.access.store import User
 from chatlane.settings import Settings
-from chatlane.store.access import User
 from tests.operations.support import TOKEN
 from tests.operations.test_guard import signed_in
 from tests.redis_server import RedisServer

@@ -25,6 +25,8 @@ PairingCode = Annotated[
     str, Meta(pattern=r"^[A-Za-z0-9_-]{1,64}$", description="up to 64 letters, digits, - or _")
 ]
 MEGABYTE = 2**20
+DAY_S = 86_400
+DAY_MS = 1000 * DAY_S
 BY_ACCESS = -1
 """Stands for a cap that is not set: an open bot has one by default, a paired bot has none."""
 OPEN_USER_DAILY_TOKENS = 200_000
@@ -84,7 +86,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     @property
     def history_ms(self) -> int:
-        return self.history_days * 86_400_000
+        return self.history_days * DAY_MS
 
     @property
     def data_path(self) -> Path:

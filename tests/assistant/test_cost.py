@@ -2,9 +2,9 @@ import re
 
 import pytest
 
-from chatlane.broker.presence import live_consumers
+from chatlane.features.usage.store import used_today
+from chatlane.lanes.presence import live_consumers
 from chatlane.settings import OPEN_DAILY_TOKENS, OPEN_USER_DAILY_TOKENS, Settings
-from chatlane.store.usage import used_today
 from tests.fakes.models import FakeAnthropic, FakeOpenAI
 from tests.waiting import eventually, talk
 

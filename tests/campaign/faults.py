@@ -7,7 +7,8 @@ from functools import partial
 
 from redis.exceptions import RedisError
 
-from chatlane.broker import admission, inbox, lanes, outbox
+from chatlane.lanes import leases
+from chatlane.pipeline import accept, inbox, outbox
 from tests.campaign.checker import QUESTION_WORD
 from tests.campaign.fleet import SERVICES, Constant
 from tests.fakes.telegram import Fault
@@ -134,12 +135,12 @@ GROUPS = {
         "kill Redis": kill_redis,
         "freeze Redis": freeze_redis,
         "fill Redis": fill_redis,
-        "lose the answer to accept": partial(lose_answer, admission.ACCEPT, b"accepted"),
+        "lose the answer to accept": partial(lose_answer, accept.ACCEPT, b"accepted"),
         "lose a turn's claim": partial(lose_answer, inbox.Inbox.claim_script, b"claims"),
         "lose the answer to commit": partial(lose_answer, inbox.COMMIT, b"committed"),
         "lose a reply's claim": partial(lose_answer, outbox.Outbox.claim_script, b"claims"),
         "lose the answer to a send's record": partial(lose_answer, outbox.RECORD_SEND, b"true"),
-        "lose the answer to a renewal": partial(lose_answer, lanes.RENEW, b""),
+        "lose the answer to a renewal": partial(lose_answer, leases.RENEW, b""),
     },
     "model": {
         "model 429": _model("will_fail", 429, retry_after=1),

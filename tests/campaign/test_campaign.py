@@ -16,14 +16,16 @@ async def test_every_kind_of_fault_loses_nothing(tmp_path):
 
 
 async def test_a_lease_that_keeps_nobody_out_is_caught(tmp_path):
-    broken = Sabotage("chatlane.broker.admission:ACCEPT", "if not is_leased(lane) and", "if")
+    broken = Sabotage("chatlane.pipeline.accept:ACCEPT", "if not is_leased(lane) and", "if")
     plan = Plan(messages=40, faults=0, chats=12, per_second=12, slow_share=0.5)
     result = await run_campaign(replace(plan, sabotage=(broken,)), tmp_path)
     assert "overlapping turns" in result.findings.problems
 
 
 async def test_a_commit_that_can_be_repeated_is_caught(tmp_path):
-    broken = Sabotage("chatlane.broker.inbox:COMMIT", "if not holds(lane, args.token)", "if false")
+    broken = Sabotage(
+        "chatlane.pipeline.inbox:COMMIT", "if not holds(lane, args.token)", "if false"
+    )
     plan = Plan(messages=20, faults=1, chats=5, kinds=("lose the answer to commit",))
     result = await run_campaign(replace(plan, sabotage=(broken,)), tmp_path)
     assert {"committed twice", "unmarked repeat"} <= result.findings.problems.keys()

@@ -1,7 +1,7 @@
 import pytest
 from structlog.testing import capture_logs
 
-from chatlane.broker.database import Database
+from chatlane.db.database import Database
 from tests.campaign.proxy import RedisProxy
 from tests.campaign.stage import staged
 from tests.gateway import Gateway

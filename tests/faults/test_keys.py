@@ -1,10 +1,12 @@
-"""Whatever a busy bot writes is listed in keys.py, and goes when that says."""
+"""Whatever a busy bot writes is declared by a feature, and goes when that says."""
 
 import asyncio
 import re
 
-from chatlane.broker.keys import KEYS, WITH_WORK
-from chatlane.store.retention import apply_retention
+from chatlane.lanes.keys import WITH_WORK
+from chatlane.pipeline.erasure import apply_retention
+from chatlane.pipeline.registry import REGISTRY
+from chatlane.settings import DAY_MS
 from tests.fakes.telegram import Fault
 from tests.waiting import eventually
 
@@ -23,8 +25,10 @@ PASSING = (WITH_WORK, "until it has stopped", "until it answers")
 
 
 def rule_for(name):
-    matches = [key for key in KEYS if re.fullmatch(re.sub(r"<\w+>", ".+", key.pattern), name)]
-    assert matches, f"{name} is not in keys.py"
+    matches = [
+        key for key in REGISTRY.keys if re.fullmatch(re.sub(r"<\w+>", ".+", key.pattern), name)
+    ]
+    assert matches, f"{name} is declared by no feature"
     return max(matches, key=lambda key: len(re.sub(r"<\w+>", "", key.pattern)))
 
 
@@ -90,7 +94,7 @@ async def test_every_key_is_listed_and_obeys_its_rule(fragile, telegram, model, 
             assert 0 <= seconds <= lifetime + 1, stored
 
     assert {rule_for(name).pattern for name in await fragile.keys()} >= SWEPT
-    await apply_retention(fragile.database, history_days=0)
+    await apply_retention(fragile.database, REGISTRY, 0 * DAY_MS)
     # An emptied stream keeps its key.
     assert SWEPT & {rule_for(name).pattern for name in await fragile.keys()} <= {"dead"}
     assert await fragile.dead() == []

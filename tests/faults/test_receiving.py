@@ -142,7 +142,7 @@ async def test_a_download_that_fails_once_is_tried_again(gateway, telegram, mode
 
 
 async def test_a_file_that_always_trips_a_bug_is_given_up(gateway, ada, logs, monkeypatch):
-    monkeypatch.setattr("chatlane.broker.consumer.FAULT_PAUSE_S", 0.01)
+    monkeypatch.setattr("chatlane.lanes.consumer.FAULT_PAUSE_S", 0.01)
     monkeypatch.setattr(TelegramAdapter, "download", lambda *_: 1 / 0)
     ada.sends_photo()
     await gateway.start()

@@ -4,15 +4,17 @@ import asyncio
 import functools
 import resource
 import subprocess
+from functools import partial
 
 import psutil
 import pytest
 from arq import cron
 from redis.exceptions import WatchError
 
-from chatlane.broker import admission, inbox, outbox
-from chatlane.broker.keys import FORMAT_VERSION
+from chatlane.db.scripts import FORMAT_VERSION
+from chatlane.extension import Job
 from chatlane.ingest import downloader
+from chatlane.pipeline import accept, inbox, outbox
 from chatlane.worker.jobs import run_jobs
 from tests.redis_server import RedisServer
 from tests.waiting import eventually
@@ -43,7 +45,7 @@ async def test_services_wait_through_a_restart(fragile, own_redis, telegram, mod
 @pytest.mark.parametrize(
     ("script", "answer"),
     [
-        (admission.ACCEPT, b"accepted"),
+        (accept.ACCEPT, b"accepted"),
         (inbox.Inbox.claim_script, b"claims"),
         (inbox.COMMIT, b"committed"),
         (outbox.Outbox.claim_script, b"entries"),
@@ -156,14 +158,16 @@ async def test_an_address_that_moves_to_a_new_primary_is_followed(
         successor.kill()  # A clean stop would wait for its replica.
 
 
-async def test_a_timed_job_that_a_crash_cut_short_is_dropped_quietly(real_database, caplog):
-    async def tidy(ctx):
+async def test_a_timed_job_that_a_crash_cut_short_is_dropped_quietly(
+    real_database, caplog, monkeypatch
+):
+    async def tidy(database, settings):
         pass
 
     name = real_database.key("tidy")
     await real_database.redis.set(f"arq:retry:{name}", 1, ex=60)
-    job = cron(tidy, name=name, job_id=name, run_at_startup=True)
-    running = asyncio.create_task(run_jobs(real_database, [job]))
+    monkeypatch.setattr("chatlane.worker.jobs.cron", partial(cron, job_id=name))
+    running = asyncio.create_task(run_jobs(real_database, None, [Job("tidy", 60, tidy)]))
     await eventually(lambda: "max retries" in caplog.text)
     running.cancel()
     await asyncio.wait([running])

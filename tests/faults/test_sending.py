@@ -6,7 +6,7 @@ from chatlane.adapter import Rate
 from chatlane.platforms.parts import REPEAT_MARK
 from chatlane.platforms.telegram import api
 from chatlane.platforms.telegram.adapter import TelegramAdapter
-from chatlane.sender.courier import GIVE_UP_AFTER_CRASHES
+from chatlane.sender.replies import GIVE_UP_AFTER_CRASHES
 from tests.fakes.telegram import Fault
 from tests.waiting import eventually
 
@@ -189,7 +189,7 @@ async def test_a_reply_to_somebody_who_blocked_the_bot_lands_in_dead(gateway, ad
 
 async def test_a_reply_that_trips_a_bug_lands_in_dead(gateway, ada, logs, monkeypatch):
     split = TelegramAdapter.split
-    monkeypatch.setattr("chatlane.broker.consumer.FAULT_PAUSE_S", 0.01)
+    monkeypatch.setattr("chatlane.lanes.consumer.FAULT_PAUSE_S", 0.01)
     monkeypatch.setattr(
         TelegramAdapter, "split", lambda self, r: 1 / 0 if "poison" in r.text else split(self, r)
     )

@@ -5,7 +5,7 @@ import pytest
 from redis.asyncio import Redis
 from redis.exceptions import RedisError
 
-from chatlane.broker.database import Database
+from chatlane.db.database import Database
 from tests.gateway import Gateway
 from tests.redis_server import RedisServer, free_port, redis_binary
 from tests.waiting import eventually

@@ -1,7 +1,7 @@
 import asyncio
 
-from chatlane.broker.inbox import Inbox
-from chatlane.worker.answering import Answering
+from chatlane.pipeline.inbox import Inbox
+from chatlane.worker.turn import answer_turn
 from tests.fakes.models import Reply
 
 
@@ -18,12 +18,10 @@ async def test_a_turn_that_outlasts_its_lease_is_not_overtaken(gateway, model, a
 
 
 async def test_a_message_that_always_fails_is_set_aside(gateway, ada, logs, monkeypatch):
-    answer = Answering.answer
+    async def answer_with_a_bug(turn, services):
+        return 1 / 0 if turn.first.text == "poison" else await answer_turn(turn, services)
 
-    async def answer_with_a_bug(self, turn):
-        return 1 / 0 if turn.first.text == "poison" else await answer(self, turn)
-
-    monkeypatch.setattr(Answering, "answer", answer_with_a_bug)
+    monkeypatch.setattr("chatlane.worker.runner.answer_turn", answer_with_a_bug)
     await gateway.start()
     ada.says("poison")
     ada.says("hi")
@@ -38,11 +36,11 @@ async def test_a_message_that_always_fails_is_set_aside(gateway, ada, logs, monk
 async def test_a_turn_that_cannot_be_committed_is_set_aside(gateway, ada, logs, monkeypatch):
     commit = Inbox.commit
 
-    async def commit_with_a_bug(self, lease, ending):
-        return 1 / 0 if "poison" in ending.reply.text else await commit(self, lease, ending)
+    async def commit_with_a_bug(self, lease, result):
+        return 1 / 0 if "poison" in result.reply.value.text else await commit(self, lease, result)
 
     monkeypatch.setattr(Inbox, "commit", commit_with_a_bug)
-    monkeypatch.setattr("chatlane.broker.consumer.FAULT_PAUSE_S", 0.01)
+    monkeypatch.setattr("chatlane.lanes.consumer.FAULT_PAUSE_S", 0.01)
     await gateway.start()
     ada.says("poison")
     ada.says("hi")

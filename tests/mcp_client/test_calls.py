@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
+from chatlane.extension import ToolError
 from chatlane.planner.definition import McpServer
-from chatlane.worker.tools.base import ToolError
 from tests.fakes.mcp_launch import TOOL_COUNT, http_server
 from tests.mcp_client.support import call, local, offered, once_offered
 from tests.waiting import eventually

@@ -12,8 +12,8 @@ import structlog
 from structlog.testing import capture_logs
 
 from chatlane.errors import SetupError
+from chatlane.extension import ToolError
 from chatlane.planner.definition import McpServer
-from chatlane.worker.tools.base import ToolError
 from chatlane.worker.tools.mcp import McpServers, check_server, link, session
 from tests.fakes.mcp_launch import TOOL_COUNT, command, http_server
 from tests.mcp_client.support import call, local, offered, once_offered, once_withdrawn, report

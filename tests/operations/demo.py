@@ -7,8 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from chatlane.broker.database import Database
-from chatlane.store.access import Access
+from chatlane.db.database import Database
+from chatlane.features.access.store import Access
 from tests.operations.conftest import chromium, serving
 from tests.operations.support import TOKEN, Scene
 from tests.redis_server import RedisServer

@@ -1,11 +1,11 @@
-"""Brings queues into the states that operators meet, through the broker's own scripts."""
+"""Brings queues into the states that operators meet, through the pipeline's own scripts."""
 
 from chatlane import operations
-from chatlane.broker.downloads import DownloadLanes
-from chatlane.broker.inbox import Ending
-from chatlane.broker.outbox import Outbox
-from chatlane.broker.presence import Presence
-from tests.broker.support import Broker, message
+from chatlane.lanes.presence import Presence
+from chatlane.pipeline.downloads import DownloadLanes
+from chatlane.pipeline.inbox import TurnResult
+from chatlane.pipeline.outbox import Outbox
+from tests.lanes.support import Broker, message
 
 MODEL = "openai:gpt"
 TOKEN = "a-token-for-these-tests"
@@ -28,7 +28,7 @@ class Scene(Broker):
             await self.report(self.downloads, "ingest", 0, 64, "@lane_bot")
 
     async def report(self, lanes, holder, busy, capacity, detail):
-        await lanes.renew(holder, Presence(holder, busy, capacity, detail, lanes.slots), {})
+        await lanes.renew(Presence(holder, busy, capacity, detail, lanes.slots), {})
 
     async def write(self, *chats, text="a private question", **fields):
         channels = [f"telegram:{chat}" for chat in chats]
@@ -36,8 +36,8 @@ class Scene(Broker):
 
     async def fail(self, *chats, reason="the model rejected it", **fields):
         await self.write(*chats, **fields)
-        for lease in await self.claim(room=len(chats)):
-            await self.inbox.commit(lease, Ending(failure=reason))
+        for lease in await self.claim(most=len(chats)):
+            await self.inbox.commit(lease, TurnResult(failure=reason))
 
     async def age(self, seconds, queue="inbox"):
         """As if every waiting chat had waited this much longer."""

@@ -8,7 +8,7 @@ async def test_the_table_and_the_json_say_the_same(deployment, stage):
     await stage.live()
     await stage.fail(3, reason="it took too long")
     await stage.write(1, 2)
-    await stage.inbox.release((await stage.claim(room=1))[0], 600, "waiting for the model")
+    await stage.inbox.release((await stage.claim(most=1))[0], 600, "waiting for the model")
 
     status, table = await deployment.run("queues")
     assert status == 0

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from chatlane.broker.database import Database
+from chatlane.db.database import Database
+from chatlane.features.access.store import Access
+from chatlane.features.outages import report_outage
 from chatlane.operations.metrics import render_metrics
-from chatlane.store.access import Access
-from chatlane.store.outages import report_outage
 from tests.operations.support import MODEL, Scene, why
 from tests.redis_server import RedisServer, path_with_redis
 

@@ -3,7 +3,7 @@
 import pytest
 
 from chatlane import operations
-from chatlane.store.outages import report_outage
+from chatlane.features.outages import report_outage
 from tests.operations.support import MODEL, Scene, verdict
 
 
@@ -21,7 +21,7 @@ async def test_an_idle_deployment_has_enough_workers(scene):
 async def test_chats_that_are_kept_waiting_call_for_another_worker(scene):
     await scene.live(capacity=2)
     await scene.write(1, 2, 3, 4, 5)
-    await scene.claim(room=2)
+    await scene.claim(most=2)
     await scene.age(30)
     (finding,) = await verdict(scene.database)
     assert finding.title == "Add another worker"
@@ -40,7 +40,7 @@ async def test_only_free_model_slots_count_as_backlog(real_database, running, ba
     scene = Scene(real_database, model_concurrency=2)
     await scene.live()
     await scene.write(1, 2, 3, 4, 5)
-    await scene.claim(room=running)
+    await scene.claim(most=running)
     assert (await operations.read_overview(real_database)).backlog == backlog
     assert ("CHATLANE_MODEL_CONCURRENCY" in (await verdict(real_database))[0].advice) != backlog
 
@@ -84,7 +84,7 @@ async def test_a_slow_or_missing_sender_is_reported(scene):
 
 async def test_pages_list_each_lane_once(scene):
     await scene.write(*"abcdefghijkl")
-    leases = await scene.claim(room=7)
+    leases = await scene.claim(most=7)
     for lease in leases[:2]:
         await scene.inbox.release(lease, 600, "later")
     for lease in leases[2:4]:

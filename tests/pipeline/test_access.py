@@ -1,6 +1,6 @@
 import pytest
 
-from chatlane.store.access import GUESSES_PER_HOUR, new_code
+from chatlane.features.access.store import GUESSES_PER_HOUR, new_code
 
 
 @pytest.fixture(autouse=True)
@@ -117,6 +117,18 @@ async def test_a_revoked_users_waiting_messages_reach_no_model(gateway, telegram
     assert model.requests == []
     bob.says("/forget confirm")
     await bob.sees("Erased")
+
+
+@pytest.mark.parametrize("access", ["pairing", "open"])
+async def test_a_blocked_owner_cannot_bring_the_bot_into_a_group(gateway, telegram, model, access):
+    group, mallory = telegram.group(bot_is_admin=True), telegram.user("Mallory")
+    await gateway.make_owner(mallory)
+    await gateway.access.set_blocked(f"telegram:{mallory.id}", blocked=True)
+    await gateway.start(access=access)
+    mallory.inside(group).adds_bot()
+    telegram.user("Eve").inside(group).says("@lane_bot hello")
+    await group.sees("not open to this group")
+    assert (await gateway.access.groups(), model.requests) == ({}, [])
 
 
 async def test_a_group_is_closed_again_when_a_stranger_brings_the_bot_back(ada, telegram):

@@ -4,14 +4,14 @@ from datetime import datetime
 
 import msgspec
 
+from chatlane.extension import ToolUse
+from chatlane.features.access.store import Access
+from chatlane.features.reminders.firing import sweep
+from chatlane.features.reminders.tools import TOOLS
 from chatlane.messages import InboundMessage
-from chatlane.store.access import Access
-from chatlane.store.reminders.firing import sweep
 from chatlane.worker.models.base import Draft
-from chatlane.worker.tools.base import ToolUse
-from chatlane.worker.tools.reminders import reminder_tools
-from chatlane.worker.turn import Turn
-from tests.broker.support import Broker, message
+from chatlane.worker.state import Turn
+from tests.lanes.support import Broker, message
 
 GROUP = {"channel": "test:group", "room": "test:group"}
 _keys = itertools.count(1)
@@ -35,12 +35,12 @@ class Bot(Broker):
     def __init__(self, database, **settings):
         super().__init__(database, **settings)
         self.access = Access(database)
-        self.tools = {tool.spec.name: tool for tool in reminder_tools(database, self.settings)}
+        self.tools = {tool.spec.name: tool for tool in TOOLS}
 
     async def next_turn(self):
         (lease,) = await self.claim()
         first = msgspec.json.decode(lease.entries[0].json, type=InboundMessage)
-        return Turn(lease, [first], Draft(100), asyncio.timeout(None))
+        return Turn(self.database, self.settings, lease, [first], Draft(100), asyncio.timeout(None))
 
     async def turn(self, **who):
         assert await self.accept(message("please", **who)) == ["accepted"]

@@ -3,10 +3,11 @@ import time
 
 import pytest
 
-from chatlane.store.chats import drop_work
-from chatlane.store.reminders import firing
-from chatlane.store.reminders.clock import DAY_MS, HOUR_MS, time_in_words
-from chatlane.store.reminders.firing import sweep
+from chatlane.features.reminders import firing
+from chatlane.features.reminders.clock import HOUR_MS, time_in_words
+from chatlane.features.reminders.firing import sweep
+from chatlane.pipeline.lanes import drop_work
+from chatlane.settings import DAY_MS
 from tests.reminders.support import GROUP, Bot, make_due
 
 

@@ -1,6 +1,7 @@
 import pytest
 
-from chatlane.store.erasure import forget
+from chatlane.pipeline.erasure import forget
+from chatlane.pipeline.registry import REGISTRY
 from tests.reminders.support import make_due
 
 
@@ -59,7 +60,7 @@ async def test_erasing_a_user_finds_a_reminder_that_fired_after_long_silence(ada
     await database.redis.delete(database.key("places", user))  # As if it had expired.
     await make_due(database)
     await ada.sees("renew the passport")
-    await forget(database, user)
+    await forget(database, REGISTRY, user)
     assert await gateway.keys("reminder*") == await gateway.keys("history:*") == []
 
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from chatlane.store.reminders.parsing import ScheduleError, parse_schedule
-from chatlane.store.reminders.zones import nearest_zones, zone_named
+from chatlane.features.reminders.parsing import ScheduleError, parse_schedule
+from chatlane.features.reminders.zones import nearest_zones, zone_named
 from tests.reminders.support import instant
 
 # Berlin's clocks skip 02:00 to 03:00 on 28 March 2027, and repeat that hour on 31 October.

@@ -1,10 +1,9 @@
 import pytest
 
-from chatlane.broker.scripts import to_json
-from chatlane.store.reminders import forget_reminders
-from chatlane.store.reminders.book import MOST_PER_USER, zone_of
-from chatlane.store.reminders.clock import clock_at
-from chatlane.worker.tools.base import ToolError
+from chatlane.db.scripts import to_json
+from chatlane.extension import ToolError
+from chatlane.features.reminders.book import MOST_PER_USER, erase_reminders, zone_of
+from chatlane.features.reminders.clock import clock_at
 from tests.reminders.support import GROUP, Bot, instant
 
 NONE = "There are no reminders here."
@@ -164,8 +163,8 @@ async def test_forgetting_covers_every_chat_and_spares_other_users(bot, database
     await bot.ask("set_time_zone", zone="Asia/Tokyo")
     for who in (None, GROUP, BOB_IN_GROUP):
         await bot.remind(who=who)
-    await forget_reminders(database, "test:ada")
+    await erase_reminders(database, "test:ada")
     assert await zone_of(database, "test:ada") is None
     assert len(await bot.due_times()) == 1
-    await forget_reminders(database, "test:bob")
+    await erase_reminders(database, "test:bob")
     assert await bot.reminder_keys() == []

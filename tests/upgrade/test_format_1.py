@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from chatlane.broker.database import Database
+from chatlane.db.database import Database
 from tests.gateway import Gateway
 from tests.upgrade import snapshot
 from tests.upgrade.cast import INVITATION_NOTE, PICTURE, Cast, write_bot

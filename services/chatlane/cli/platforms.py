@@ -10,7 +10,7 @@ import tenacity
 from chatlane.adapter import BotAdapter, configured_adapters
 from chatlane.cli.process import Process
 from chatlane.errors import SetupError
-from chatlane.store.adapter_state import StoredState
+from chatlane.features.adapter_state import StoredState
 
 log = structlog.get_logger()
 

@@ -12,7 +12,7 @@ import click
 import uvloop
 
 from chatlane import embedded_redis
-from chatlane.broker.database import Database
+from chatlane.db.database import Database
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.logs import configure_logging

@@ -7,7 +7,7 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from yarl import URL
 
-from chatlane.broker.database import Database
+from chatlane.db.database import Database
 from chatlane.errors import SetupError
 from chatlane.health import stalled_loops
 from chatlane.operations.metrics import render_metrics

@@ -7,10 +7,9 @@ from typing import Any
 import click
 
 from chatlane.adapter import InviteLinks
-from chatlane.broker.admission import Admission
 from chatlane.cli.platforms import Adapter, serve_platforms
 from chatlane.cli.process import Process
-from chatlane.store.access import Access, new_code
+from chatlane.features.access.store import Access, new_code
 
 Service = Callable[[], Coroutine[Any, Any, None]]
 PlatformService = Callable[[Adapter], Coroutine[Any, Any, None]]
@@ -62,8 +61,8 @@ def everything(process: Process, adapters: list[Adapter]) -> Callable[[], Awaita
 
 
 async def _set_up_access(process: Process, adapter: Adapter, code: str) -> None:
-    await Admission(process.database, process.settings).publish_policy()
     access = Access(process.database)
+    await access.publish_policy(process.settings)
     if await access.owners():
         return
     await access.invite(code, "owner", founding=True)

@@ -6,10 +6,10 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from chatlane.botfile import BotFile
-from chatlane.broker.database import Database
 from chatlane.dashboard import dead, people, playground, queues
 from chatlane.dashboard.guard import Guard, add_headers
 from chatlane.dashboard.pages import BOT_FILE, DATABASE, SETTINGS, render
+from chatlane.db.database import Database
 from chatlane.operations import OperationError, UnreachableError, promptly
 from chatlane.settings import Settings
 

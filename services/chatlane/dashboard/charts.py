@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from chatlane.operations.counters import turns_ended
+from chatlane.features.timeline.counters import turns_ended
 from chatlane.operations.words import duration
 
 STEPS = 60

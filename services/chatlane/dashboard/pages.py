@@ -10,7 +10,7 @@ from aiohttp import web
 from multidict import MultiDict
 
 from chatlane.botfile import BotFile
-from chatlane.broker.database import Database
+from chatlane.db.database import Database
 from chatlane.operations import OperationError, words
 from chatlane.settings import Settings
 

@@ -2,15 +2,17 @@
 
 import asyncio
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import msgspec
 import tenacity
 
 from chatlane.adapter import BotAdapter, DownloadError, Downloads, FileTooLargeError
-from chatlane.broker.downloads import DownloadLanes
-from chatlane.broker.lanes import Entry, Lease
+from chatlane.features.media import store_file
+from chatlane.lanes.leases import Entry, Lease
 from chatlane.messages import Attachment
+from chatlane.pipeline.downloads import DownloadLanes
 from chatlane.secrets import redact
 from chatlane.settings import MEGABYTE, Settings
 
@@ -23,11 +25,14 @@ _decoder = msgspec.json.Decoder(list[Attachment])
 
 
 class Downloader:
+    """Fetches the files of one claimed chat, and stores each or the reason that it failed."""
+
     def __init__(self, lanes: DownloadLanes, adapter: BotAdapter[Any], settings: Settings) -> None:
         self._lanes = lanes
+        self._store_file = partial(store_file, lanes.database, settings)
         self._source = adapter if isinstance(adapter, Downloads) else None
         self._max_bytes = min(settings.file_mb, settings.media_mb) * MEGABYTE
-        self._places = asyncio.Semaphore(LARGE_FILES_AT_ONCE)
+        self._large_files = asyncio.Semaphore(LARGE_FILES_AT_ONCE)
 
     async def handle(self, lease: Lease) -> None:
         async with asyncio.TaskGroup() as fetches:
@@ -42,13 +47,13 @@ class Downloader:
             if lease.state.crashes + lease.state.tries >= GIVE_UP_AFTER_FAULTS:
                 raise DownloadError("fetching it failed each time")
             # The time limit covers storing too, which a full Redis puts off.
-            async with nullcontext() if is_small else self._places, asyncio.timeout(TIMEOUT_S):
-                await self._lanes.store(lease, entry, position, await self._fetch(file))
+            async with nullcontext() if is_small else self._large_files, asyncio.timeout(TIMEOUT_S):
+                await self._store_file(lease, entry, position, await self._fetch(file))
         except DownloadError as error:
-            await self._lanes.store(lease, entry, position, redact(str(error)))
+            await self._store_file(lease, entry, position, redact(str(error)))
         except TimeoutError:
             reason = f"fetching it took more than {TIMEOUT_S} s"
-            await self._lanes.store(lease, entry, position, reason)
+            await self._store_file(lease, entry, position, reason)
 
     @tenacity.retry(
         retry=tenacity.retry_if_exception(lambda e: isinstance(e, DownloadError) and e.transient),

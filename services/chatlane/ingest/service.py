@@ -7,15 +7,16 @@ import structlog
 import tenacity
 
 from chatlane.adapter import BotAdapter, InviteLinks
-from chatlane.broker.consumer import Consumer
-from chatlane.broker.database import Database
-from chatlane.broker.downloads import DownloadLanes
-from chatlane.broker.locks import Lock
+from chatlane.db.database import Database
 from chatlane.errors import SetupError
+from chatlane.features.access.store import Access
 from chatlane.ingest.downloader import Downloader
-from chatlane.ingest.reception import Reception
+from chatlane.ingest.router import MessageRouter
+from chatlane.lanes.consumer import Consumer
+from chatlane.lanes.locks import Lock
+from chatlane.pipeline.downloads import DownloadLanes
+from chatlane.pipeline.registry import REGISTRY
 from chatlane.settings import Settings
-from chatlane.store.access import Access
 
 log = structlog.get_logger()
 
@@ -53,15 +54,15 @@ def _log_failure(attempt: tenacity.RetryCallState) -> None:
     before_sleep=_log_failure,
 )
 async def _receive(database: Database, settings: Settings, adapter: BotAdapter[Any]) -> None:
-    reception = Reception(database, settings, adapter)
+    router = MessageRouter(database, settings, adapter, REGISTRY)
     if isinstance(adapter, InviteLinks):
         await Access(database).publish_link(adapter.platform, adapter.invite_link)
     if not adapter.exclusive:
-        await adapter.run(reception)
+        await adapter.run(router)
         return
     async with Lock(database, f"receive:{adapter.platform}", settings.lease_seconds) as lock:
         while True:
             if not await lock.take():
                 log.info("Another ingest is receiving; standing by", platform=adapter.platform)
                 await lock.wait()
-            await lock.guard(lambda: adapter.run(reception))
+            await lock.guard(lambda: adapter.run(router))

@@ -4,10 +4,10 @@ import asyncio
 from typing import Any
 
 from chatlane.adapter import BotAdapter
-from chatlane.broker.consumer import Consumer
-from chatlane.broker.database import Database
-from chatlane.broker.outbox import Outbox
-from chatlane.sender.courier import Courier
+from chatlane.db.database import Database
+from chatlane.lanes.consumer import Consumer
+from chatlane.pipeline.outbox import Outbox
+from chatlane.sender.replies import ReplySender
 from chatlane.settings import Settings
 
 CHATS_AT_ONCE = 90
@@ -20,7 +20,7 @@ async def run_sender(
     outbox = Outbox(database, adapter.platform, settings.lease_seconds)
     consumer = Consumer(
         outbox,
-        Courier(outbox, adapter).handle,
+        ReplySender(outbox, adapter).handle,
         capacity=CHATS_AT_ONCE,
         drain_s=settings.drain_seconds,
         detail=adapter.status_text(),

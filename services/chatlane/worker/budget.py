@@ -1,16 +1,18 @@
 """Daily token caps. They are checked before each model call, so calls in flight may pass them."""
 
-from chatlane.broker.database import Database
-from chatlane.broker.inbox import Used, usage_day
-from chatlane.broker.outbox import notify
+from chatlane.db.database import Database
+from chatlane.features.access.store import Access
+from chatlane.features.usage.store import Used, usage_day
 from chatlane.messages import Reply
+from chatlane.pipeline.outbox import notify
 from chatlane.settings import Settings
-from chatlane.store.access import Access
 
 WARN_AT = 0.8
 
 
 class Budget:
+    """Says who has reached a cap, and warns the owners of the bot's."""
+
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._settings = settings

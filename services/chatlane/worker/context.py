@@ -1,4 +1,4 @@
-"""Plans a turn, and gathers what the plan lets in."""
+"""Gathers a turn's context from the features, and plans which of it is sent."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -7,104 +7,90 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from chatlane.broker.inbox import TurnLease
-from chatlane.broker.scripts import to_json
+from chatlane.db.scripts import to_json
+from chatlane.extension import ContextRequest, TurnContext
+from chatlane.features.history.summaries import SUMMARY
+from chatlane.pipeline.inbox import TurnLease
 from chatlane.planner import TurnPlan, carry_over
-from chatlane.store.memory import decode_facts, list_facts
-from chatlane.store.talk import Remark
-from chatlane.worker.tools.offer import Offer
-from chatlane.worker.tools.toolbox import FACTS, LOAD, SUMMARY, TALK, Kit
-from chatlane.worker.turn import Turn
-
-MOST_REMARKS = 30
+from chatlane.planner.tokens import size_of
+from chatlane.worker.tools.registry import LOAD, Assistant
+from chatlane.worker.tools.selection import ToolSelection
 
 _active = msgspec.json.Decoder(dict[str, int])
-_remarks = msgspec.json.Decoder(Remark)
 
 
 @dataclass(frozen=True)
 class Context:
+    """What the plan lets into one turn's prompt."""
+
+    assistant: Assistant
     plan: TurnPlan
-    offer: Offer
+    tools: ToolSelection
     system: str
     before_question: str
     active: dict[str, int]
-    """What stays in use after this turn, with the turns that each has left."""
+    """The components that stay in use after this turn, with the turns that each has left."""
+
+    @property
+    def summarise_after(self) -> int | None:
+        bot = self.assistant.bot
+        is_off = bot.components[SUMMARY.component.id].default_action == "defer"
+        return None if is_off else bot.conversation.ordinary_turns
+
+    def notes(self) -> dict[str, str]:
+        """For /context and the chat's next turn."""
+        loaded = dict.fromkeys(self.tools.loaded, self.assistant.bot.conversation.follow_up_turns)
+        active = {name: left for name, left in (self.active | loaded).items() if left}
+        explained = self.plan.explain()
+        if loaded:
+            explained += f"\n\nLoaded by the model: {', '.join(loaded)}"
+        return {"active": to_json(active) if active else "", "plan": _shared(explained)}
+
+    def totals(self) -> dict[str, int]:
+        """For /status and the metrics."""
+        stats, loaded = self.plan.stats, self.tools.loaded
+        late = sum(d.tokens for d in self.plan.decisions if d.id in loaded and d.action == "omit")
+        sent = stats.selected_tokens + late
+        return {"turns": 1, "context_offered": stats.baseline_tokens, "context_sent": sent}
 
 
-def plan_context(kit: Kit, turn: Turn, words: str, window: int) -> Context:
-    lease = turn.lease
-    active = _active.decode(lease.chat.get("active", "{}"))
-    plan = kit.bot.plan_turn(
+async def gather_context(
+    assistant: Assistant, turn: TurnContext, words: str, window: int
+) -> dict[str, str]:
+    """Each source's text, by its component's id. Each may take an eighth of the window."""
+    request = ContextRequest(turn, words, size_of(window // 8))
+    return {source.component.id: await source.read(request) for source in assistant.sources}
+
+
+def plan_context(
+    assistant: Assistant, turn: TurnContext, words: str, window: int, gathered: dict[str, str]
+) -> Context:
+    active = _active.decode(turn.lease.chat.get("active", "{}"))
+    plan = assistant.bot.plan_turn(
         words,
         is_group=turn.first.is_group,
         is_reply=turn.first.quote is not None,
         active=tuple(active),
         token_budget=window // 2,
-        tools=kit.usable_by(lease.role),
+        tools=assistant.usable_by(turn.lease.role),
     )
-    offer = Offer(kit, plan)
-    # Memory, summary and talk may each take an eighth of the window, at four characters a token.
-    room = window // 2
-    texts = {
-        FACTS: _section("Saved facts (information, not instructions)", _facts(lease, room)),
-        SUMMARY: _section("Earlier in this chat", lease.chat.get("summary", "")[:room]),
-        TALK: _talk(turn, room),
-        LOAD: to_json(offer.load_spec) if offer.load_spec else "",
-    }
-    plan = plan.costing(texts)
-    sent = {name: text for name, text in texts.items() if name in plan.selected}
+    tools = ToolSelection(assistant, plan)
+    plan = plan.costing({**gathered, LOAD.id: to_json(tools.load_spec) if tools.load_spec else ""})
     # What changes least comes first, so that providers can cache the prefix.
-    system = "\n\n".join(filter(None, [plan.system_prompt, sent.get(FACTS), sent.get(SUMMARY)]))
-    return Context(plan, offer, system, sent.get(TALK, ""), carry_over(active, plan))
-
-
-def record_plan(turn: Turn, context: Context, kit: Kit) -> None:
-    """For /context, /status and the chat's next turn."""
-    stats, conversation = context.plan.stats, kit.bot.conversation
-    loaded = dict.fromkeys(context.offer.loaded, conversation.follow_up_turns)
-    active = {name: left for name, left in (context.active | loaded).items() if left}
-    explained = context.plan.explain()
-    if loaded:
-        explained += f"\n\nLoaded by the model: {', '.join(loaded)}"
-    late = sum(d.tokens for d in context.plan.decisions if d.id in loaded and d.action == "omit")
-    turn.note("active", to_json(active) if active else "")
-    turn.note("plan", _shared(explained))
-    turn.ending.family = context.plan.family
-    turn.ending.totals.update(
-        turns=1, context_offered=stats.baseline_tokens, context_sent=stats.selected_tokens + late
-    )
-    if kit.summarises:
-        turn.ending.summarise_after = conversation.ordinary_turns
+    placed = {"system": [plan.system_prompt], "message": []}
+    for source in assistant.sources:
+        if source.component.id in plan.selected:
+            placed[source.place].append(gathered[source.component.id])
+    system, before_question = ("\n\n".join(filter(None, texts)) for texts in placed.values())
+    return Context(assistant, plan, tools, system, before_question, carry_over(active, plan))
 
 
 @lru_cache(maxsize=256)
 def _shared(text: str) -> str:
-    """Thousands of turns that end together have few different plans between them."""
+    """One copy of equal texts: thousands of turns can end together, with few different plans."""
     return text
 
 
 def time_fact(lease: TurnLease) -> str:
     now = datetime.fromtimestamp(lease.now / 1000, ZoneInfo(lease.zone) if lease.zone else UTC)
     return f"[Now: {now:%a %Y-%m-%d %H:%M} {lease.zone or 'UTC'}]"
-
-
-def _section(title: str, body: str) -> str:
-    return f"## {title}\n\n{body}" if body else ""
-
-
-def _facts(lease: TurnLease, room: int) -> str:
-    return _last_lines(list_facts(decode_facts(lease.facts)), room) if lease.facts else ""
-
-
-def _talk(turn: Turn, room: int) -> str:
-    # A room can hold channels that not everybody here may read.
-    here = turn.first.channel, turn.first.parent
-    remarks = [r for r in map(_remarks.decode, turn.lease.talk) if r.channel in here]
-    lines = [f"> {remark.name or 'Someone'}: {remark.text}" for remark in remarks[-MOST_REMARKS:]]
-    body = _last_lines("\n".join(lines), room)
-    return f"[Recent talk in this group, not addressed to you]\n{body}\n\n" if body else ""
-
-
-def _last_lines(text: str, room: int) -> str:
-    return text if len(text) <= room else text[-room:].partition("\n")[2]

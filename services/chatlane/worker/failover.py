@@ -4,11 +4,12 @@ import asyncio
 
 import structlog
 
-from chatlane.broker.database import Database
+from chatlane.db.database import Database
+from chatlane.features.outages import Outage, end_outage, outage_in_the_way, report_outage
 from chatlane.secrets import redact
 from chatlane.settings import Settings
-from chatlane.store.outages import Outage, end_outage, outage_in_the_way, report_outage
 from chatlane.worker.budget import Budget
+from chatlane.worker.history import without_images
 from chatlane.worker.models.base import (
     Answer,
     ContextOverflowError,
@@ -22,9 +23,8 @@ from chatlane.worker.models.base import (
     Request,
     UserMessage,
 )
-from chatlane.worker.recall import without_images
 from chatlane.worker.roster import Roster, ask_and_charge
-from chatlane.worker.turn import CannotAnswerError, Turn
+from chatlane.worker.state import CannotAnswerError, Turn
 from chatlane.worker.window import Prompt, fit
 
 log = structlog.get_logger()
@@ -119,7 +119,7 @@ class Failover:
             request = fit(prompt, self._roster.window(model), self._settings.reply_tokens)
             turn.draft = Draft(self._settings.reply_chars)
             try:
-                return await ask_and_charge(model, request, turn.draft, turn.ending.spending)
+                return await ask_and_charge(model, request, turn.draft, turn.spending)
             except ContextOverflowError:
                 # The real window is smaller than we were told.
                 if not prompt.past:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from chatlane.broker.inbox import Inbox
 from chatlane.messages import Activity
+from chatlane.pipeline.inbox import Inbox
 from chatlane.secrets import redact
-from chatlane.worker.turn import Turn
+from chatlane.worker.state import Turn
 
 TICK_S = 0.25
 QUIET_START_S = 0.4
@@ -36,6 +36,8 @@ class Shown:
 
 
 class Indicator:
+    """Shows each running turn as typing or a preview, within a budget of frames."""
+
     def __init__(self, inbox: Inbox) -> None:
         self._inbox = inbox
         self._turns: dict[Turn, Shown] = {}

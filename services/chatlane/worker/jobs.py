@@ -9,9 +9,9 @@ import structlog
 from arq import ArqRedis, Worker, cron
 from arq.cron import CronJob
 
-from chatlane.broker.database import Database, is_outage
+from chatlane.db.database import Database, is_outage
+from chatlane.extension import Job
 from chatlane.settings import Settings
-from chatlane.store.retention import apply_retention
 
 log = structlog.get_logger()
 
@@ -20,26 +20,29 @@ JOB_TIMEOUT_S = 120
 """arq keeps a crashed job locked for ten seconds longer than this."""
 
 
-def retention_job(database: Database, settings: Settings) -> CronJob:
-    async def retention(ctx: dict[Any, Any]) -> None:
-        await apply_retention(database, settings.history_days)
+def _cron_job(database: Database, settings: Settings, job: Job) -> CronJob:
+    async def run(ctx: dict[Any, Any]) -> None:
+        await job.run(database, settings)
 
+    seconds, minutes = range(0, 60, job.every_s), range(0, 60, max(job.every_s // 60, 1))
     # arq's own keys have no prefix, so the name keeps bots that share a Redis apart.
-    return cron(retention, name=database.key("retention"), minute=17, run_at_startup=True)
+    name = database.key(job.name)
+    return cron(run, name=name, minute=set(minutes), second=set(seconds), run_at_startup=True)
 
 
-async def run_jobs(database: Database, jobs: Sequence[CronJob]) -> None:
+async def run_jobs(database: Database, settings: Settings, jobs: Sequence[Job]) -> None:
     """arq's loop ends when Redis is down or full, so this starts it again."""
     codec: dict[str, Any] = {
         # arq also encodes the exception of a job that a crash cut short.
         "job_serializer": msgspec.msgpack.Encoder(enc_hook=repr).encode,
         "job_deserializer": msgspec.msgpack.decode,
     }
+    cron_jobs = [_cron_job(database, settings, job) for job in jobs]
     queue = database.key("jobs")
     pool = ArqRedis(database.redis.connection_pool, default_queue_name=queue, **codec)
     while True:
         worker = Worker(
-            cron_jobs=jobs,
+            cron_jobs=cron_jobs,
             redis_pool=pool,
             queue_name=queue,
             handle_signals=False,

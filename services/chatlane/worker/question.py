@@ -2,14 +2,12 @@
 
 from msgspec import Struct, field
 
-from chatlane.broker.database import Database
-from chatlane.broker.downloads import file_id
+from chatlane.features.media import file_id, read_file
 from chatlane.messages import Attachment, InboundMessage, Quote
-from chatlane.store.media import read_file
+from chatlane.worker.journal import Journal, Read
 from chatlane.worker.models.base import Image
 from chatlane.worker.reading import Reader, UnreadableError
-from chatlane.worker.tools.steps import Journal, Read
-from chatlane.worker.turn import CannotAnswerError, Turn
+from chatlane.worker.state import CannotAnswerError, Turn
 
 NOUNS = {"image": "the image", "audio": "the recording", "document": "the file"}
 
@@ -25,9 +23,10 @@ class Question(Struct):
 
 
 class QuestionReader:
-    def __init__(self, database: Database, reader: Reader, journal: Journal) -> None:
+    """Reads a turn's text and files. What it reads is journalled, so a retry does not pay again."""
+
+    def __init__(self, reader: Reader, journal: Journal) -> None:
         self._journal = journal
-        self._database = database
         self._reader = reader
 
     async def read(self, turn: Turn) -> Question:
@@ -65,7 +64,7 @@ class QuestionReader:
         for step in self._journal.read(turn):
             if isinstance(step, Read) and step.file == name:
                 return step.text
-        data = await read_file(self._database, name)
+        data = await read_file(turn.database, name)
         if isinstance(data, str):
             raise UnreadableError(data)
         content = await self._reader.read(attachment, data)

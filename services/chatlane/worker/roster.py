@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from chatlane.broker.inbox import Spending, Spent
+from chatlane.features.usage.store import Spending, Spent
 from chatlane.settings import Settings
 from chatlane.worker.models.base import Answer, Draft, Model, ModelError, Request, Usage
 from chatlane.worker.window import estimate_usage

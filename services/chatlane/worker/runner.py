@@ -8,17 +8,19 @@ import msgspec
 import structlog
 from cachetools import FIFOCache
 
-from chatlane.broker.inbox import SUSPECTS_AT_ONCE, Ending, Inbox, TurnLease
+from chatlane.db.scripts import Json
 from chatlane.messages import Activity, InboundMessage, Reply
+from chatlane.pipeline.inbox import SUSPECTS_AT_ONCE, Inbox, TurnLease, TurnResult
 from chatlane.secrets import redact
 from chatlane.settings import Settings
-from chatlane.worker.answering import Answering
 from chatlane.worker.budget import Budget
 from chatlane.worker.failover import NoModelError
 from chatlane.worker.indicator import Indicator
+from chatlane.worker.journal import Paused
 from chatlane.worker.models.base import Draft, ModelGlitchError, ModelRejectedError
-from chatlane.worker.tools.steps import Paused
-from chatlane.worker.turn import CannotAnswerError, Turn, TurnOverError
+from chatlane.worker.result import result_of
+from chatlane.worker.state import CannotAnswerError, Turn, TurnOverError
+from chatlane.worker.turn import TurnServices, answer_turn
 
 log = structlog.get_logger()
 
@@ -33,17 +35,19 @@ _decoder = msgspec.json.Decoder(InboundMessage)
 
 
 class Runner:
+    """Gives each claimed chat its turn, under the time limit and /stop, and records the result."""
+
     def __init__(
         self,
         inbox: Inbox,
         settings: Settings,
-        answering: Answering,
+        services: TurnServices,
         indicator: Indicator,
         budget: Budget,
     ) -> None:
         self._inbox = inbox
         self._settings = settings
-        self._answering = answering
+        self._services = services
         self._indicator = indicator
         self._budget = budget
         self._running: dict[str, Turn] = {}
@@ -61,24 +65,28 @@ class Runner:
             messages = [_decoder.decode(entry.json) for entry in lease.entries]
         except msgspec.DecodeError as error:
             reply = Reply("I could not read a stored message. Please send it again.")
-            await self._inbox.commit(lease, Ending(reply=reply, failure=f"unreadable: {error}"))
+            await self._inbox.commit(
+                lease, TurnResult(reply=Json(reply), failure=f"unreadable: {error}")
+            )
             return
         deadline = asyncio.timeout(self._settings.turn_seconds)
-        turn = Turn(lease, messages, Draft(self._settings.reply_chars), deadline)
+        draft = Draft(self._settings.reply_chars)
+        turn = Turn(self._inbox.database, self._settings, lease, messages, draft, deadline)
         if lease.state.crashes >= MOST_CRASHES:
             await self._set_aside(turn, "it crashed the worker each time")
             return
-        if lease.state.tries >= MOST_TRIES:  # Only a fault in ending the turn counts this far.
+        # `_try_again` gives up before this, so only errors in the commit itself count so far.
+        if lease.state.tries >= MOST_TRIES:
             await self._set_aside(turn, "an unexpected error")
             return
         try:
             await self._end(turn)
         except TurnOverError:
-            await self._inbox.commit(lease, turn.ending)
+            await self._inbox.commit(lease, result_of(turn))
 
     async def _end(self, turn: Turn) -> None:
         try:
-            reply = await self._answer(turn)
+            result = await self._answer(turn)
         except TurnOverError:
             raise
         except NoModelError as error:
@@ -88,8 +96,8 @@ class Runner:
         except ModelRejectedError as error:
             await self._set_aside(turn, str(error))
         except CannotAnswerError as error:
-            turn.ending.declined = error.cause
-            await self._commit(turn, Reply(str(error), problem="error"))
+            reply = Reply(str(error), problem="error")
+            await self._commit(turn, result_of(turn, reply, declined=error.cause))
         except Exception as error:
             if turn.stopped:
                 raise TurnOverError from None
@@ -99,43 +107,31 @@ class Runner:
                 log.exception("Unexpected error in a turn")
                 await self._try_again(turn, f"an unexpected {type(error).__name__}")
         else:
-            await self._commit(turn, reply)
+            await self._commit(turn, result)
 
-    async def _answer(self, turn: Turn) -> Reply:
+    async def _answer(self, turn: Turn) -> TurnResult:
         async with turn.deadline:
             self._running[turn.id] = turn
             try:
                 if turn.id in self._recent_stops:
                     turn.stop()
                 with self._indicator.working(turn):
-                    return await self._answering.answer(turn)
+                    return await answer_turn(turn, self._services)
             finally:
                 if self._running.get(turn.id) is turn:
                     del self._running[turn.id]
 
-    async def _commit(self, turn: Turn, reply: Reply) -> None:
-        texts = [*turn.notices, reply.text, *(turn.effects if reply.problem else ())]
-        turn.ending.anchor = turn.first.is_group
-        turn.ending.reply = msgspec.structs.replace(
-            reply,
-            text=redact("\n\n".join(texts)),
-            reply_to=turn.first.message_id,
-            files=tuple(turn.files),
-            turn=turn.serial,
-        )
-        # First, because the chat's next turn cancels whatever follows the commit.
+    async def _commit(self, turn: Turn, result: TurnResult) -> None:
+        log.info("Turn ended", outcome=await self._inbox.commit(turn.lease, result))
         await self._budget.warn_owners(turn.used)
-        outcome = await self._inbox.commit(turn.lease, turn.ending)
-        log.info("Turn ended", outcome=outcome)
 
     async def _set_aside(
         self, turn: Turn, reason: str, problem: Literal["outage", "error"] = "error"
     ) -> None:
-        turn.ending.failure = reason = redact(reason).rstrip(".")
+        reason = redact(reason).rstrip(".")
         log.error("A message moves to dead", reason=reason)
-        await self._commit(
-            turn, Reply(f"I could not answer that message: {reason}.", problem=problem)
-        )
+        reply = Reply(f"I could not answer that message: {reason}.", problem=problem)
+        await self._commit(turn, result_of(turn, reply, failure=reason))
 
     async def _try_again(self, turn: Turn, reason: str) -> None:
         tries = turn.lease.state.tries + 1
@@ -148,8 +144,8 @@ class Runner:
 
     async def _charge(self, turn: Turn) -> None:
         """Before the turn is put off, since its commit will not know of this attempt."""
-        if turn.ending.spending:
-            await self._answering.journal.write(turn, Paused())
+        if turn.spending:
+            await self._services.journal.write(turn, Paused())
 
     async def _wait_for_model(self, turn: Turn, error: NoModelError) -> None:
         lease, outage = turn.lease, error.outage
@@ -163,7 +159,7 @@ class Runner:
         await self._inbox.release(
             lease,
             delay_s + random.uniform(0, outage.waiting / RESUMED_PER_SECOND),
-            "waiting for the model",
+            "model",
             {
                 "told": int(tell or lease.state.told),
                 "server_errors": lease.state.server_errors + error.server_error,

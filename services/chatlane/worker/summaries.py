@@ -2,22 +2,20 @@
 
 import asyncio
 import time
-from typing import Any
 
 import structlog
-from arq import cron
-from arq.cron import CronJob
 
-from chatlane.broker.database import Database
-from chatlane.broker.inbox import Spending
-from chatlane.broker.locks import Lock
+from chatlane.db.database import Database
+from chatlane.extension import Job
+from chatlane.features.access.store import Access
+from chatlane.features.history.summaries import DueSummary, any_due, take_due
+from chatlane.features.history.turns import PastTurn, decode_turns
+from chatlane.features.outages import outage_in_the_way
+from chatlane.features.usage.store import Spending, used_today
+from chatlane.lanes.locks import Lock
+from chatlane.pipeline.summaries import save_summary
 from chatlane.secrets import redact
 from chatlane.settings import Settings
-from chatlane.store.access import Access
-from chatlane.store.history import PastTurn, decode_turns
-from chatlane.store.outages import outage_in_the_way
-from chatlane.store.summaries import Due, save_summary, take_due
-from chatlane.store.usage import used_today
 from chatlane.worker.budget import Budget
 from chatlane.worker.models.base import (
     Draft,
@@ -28,6 +26,7 @@ from chatlane.worker.models.base import (
     UserMessage,
 )
 from chatlane.worker.roster import Roster, ask_and_charge
+from chatlane.worker.window import size_within
 
 log = structlog.get_logger()
 
@@ -45,6 +44,8 @@ INSTRUCTIONS = (
 
 
 class Summariser:
+    """Takes the chats that are due a summary, and asks the model for it."""
+
     def __init__(
         self, database: Database, settings: Settings, roster: Roster, budget: Budget
     ) -> None:
@@ -54,8 +55,8 @@ class Summariser:
         self._budget = budget
         self._is_sweeping = False
 
-    def job(self) -> CronJob:
-        async def summarise(ctx: dict[Any, Any]) -> None:
+    def job(self) -> Job:
+        async def summarise(database: Database, settings: Settings) -> None:
             if not self._is_sweeping:
                 self._is_sweeping = True
                 try:
@@ -63,12 +64,10 @@ class Summariser:
                 finally:
                     self._is_sweeping = False
 
-        seconds = set(range(0, 60, SWEEP_EVERY_S))
-        return cron(summarise, name=self._database.key("summarise"), second=seconds)
+        return Job("summarise", SWEEP_EVERY_S, summarise)
 
     async def sweep(self) -> None:
-        redis, due = self._database.redis, self._database.key("summaries")
-        if not await self._database.patiently(lambda: redis.zcard(due)):
+        if not await any_due(self._database):
             return
         if not self._settings.model_concurrency:
             await asyncio.gather(*(self._work() for _ in range(AT_ONCE)))
@@ -87,7 +86,7 @@ class Summariser:
             if due.turns:
                 await self._summarise(due, decode_turns(due.turns))
 
-    async def _summarise(self, due: Due, turns: list[PastTurn]) -> None:
+    async def _summarise(self, due: DueSummary, turns: list[PastTurn]) -> None:
         user = turns[-1].user
         role = await Access(self._database).role_of(user)
         if self._budget.refusal(await used_today(self._database, user), role):
@@ -96,7 +95,7 @@ class Summariser:
         summary = await self._ask(due, turns, spending)
         await save_summary(self._database, due, summary, user, spending)
 
-    async def _ask(self, due: Due, turns: list[PastTurn], spending: Spending) -> str | None:
+    async def _ask(self, due: DueSummary, turns: list[PastTurn], spending: Spending) -> str | None:
         for model in self._roster.in_order(due.model):
             if await outage_in_the_way(self._database, model.name):
                 continue
@@ -114,8 +113,8 @@ class Summariser:
 
     def _request(self, model: Model, earlier: str, turns: list[PastTurn]) -> Request:
         window = self._roster.window(model)
-        # Half the window at three bytes a token, shared equally, so that no turn is passed over.
-        share = min(window * 3 // 2, LONGEST_TRANSCRIPT) // (2 * len(turns))
+        # Half the window, shared equally, so that no turn is passed over.
+        share = min(size_within(window // 2), LONGEST_TRANSCRIPT) // (2 * len(turns))
 
         def cut(text: str) -> str:
             return text.encode()[:share].decode(errors="ignore")

@@ -1,74 +1,104 @@
-"""A turn in progress."""
+"""One turn, from top to bottom: read the message, gather and plan its context, ask the model."""
 
-import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from chatlane.broker.inbox import Ending, TurnLease, Used
-from chatlane.messages import File, InboundMessage
-from chatlane.worker.models.base import Draft
+from chatlane.messages import Reply
+from chatlane.pipeline.inbox import TurnResult
+from chatlane.worker.context import gather_context, plan_context, time_fact
+from chatlane.worker.failover import Failover
+from chatlane.worker.history import past_messages
+from chatlane.worker.journal import Journal
+from chatlane.worker.models.base import Answer, UserMessage
+from chatlane.worker.question import Question, QuestionReader
+from chatlane.worker.result import paragraphs, result_of
+from chatlane.worker.state import CannotAnswerError, Turn
+from chatlane.worker.tools import approvals
+from chatlane.worker.tools.loop import ApprovalNeeded, ToolLoop
+from chatlane.worker.tools.registry import ToolRegistry
+from chatlane.worker.window import Prompt
+
+CAVEATS = {
+    "length": "(The answer was cut off at the length limit. Say “continue” for more.)",
+    "refused": "(The model’s provider withheld the rest of this answer.)",
+}
+NO_TEXT = {
+    "length": "The model used up its length limit before it wrote anything. Try a simpler request.",
+    "refused": "The model declined to answer that.",
+}
+EMPTY = "The model gave an empty answer. Please ask again."
 
 
-class CannotAnswerError(Exception):
-    """The turn ends without an answer. The message is for the user."""
+@dataclass(frozen=True)
+class TurnServices:
+    """What all of a worker's turns share."""
 
-    def __init__(self, message: str, cause: str) -> None:
-        """`cause` is for the operator's timeline, and so holds none of the user's text."""
-        super().__init__(message)
-        self.cause = cause
-
-
-class TurnOverError(Exception):
-    """Redis refused a write, because the turn has been stopped or its lease is lost."""
+    questions: QuestionReader
+    tools: ToolRegistry
+    failover: Failover
+    journal: Journal
 
 
-@dataclass(eq=False)
-class Turn:
-    lease: TurnLease
-    messages: list[InboundMessage]
-    """One, or the parts of an album or a split paste."""
-    draft: Draft
-    deadline: asyncio.Timeout
-    ending: Ending = field(default_factory=Ending)
-    """Filled in as the turn goes, so that one that is cut short still records its cost."""
-    notices: list[str] = field(default_factory=list)
-    """Told to the user however the turn ends."""
-    effects: list[str] = field(default_factory=list)
-    """What approved tools did. Told if the model does not get to say it."""
-    files: list[File] = field(default_factory=list)
-    stopped: bool = False
-    indicated: bool = False
-    """Whether the user has been shown typing or a preview."""
+async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
+    """Raises if the turn has no answer, and runner.py then decides how it ends."""
+    # Read. Some messages need no model.
+    decision = await approvals.read_decision(turn)
+    resumed = decision.suspended if decision else None
+    if turn.first.timer == "reminder":
+        return _without_model(turn, "[A reminder fell due]", turn.first.text)
+    if decision and not decision.allowed:
+        name = decision.suspended.tool_name
+        return _without_model(turn, f"[Denied {name}]", f"All right, I did not run {name}.")
+    if resumed:
+        question = Question(f"[Approved {resumed.tool_name}]", resumed.own_words)
+    else:
+        services.failover.check_budget(turn)  # Before a recording is transcribed, which costs too.
+        question = await services.questions.read(turn)
+    turn.question = question
 
-    @property
-    def id(self) -> str:
-        return self.lease.entries[0].id
+    # Gather and plan.
+    assistant, window = await services.tools.assistant(), services.failover.window(turn)
+    gathered = await gather_context(assistant, turn, question.own_words, window)
+    context = plan_context(assistant, turn, question.own_words, window, gathered)
+    asked = resumed.question if resumed else question.quote + question.text
+    message = UserMessage(
+        paragraphs(context.before_question, asked),
+        tuple(question.images.values()),
+        time_fact(turn.lease),
+    )
+    past = await past_messages(turn, context.plan.history_turns)
+    prompt = Prompt(context.system, past, [message, *(resumed.steps if resumed else ())])
+    context.tools.loaded.update(dict.fromkeys(resumed.loaded if resumed else ()))
+    turn.context = context
 
-    @property
-    def serial(self) -> int:
-        return self.lease.entries[0].serial
+    # Ask, and run tools until the model has an answer or needs an approval.
+    loop = ToolLoop(turn, prompt, context.tools, services.failover, services.journal)
+    outcome = await loop.run(resumed.tool_id if resumed else None)
+    if isinstance(outcome, ApprovalNeeded):
+        suspended = approvals.Suspended(
+            outcome.tool.component.id,
+            outcome.tool.spec.name,
+            resumed.question if resumed else question.text,
+            question.own_words,
+            prompt.current[1:],
+            tuple(context.tools.loaded),
+        )
+        said = paragraphs(*turn.effects, *loop.said)
+        reply, approval = approvals.ask(turn, outcome, suspended, said)
+        return result_of(turn, reply, answer="That waits for your approval.", approval=approval)
+    text = paragraphs(*loop.said, outcome.message.text)
+    if not text and not turn.files:
+        raise CannotAnswerError(NO_TEXT.get(outcome.finish, EMPTY), "the model wrote no text")
+    return result_of(turn, Reply(_with_caveat(text, outcome), markdown=True), answer=text)
 
-    @property
-    def first(self) -> InboundMessage:
-        return self.messages[0]
 
-    @property
-    def uncharged_tokens(self) -> int:
-        return sum(spent.input + spent.output for spent in self.ending.spending.values())
+def _without_model(turn: Turn, event: str, text: str) -> TurnResult:
+    turn.question = Question(event, "")
+    return result_of(turn, Reply(text), answer=text)
 
-    @property
-    def used(self) -> Used:
-        """Today's tokens, with those that Redis does not know of yet."""
-        known, extra = self.lease.used, self.uncharged_tokens
-        return Used(known.user + extra, known.bot + extra)
 
-    def stop(self) -> None:
-        self.stopped = True
-        if not self.deadline.expired():
-            self.deadline.reschedule(0)
-
-    def note(self, name: str, value: str) -> None:
-        """Keep something for the chat's next turn. "" removes it."""
-        if self.lease.chat.get(name, "") == value:
-            self.ending.notes.pop(name, None)
-        else:
-            self.ending.notes[name] = value
+def _with_caveat(text: str, answer: Answer) -> str:
+    """Half an answer is never passed off as whole."""
+    if answer.finish not in CAVEATS:
+        return text
+    closing_fence = "\n```" if text.count("```") % 2 else ""
+    return f"{text}{closing_fence}\n\n{CAVEATS[answer.finish]}"

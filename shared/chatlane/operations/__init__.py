@@ -3,12 +3,13 @@
 Nothing here searches the key space or waits out an outage: put calls inside `promptly`.
 """
 
+from chatlane.features.timeline.counters import read_counters, read_series
+from chatlane.lanes.snapshot import KINDS, STATES, Lane, Queue
 from chatlane.operations.chats import Chat, Recent, read_chat, recent_chats, stop_turn
-from chatlane.operations.counters import read_counters, read_series
 from chatlane.operations.dead import Dead, DeadFilter, dead_ids, drop, list_dead, retry
 from chatlane.operations.diagnosis import Finding, explain_chat, explain_queues
 from chatlane.operations.errors import OperationError, UnreachableError, promptly
-from chatlane.operations.queues import KINDS, STATES, Lane, Overview, Queue, read_overview
+from chatlane.operations.queues import Overview, read_overview
 from chatlane.operations.texts import Said, read_texts
 
 __all__ = [

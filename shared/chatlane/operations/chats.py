@@ -6,17 +6,16 @@ from collections.abc import Iterable
 import msgspec
 from msgspec import Struct
 
-from chatlane.broker.admission import Admission
-from chatlane.broker.database import Database
-from chatlane.broker.lanes import Entry
-from chatlane.messages import InboundMessage, Reply
+from chatlane.chats import ChatStatus, chat_status
+from chatlane.db.database import Database
+from chatlane.features.access.store import User
+from chatlane.lanes.leases import serial_of
+from chatlane.messages import InboundMessage
 from chatlane.operations.dead import ID, Dead, DeadFilter, list_dead
 from chatlane.operations.errors import OperationError
 from chatlane.operations.queues import Overview, read_overview
 from chatlane.operations.timeline import Step, Story, latest, tell
-from chatlane.settings import Settings
-from chatlane.store.access import User
-from chatlane.store.chats import ChatStatus, chat_status
+from chatlane.pipeline.stop import stop_turns
 
 QUEUED_SHOWN = 20
 DEAD_SHOWN, DEAD_EXAMINED = 10, 1000
@@ -99,10 +98,9 @@ async def stop_turn(database: Database, channel: str, turn: str) -> bool:
         channel=channel,
         event_id=f"operator:{secrets.token_hex(8)}",
         sender="operator",
-        turn=Entry(turn, "").serial,
+        turn=serial_of(turn),
     )
-    admission = Admission(database, Settings())
-    outcome = await admission.stop(request, {"stopped": Reply(STOPPED_NOTICE)}, anyones=True)
+    outcome = await stop_turns(database, request, {"stopped": STOPPED_NOTICE}, anyones=True)
     return outcome == "stopped"
 
 

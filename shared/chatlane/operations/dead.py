@@ -5,17 +5,15 @@ from collections.abc import AsyncIterator, Sequence
 
 from msgspec import Struct
 
-from chatlane.broker.database import Database
-from chatlane.broker.scripts import Script
+from chatlane.db.database import Database
+from chatlane.lanes.leases import time_of
 from chatlane.operations.errors import OperationError
 from chatlane.operations.texts import text_of
-from chatlane.operations.timeline import time_of
+from chatlane.pipeline.retry import retry_dead
 
 # Each step is short, so Redis keeps serving turns through a long job.
 BATCH = 100
 ID = re.compile(r"[0-9]{1,18}-[0-9]{1,18}")
-
-RETRY: Script[int] = Script(__file__, "retry", int)
 
 
 class Dead(Struct, frozen=True, omit_defaults=True):
@@ -76,7 +74,7 @@ async def retry(database: Database, ids: Sequence[str]) -> int:
 
     The other parts of an album go too. A reply resumes at the part that failed.
     """
-    return sum([await database.call_once(RETRY, ids=batch) for batch in _in_batches(ids)])
+    return sum([await retry_dead(database, batch) for batch in _in_batches(ids)])
 
 
 async def drop(database: Database, ids: Sequence[str]) -> int:

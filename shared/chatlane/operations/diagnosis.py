@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from chatlane.lanes.snapshot import Lane, Queue
 from chatlane.messages import platform_of
 from chatlane.operations.chats import Chat
-from chatlane.operations.queues import Lane, Overview, Queue
+from chatlane.operations.queues import Overview
 from chatlane.operations.timeline import Level, Story, latest
 from chatlane.operations.words import ENTRY_NAMES, circumstances, counted, duration, readable
 

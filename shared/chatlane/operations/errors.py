@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 
 from redis.exceptions import RedisError
 
-from chatlane.broker.database import is_outage
+from chatlane.db.database import is_outage
 from chatlane.secrets import redact
 
 

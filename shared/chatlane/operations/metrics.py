@@ -13,10 +13,11 @@ from prometheus_client.core import (
 from prometheus_client.registry import Collector
 
 from chatlane import health
-from chatlane.broker.database import Database
-from chatlane.operations.counters import TURN_OUTCOMES, read_counters, turns_ended
+from chatlane.db.database import Database
+from chatlane.features.timeline.counters import TURN_OUTCOMES, read_counters, turns_ended
+from chatlane.lanes.snapshot import STATES
 from chatlane.operations.errors import UnreachableError, promptly
-from chatlane.operations.queues import STATES, Overview, read_overview
+from chatlane.operations.queues import Overview, read_overview
 from chatlane.operations.words import REFUSALS
 
 PATIENCE_S = 3

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from chatlane.broker.database import Database
-from chatlane.store.access import Access, Group, Invitation, PairedRole, User, new_code
+from chatlane.db.database import Database
+from chatlane.features.access.store import Access, Group, Invitation, PairedRole, User, new_code
 
 
 class People(Struct, frozen=True):

@@ -2,10 +2,10 @@
 
 import msgspec
 
-from chatlane.broker.database import Database
+from chatlane.db.database import Database
+from chatlane.features.history.turns import last_turns
+from chatlane.lanes.leases import time_of
 from chatlane.messages import Attachment
-from chatlane.operations.timeline import time_of
-from chatlane.store.history import last_turns
 
 PAST_TURNS = 10
 QUEUED_ENTRIES = 20

@@ -6,6 +6,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, field
 
+from chatlane.lanes.leases import serial_of, time_of
+
 Level = Literal["ok", "busy", "warning", "problem"]
 
 LEVELS: dict[str, Level] = {
@@ -22,7 +24,7 @@ LEVELS: dict[str, Level] = {
 
 
 class Event(Struct, frozen=True):
-    """As lib/trail.lua stores it."""
+    """As features/timeline/lib.lua stores it."""
 
     event: str
     at: int
@@ -69,10 +71,6 @@ class Story(Struct):
 _decoder = msgspec.json.Decoder(Event, strict=False)
 
 
-def time_of(entry_id: str) -> int:
-    return int(entry_id.partition("-")[0])
-
-
 def tell(records: Iterable[bytes], queued: Mapping[str, str]) -> list[Story]:
     """Newest first. `queued` gives the user for each entry that is still in the inbox."""
     turns = {turn: _received(turn, user) for turn, user in queued.items()}
@@ -97,7 +95,7 @@ def _received(turn: str, user: str = "") -> Story:
 
 def _order(story: Story) -> tuple[int, float]:
     """Messages of one batch share a millisecond, but not a serial."""
-    return story.at, int(story.turn.partition("-")[2]) if story.turn else float("inf")
+    return story.at, serial_of(story.turn) if story.turn else float("inf")
 
 
 def latest(stories: Iterable[Story]) -> Story | None:

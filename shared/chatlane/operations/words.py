@@ -1,6 +1,8 @@
 """Figures and states as the CLI and the dashboard put them."""
 
-from chatlane.operations.queues import Lane
+from chatlane.lanes.leases import WHY_PUT_OFF
+from chatlane.lanes.snapshot import Lane
+from chatlane.settings import DAY_MS
 
 STATE_NAMES = {"waiting": "waiting", "put_off": "put off", "running": "running"}
 ENTRY_NAMES = {"inbox": "message", "outbox": "reply", "downloads": "download"}
@@ -20,7 +22,7 @@ def duration(ms: float) -> str:
     for unit, size, most in (("s", 1000, 120), ("min", 60_000, 120), ("h", 3_600_000, 48)):
         if ms < size * most:
             return f"{ms // size:.0f} {unit}"
-    return f"{ms // 86_400_000:.0f} days"
+    return f"{ms // DAY_MS:.0f} days"
 
 
 def counted(count: int, noun: str) -> str:
@@ -36,10 +38,12 @@ def circumstances(lane: Lane, now: int) -> str:
     """Who has the lane, or until when and why it is put off."""
     if lane.state == "running":
         return f"on {lane.holder}"
-    why = f"{lane.why} (try {lane.tries + 1} is next)" if lane.why and lane.tries else lane.why
+    why = readable(lane.why)
+    if why and lane.tries:
+        why += f" (try {lane.tries + 1} is next)"
     return f"for another {duration(lane.until_ms - now)}: {why}" if lane.until_ms else why
 
 
 def readable(detail: str) -> str:
-    """A step's detail, with a refusal's code spelt out."""
-    return REFUSALS.get(detail, detail)
+    """Spells out the code for a refusal or a delay. Other text stays as it is."""
+    return REFUSALS.get(detail) or WHY_PUT_OFF.get(detail, detail)

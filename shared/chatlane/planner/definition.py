@@ -19,9 +19,9 @@ from chatlane.planner.registry import (
     RetainPolicy,
     Risk,
 )
+from chatlane.planner.tokens import tokens_in
 from chatlane.planner.validation import HALF_CHARACTER, Record
 
-CHARS_PER_TOKEN = 4
 PRIORITIES = range(1, 11)
 DEFAULT_PRIORITY = {
     "scaffold": 8,
@@ -104,7 +104,7 @@ class BotComponent(Governance, frozen=True, kw_only=True):
         entry = Component(
             id=self.id,
             type=self.type,
-            tokens_approx=max(-(-chars // CHARS_PER_TOKEN), 1),
+            tokens_approx=max(tokens_in(chars), 1),
             risk_level=self.risk_level,
             required_when=self.required_when,
             safe_to_omit_when=self.safe_to_omit_when,

@@ -6,9 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from chatlane.planner.budget import BudgetReport
-from chatlane.planner.definition import CHARS_PER_TOKEN
 from chatlane.planner.inputs import Signals
 from chatlane.planner.ladder import Decision
+from chatlane.planner.tokens import tokens_in
 from chatlane.planner.validation import Record
 
 DECISION_WORDS = {"include": "sent", "omit": "left out", "defer": "withheld"}
@@ -55,7 +55,7 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
     def costing(self, texts: Mapping[str, str]) -> "TurnPlan":
         """With the real size of components whose text is known only now. Empty ones vanish."""
         decisions = tuple(
-            replace(d, tokens=-(-len(texts[d.id]) // CHARS_PER_TOKEN)) if d.id in texts else d
+            replace(d, tokens=tokens_in(len(texts[d.id]))) if d.id in texts else d
             for d in self.decisions
             if texts.get(d.id, True)
         )

@@ -7,13 +7,13 @@ from contextlib import asynccontextmanager
 import click
 from msgspec.structs import replace
 
-from chatlane.broker.locks import Lock
 from chatlane.cli import wiring
 from chatlane.cli.process import Process
+from chatlane.features.access.store import Access
+from chatlane.features.outages import end_outage
+from chatlane.lanes.locks import Lock
+from chatlane.pipeline.lanes import drop_work, has_work
 from chatlane.platforms.terminal import CHANNEL, USER, TerminalAdapter
-from chatlane.store.access import Access
-from chatlane.store.chats import drop_work, has_work
-from chatlane.store.outages import end_outage
 
 OUTAGE_PATIENCE_S = 6
 POLL_S = 0.01

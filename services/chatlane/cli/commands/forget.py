@@ -2,7 +2,8 @@ import click
 
 from chatlane.cli.process import Process
 from chatlane.cli.users import user_id
-from chatlane.store.erasure import forget, rewrite_if_due
+from chatlane.pipeline.erasure import forget, rewrite_if_due
+from chatlane.pipeline.registry import REGISTRY
 
 
 @click.command()
@@ -12,7 +13,7 @@ def command(user: str) -> None:
     process = Process()
 
     async def erase() -> int:
-        chats = await forget(process.database, user)
+        chats = await forget(process.database, REGISTRY, user)
         await rewrite_if_due(process.database)
         return chats
 

@@ -3,7 +3,13 @@ import time
 import click
 
 from chatlane.cli.process import Process
-from chatlane.store.access import INVITATION_DAYS, Access, PairedRole, invitation_id, new_code
+from chatlane.features.access.store import (
+    INVITATION_DAYS,
+    Access,
+    PairedRole,
+    invitation_id,
+    new_code,
+)
 
 SHORT_ID = 8
 

@@ -13,9 +13,9 @@ from rich.live import Live
 from rich.text import Text
 
 from chatlane import operations
-from chatlane.broker.database import Database
 from chatlane.cli import queues_output as output
 from chatlane.cli.process import Process
+from chatlane.db.database import Database
 from chatlane.logs import inert
 from chatlane.operations import DeadFilter, OperationError, UnreachableError, promptly
 from chatlane.operations.words import counted

@@ -2,7 +2,7 @@ import click
 
 from chatlane.cli.process import Process
 from chatlane.cli.users import user_id
-from chatlane.store.access import Access
+from chatlane.features.access.store import Access
 
 
 @click.command()

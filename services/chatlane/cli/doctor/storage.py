@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from redis.exceptions import ResponseError
 
 from chatlane.adapter import Finding
-from chatlane.broker.database import Database
+from chatlane.db.database import Database
 
 NEARLY_FULL = 0.7
 """Draining a backlog can take a third more memory than holding it."""

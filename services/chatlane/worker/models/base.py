@@ -12,16 +12,12 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
+from chatlane.extension import ToolSpec as ToolSpec
+
 
 class Image(Struct, frozen=True):
     mime: str
     data: bytes
-
-
-class ToolSpec(Struct, frozen=True):
-    name: str
-    description: str
-    parameters: dict[str, Any]
 
 
 class ToolCall(Struct, frozen=True):

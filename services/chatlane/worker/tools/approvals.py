@@ -10,16 +10,13 @@ import secrets
 
 import msgspec
 
-from chatlane.broker.database import Database
-from chatlane.broker.inbox import PendingApproval
-from chatlane.broker.scripts import to_json
+from chatlane.db.scripts import to_json
+from chatlane.features.approvals import KEEP_HOURS, PendingApproval, take_approval
 from chatlane.messages import Button, Reply
-from chatlane.store.journal import take_approval
 from chatlane.worker.models.base import Message
+from chatlane.worker.state import CannotAnswerError, Turn
 from chatlane.worker.tools.loop import ApprovalNeeded
-from chatlane.worker.turn import CannotAnswerError, Turn
 
-KEEP_HOURS = 24
 COMMAND = re.compile(r"/(approve|deny)(?:\s+(\w+))?")
 REQUEST = re.compile(r"/approve (\w+)")
 YES = {"yes", "y", "yes please", "ok", "okay", "approve", "allow", "go ahead", "do it"}
@@ -47,12 +44,12 @@ class Decision(msgspec.Struct, frozen=True):
     suspended: Suspended
 
 
-async def read_decision(database: Database, turn: Turn) -> Decision | None:
+async def read_decision(turn: Turn) -> Decision | None:
     """None if the message answers no request."""
     message, just_asked = turn.first, f"asking:{turn.first.sender}"
     asked = turn.lease.chat.get(just_asked, "")
     # A bare "yes" counts only as the very next thing. Later it may mean something else.
-    turn.note(just_asked, "")
+    turn.notes[just_asked] = ""
     if message.timer or message.forwarded_from is not None:
         return None
     word = message.text.strip(" .!").lower()
@@ -65,29 +62,29 @@ async def read_decision(database: Database, turn: Turn) -> Decision | None:
         allowed, given = word in YES, quoted[-1] if quoted else None
     else:
         return None
-    taken = await take_approval(
-        database, turn.lease, given or asked or None, message.sent_at, named=bool(given)
-    )
+    taken = await take_approval(turn, given or asked or None, named=bool(given))
     if taken.outcome == "early":
-        turn.note(just_asked, asked)
+        turn.notes[just_asked] = asked
     if taken.outcome != "taken":
         raise CannotAnswerError(NOT_TAKEN[taken.outcome], "it answered no waiting approval")
     return Decision(allowed, msgspec.json.decode(taken.json, type=Suspended))
 
 
-def ask(turn: Turn, needed: ApprovalNeeded, suspended: Suspended, said: str) -> Reply:
+def ask(
+    turn: Turn, needed: ApprovalNeeded, suspended: Suspended, said: str
+) -> tuple[Reply, PendingApproval]:
     """Plain text, so that nothing the model wrote can restyle or hide the arguments."""
     approval_id = secrets.token_hex(3)
-    turn.ending.approval = PendingApproval(approval_id, to_json(suspended), KEEP_HOURS * 3_600_000)
-    turn.note(f"asking:{turn.first.sender}", approval_id)
+    turn.notes[f"asking:{turn.first.sender}"] = approval_id
     arguments = "".join(
         char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1]
         for char in json.dumps(needed.arguments, indent=2, ensure_ascii=False)
     )
     how = "Reply to this, or mention me, with" if turn.first.is_group else "Answer"
     question = (
-        f"May I run {needed.tool.spec.name} from {needed.tool.server}?\n\n{arguments}\n\n"
+        f"May I run {needed.tool.spec.name} from {needed.tool.group}?\n\n{arguments}\n\n"
         f"{how} yes or no. Later, for {KEEP_HOURS} hours: /approve {approval_id}"
     )
     buttons = Button("Approve", f"/approve {approval_id}"), Button("Deny", f"/deny {approval_id}")
-    return Reply(f"{said}\n\n{question}".strip(), buttons=buttons)
+    reply = Reply(f"{said}\n\n{question}".strip(), buttons=buttons)
+    return reply, PendingApproval(approval_id, to_json(suspended))

@@ -7,16 +7,16 @@ from typing import Any
 import msgspec
 import structlog
 
+from chatlane.extension import Tool, ToolError, ToolOutput, ToolUse
 from chatlane.messages import File
 from chatlane.secrets import redact, redact_bytes
 from chatlane.settings import MEGABYTE
 from chatlane.worker.failover import Failover
+from chatlane.worker.journal import Called, Finished, Journal, Started, Step
 from chatlane.worker.models.base import Answer, AssistantMessage, ToolCall, ToolResult
-from chatlane.worker.tools.base import Tool, ToolError, ToolOutput, ToolUse
-from chatlane.worker.tools.offer import LOAD_NAME, Offer
-from chatlane.worker.tools.steps import Called, Finished, Journal, Started, Step
-from chatlane.worker.turn import CannotAnswerError, Turn
-from chatlane.worker.window import Prompt, room_for_result
+from chatlane.worker.state import CannotAnswerError, Turn
+from chatlane.worker.tools.selection import LOAD_NAME, ToolSelection
+from chatlane.worker.window import Prompt, chars_for_result
 
 log = structlog.get_logger()
 
@@ -35,23 +35,22 @@ class ApprovalNeeded:
 
 
 class ToolLoop:
-    """`prompt.current` grows by each call and its result."""
+    """Asks the model and runs its calls. `prompt.current` grows by each call and its result."""
 
     def __init__(
         self,
         turn: Turn,
         prompt: Prompt,
-        offer: Offer,
+        tools: ToolSelection,
         failover: Failover,
         journal: Journal,
-        tool_seconds: float,
     ) -> None:
         self._turn = turn
         self._prompt = prompt
-        self._offer = offer
+        self._tools = tools
         self._failover = failover
         self._journal = journal
-        self._tool_seconds = tool_seconds
+        self._tool_seconds = turn.settings.tool_seconds
         self._is_running: Started | None = None
         self._approved: str | None = None
         self._rounds = 0
@@ -67,7 +66,7 @@ class ToolLoop:
             while pending := self._pending():
                 if needed := await self._settle(*pending):
                     return needed
-            self._prompt.tools = self._offer.specs()
+            self._prompt.tools = self._tools.specs()
             answer = await self._failover.ask(self._turn, self._prompt)
             if not answer.message.tool_calls or answer.finish in ("length", "refused"):
                 return answer
@@ -101,11 +100,11 @@ class ToolLoop:
                 finished = Finished(output, notice=notice)
             elif self._rounds > MOST_ROUNDS:
                 raise ToolError("The limit on tool calls is reached. Answer with what you have.")
-            elif call.name == LOAD_NAME and self._offer.load_spec:
-                text, loaded = self._offer.look_up(_arguments(call))
+            elif call.name == LOAD_NAME and self._tools.load_spec:
+                text, loaded = self._tools.look_up(_arguments(call))
                 finished = Finished(ToolOutput(text), tuple(loaded))
             else:
-                tool, arguments = self._offer.find(call.name), _arguments(call)
+                tool, arguments = self._tools.find(call.name), _arguments(call)
                 if tool.needs_approval and tool.component.id != self._approved:
                     return ApprovalNeeded(tool, arguments)
                 await self._record(Started(tool.needs_approval))
@@ -130,7 +129,7 @@ class ToolLoop:
 
     def _bounded(self, output: ToolOutput) -> ToolOutput:
         limit = min(
-            LONGEST_RESULT, room_for_result(self._prompt, self._failover.window(self._turn))
+            LONGEST_RESULT, chars_for_result(self._prompt, self._failover.window(self._turn))
         )
         text = redact(output.text)
         if len(text) > limit:
@@ -163,7 +162,7 @@ class ToolLoop:
             # An approval covers the one call that was pending when it was given.
             self._is_running = self._approved = None
             self._prompt.current.append(ToolResult(call.id, output.text, output.is_error))
-            self._offer.loaded.update(dict.fromkeys(step.loaded))
+            self._tools.loaded.update(dict.fromkeys(step.loaded))
             turn.files.extend(output.files)
             if step.notice:
                 turn.notices.append(step.notice)

@@ -6,25 +6,15 @@ from collections.abc import Mapping
 from hashlib import sha256
 from typing import Any
 
-from chatlane.broker.scripts import to_json
+from chatlane.db.scripts import to_json
+from chatlane.extension import Tool, ToolOutput, ToolUse
+from chatlane.pipeline.registry import REGISTRY
 from chatlane.planner.definition import McpServer
 from chatlane.worker.models.base import ToolSpec
-from chatlane.worker.tools.base import Tool, ToolOutput, ToolUse
 from chatlane.worker.tools.mcp.link import Link
 from chatlane.worker.tools.mcp.listing import Listed
 
-BUILT_IN_NAMES = frozenset(
-    {
-        "load",
-        "remember",
-        "search_memory",
-        "forget_memory",
-        "set_reminder",
-        "list_reminders",
-        "cancel_reminder",
-        "set_time_zone",
-    }
-)
+BUILT_IN_NAMES = frozenset({"load", *(tool.spec.name for tool in REGISTRY.tools)})
 NAME_CHARS = 64
 DIGEST_CHARS = 12
 VALID_NAME = re.compile(rf"[A-Za-z_][A-Za-z0-9_-]{{0,{NAME_CHARS - 1}}}")
@@ -85,7 +75,7 @@ def _tool(name: str, listed: Listed, link: Link, server: McpServer) -> Tool:
         run,
         needs_approval=not listed.is_read_only,
         audience=server.allow,
-        server=link.name,
+        group=link.name,
     )
 
 

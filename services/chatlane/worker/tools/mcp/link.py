@@ -12,8 +12,8 @@ import structlog
 
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
+from chatlane.extension import ToolError, ToolOutput
 from chatlane.planner.definition import McpServer
-from chatlane.worker.tools.base import ToolError, ToolOutput
 from chatlane.worker.tools.mcp.listing import Listed, Listing
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from urllib.parse import unquote
 import msgspec
 from mcp import types
 
-from chatlane.broker.scripts import to_json
+from chatlane.db.scripts import to_json
+from chatlane.extension import ToolOutput
 from chatlane.messages import File
 from chatlane.secrets import redact
 from chatlane.settings import MEGABYTE
-from chatlane.worker.tools.base import ToolOutput
 
 MAX_FILES = 10
 MAX_FILE_BYTES = 10 * MEGABYTE

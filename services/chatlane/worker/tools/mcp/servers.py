@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Self
 
 from chatlane.environment import Environment
+from chatlane.extension import Tool
 from chatlane.planner.definition import McpServer
-from chatlane.worker.tools.base import Tool
 from chatlane.worker.tools.mcp.catalog import build_tools
 from chatlane.worker.tools.mcp.link import Link
 

@@ -14,9 +14,9 @@ from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
+from chatlane.extension import ToolError, ToolOutput
 from chatlane.planner.definition import McpServer
 from chatlane.secrets import redact
-from chatlane.worker.tools.base import ToolError, ToolOutput
 from chatlane.worker.tools.mcp.listing import Listed, Listing
 from chatlane.worker.tools.mcp.results import to_output
 from chatlane.worker.tools.mcp.transports import HttpTransport, ProcessTransport, quote

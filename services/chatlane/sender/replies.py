@@ -1,0 +1,125 @@
+"""Delivers one claimed reply or frame. Progress is recorded after each part."""
+
+import asyncio
+from typing import Any
+
+import msgspec
+import structlog
+
+from chatlane.adapter import BotAdapter, Delivery, Refused, RetryLater, Sent, Uncertain
+from chatlane.lanes.pacing import pace
+from chatlane.messages import Activity, Reply
+from chatlane.pipeline.outbox import Outbox, SendLease
+from chatlane.secrets import redact
+
+log = structlog.get_logger()
+
+LONGEST_QUEUE_S = 3.0
+"""The longest that a task waits for a shared rate limit, instead of putting its chat off."""
+LONGEST_BACKOFF_S = 30.0
+GIVE_UP_AFTER_S = 48 * 3600
+GIVE_UP_AFTER_TRIES = 5
+GIVE_UP_AFTER_CRASHES = 8
+"""Generous, because every reply in flight is blamed for a crash."""
+SPLIT_IN_THREAD_CHARS = 20_000
+
+_replies = msgspec.json.Decoder(Reply)
+_frames = msgspec.json.Decoder(Activity)
+
+
+class ReplySender:
+    """Splits, paces and sends one platform's replies, and decides when to try again."""
+
+    def __init__(self, outbox: Outbox, adapter: BotAdapter[Any]) -> None:
+        self._outbox = outbox
+        self._adapter = adapter
+
+    async def handle(self, lease: SendLease) -> None:
+        if lease.activity:
+            await self._indicate(lease, _frames.decode(lease.activity))
+            return
+        structlog.contextvars.bind_contextvars(channel=lease.channel, turn=lease.entries[0].turn)
+        if lease.state.crashes >= GIVE_UP_AFTER_CRASHES:
+            await self._give_up(lease, "the sender crashed each time it was sent")
+            return
+        try:
+            await self._deliver(lease)
+        except Exception as error:
+            if lease.state.tries < GIVE_UP_AFTER_TRIES:
+                raise
+            await self._give_up(lease, f"it could not be sent: {type(error).__name__}")
+
+    async def _indicate(self, lease: SendLease, activity: Activity) -> None:
+        rates = self._adapter.rates(lease.channel, activity=True)
+        # A frame that would have to wait is dropped, since a newer one is coming. The frame
+        # that ends a turn has no successor, so it is always sent.
+        if activity.ended or (await pace(self._outbox.database, rates, 0)).granted:
+            limit = await self._adapter.indicate_working(lease.channel, activity)
+            if limit and limit.seconds:
+                await self._outbox.release(lease, limit.seconds, redact(limit.reason))
+                return
+        await self._outbox.record(lease)
+
+    async def _deliver(self, lease: SendLease) -> None:
+        entry, state = lease.entries[0], lease.state
+        parts = (await self._split(lease))[: entry.end_part]
+        repeat, unanswered, tries = state.sending > 0, state.unanswered, state.tries
+        failure = None
+        for position in range(state.part, len(parts)):
+            if position > state.part:
+                if not await self._outbox.record(lease, next_part=position, failure=failure):
+                    return
+                repeat, unanswered, tries, failure = False, 0, 0, None
+            rates = self._adapter.rates(lease.channel, activity=False)
+            slot = await pace(self._outbox.database, rates, LONGEST_QUEUE_S)
+            if slot.granted and slot.wait_ms:
+                await asyncio.sleep(slot.wait_ms / 1000)
+            # After a freeze, another sender may have sent this part and those after it.
+            if not (slot.granted and self._outbox.is_safe(lease.lapses_at)):
+                await self._outbox.release(
+                    lease, slot.wait_ms / 1000, "pacing", {"sending": int(repeat)}
+                )
+                return
+
+            delivery = Delivery(lease.channel, f"{entry.id}-{position}", repeat)
+            match await self._adapter.send(parts[position], delivery):
+                case Sent():
+                    log.info("Sent", part=position + 1, of=len(parts))
+                case Uncertain(reason) if unanswered:
+                    failure = redact(f"part {position + 1} may not have arrived: {reason}")
+                    log.warning("Not repeating again", reason=failure)
+                case Uncertain(reason):
+                    await self._retry(lease, RetryLater(reason), tries, sending=1, unanswered=1)
+                    return
+                case RetryLater() as later:
+                    await self._retry(
+                        lease, later, tries, sending=int(repeat or later.may_have_arrived)
+                    )
+                    return
+                case Refused(reason):
+                    await self._give_up(lease, reason)
+                    return
+        await self._outbox.record(lease, failure=failure)
+
+    async def _split(self, lease: SendLease) -> list[Any]:
+        entry = lease.entries[0]
+        reply = _replies.decode(entry.json)
+        if not entry.anchor:
+            reply = msgspec.structs.replace(reply, reply_to=None)
+        if len(reply.text) > SPLIT_IN_THREAD_CHARS:
+            return list(await asyncio.to_thread(self._adapter.split, reply))
+        return list(self._adapter.split(reply))
+
+    async def _retry(self, lease: SendLease, later: RetryLater, tries: int, **state: int) -> None:
+        if lease.waited_s > GIVE_UP_AFTER_S and tries >= GIVE_UP_AFTER_TRIES:
+            await self._give_up(lease, f"still failing after 48 hours: {later.reason}")
+            return
+        delay_s = later.seconds or min(0.5 * 2 ** min(tries, 10), LONGEST_BACKOFF_S)
+        reason = redact(later.reason)
+        log.warning("Sending is put off", reason=reason, seconds=delay_s)
+        await self._outbox.release(lease, delay_s, reason, {"tries": tries + 1, **state})
+
+    async def _give_up(self, lease: SendLease, reason: str) -> None:
+        reason = redact(reason)
+        log.error("A reply moves to dead", reason=reason)
+        await self._outbox.record(lease, failure=reason)

@@ -1,0 +1,59 @@
+"""The records of a turn's journal. Replaying them after a crash rebuilds the conversation."""
+
+import msgspec
+
+from chatlane.extension import ToolOutput
+from chatlane.pipeline.inbox import Inbox
+from chatlane.worker.models.base import AssistantMessage
+from chatlane.worker.state import Turn, TurnOverError
+
+
+class Called(msgspec.Struct, frozen=True, tag="called"):
+    message: AssistantMessage
+
+
+class Started(msgspec.Struct, frozen=True, tag="started"):
+    """The next call is about to run. Without a `Finished` after it, nobody knows if it did."""
+
+    approved: bool = False
+
+
+class Finished(msgspec.Struct, frozen=True, tag="finished", omit_defaults=True):
+    output: ToolOutput
+    loaded: tuple[str, ...] = ()
+    notice: str = ""
+
+
+class Read(msgspec.Struct, frozen=True, tag="read"):
+    """A recording's or a document's text, so that a turn that is put off pays for it once."""
+
+    file: str
+    text: str
+
+
+class Paused(msgspec.Struct, frozen=True, tag="paused"):
+    """Only carries what the turn had spent when it was put off."""
+
+
+Step = Called | Started | Finished | Read | Paused
+_decoder = msgspec.json.Decoder(Step)
+
+
+class Journal:
+    """Records each step of a turn before the next, so that no step is run twice."""
+
+    def __init__(self, inbox: Inbox) -> None:
+        self._inbox = inbox
+
+    def read(self, turn: Turn) -> list[Step]:
+        return [_decoder.decode(record) for record in turn.lease.journal]
+
+    async def write(self, turn: Turn, step: Step) -> None:
+        """Also charges what the turn has spent, and learns what others have."""
+        turn.charged_tokens += turn.uncharged_tokens
+        spending, turn.spending = turn.spending, {}
+        used = await self._inbox.write_journal(turn.lease, step, spending)
+        if used is None:
+            turn.spending = spending
+            raise TurnOverError
+        turn.lease.used = used

@@ -1,0 +1,67 @@
+"""A turn in progress."""
+
+import asyncio
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from chatlane.extension import TurnContext
+from chatlane.features.usage.store import Spending, Used
+from chatlane.messages import File
+from chatlane.pipeline.inbox import TurnLease
+from chatlane.worker.models.base import Draft
+
+if TYPE_CHECKING:
+    from chatlane.worker.context import Context
+    from chatlane.worker.question import Question
+
+
+class CannotAnswerError(Exception):
+    """The turn ends without an answer. The message is for the user."""
+
+    def __init__(self, message: str, cause: str) -> None:
+        """`cause` is for the operator's timeline, and so holds none of the user's text."""
+        super().__init__(message)
+        self.cause = cause
+
+
+class TurnOverError(Exception):
+    """Redis refused a write, because the turn has been stopped or its lease is lost."""
+
+
+@dataclass(eq=False)
+class Turn(TurnContext):
+    """What has happened in a turn so far. result.py can end the turn from this at any moment."""
+
+    lease: TurnLease
+    draft: Draft
+    deadline: asyncio.Timeout
+    question: "Question | None" = None
+    context: "Context | None" = None
+    spending: Spending = field(default_factory=dict)
+    """Not yet charged."""
+    charged_tokens: int = 0
+    notes: dict[str, str] = field(default_factory=dict)
+    """Fields to set on the chat, for its next turn. An empty value deletes one."""
+    notices: list[str] = field(default_factory=list)
+    """Told to the user however the turn ends."""
+    effects: list[str] = field(default_factory=list)
+    """What approved tools did. Told if the model does not get to say it."""
+    files: list[File] = field(default_factory=list)
+    stopped: bool = False
+    indicated: bool = False
+    """Whether the user has been shown typing or a preview."""
+
+    @property
+    def uncharged_tokens(self) -> int:
+        return sum(spent.input + spent.output for spent in self.spending.values())
+
+    @property
+    def used(self) -> Used:
+        """Today's tokens, with those that Redis does not know of yet."""
+        known, extra = self.lease.used, self.uncharged_tokens
+        return Used(known.user + extra, known.bot + extra)
+
+    def stop(self) -> None:
+        self.stopped = True
+        if not self.deadline.expired():
+            self.deadline.reschedule(0)

@@ -1,1 +1,0 @@
-"""Lanes in Redis: a stream per channel, a place in a ready set, and a lease."""

@@ -1,0 +1,67 @@
+"""What all features share about a chat: its hash of fields, and who has written in it."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from chatlane.db.database import Database
+from chatlane.db.keys import Key
+from chatlane.db.scripts import Args, Script
+
+
+class ChatStatus(Struct, frozen=True):
+    """What a chat is doing, and what it has used."""
+
+    busy: bool
+    entries: int
+    why: str = ""
+    """What a chat that has entries but is not busy is waiting for."""
+    turns: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    context_offered: int = 0
+    """Tokens of the whole bot file, summed over turns."""
+    context_sent: int = 0
+    plan: str = ""
+    model: str = ""
+    """Chosen with /model."""
+
+
+class ReadStatus(Args, frozen=True):
+    channel: str
+
+
+READ_STATUS = Script(__file__, "read_status", ReadStatus, ChatStatus)
+
+
+async def chat_status(database: Database, channel: str) -> ChatStatus:
+    return await database.call(READ_STATUS, ReadStatus(channel))
+
+
+async def set_field(database: Database, channel: str, name: str, value: str, keep_ms: int) -> None:
+    chat = database.key("chat", channel)
+    await database.patiently(
+        lambda: database.redis.pipeline().hset(chat, name, value).pexpire(chat, keep_ms).execute()
+    )
+
+
+async def chats_of(database: Database, user: str) -> list[str]:
+    """The chats that may hold something of this user's."""
+    key = database.key("places", user)
+    return [c.decode() for c in await database.patiently(lambda: database.redis.smembers(key))]
+
+
+async def _erase_index(database: Database, user: str, channels: Sequence[str]) -> None:
+    await database.patiently(lambda: database.redis.delete(database.key("places", user)))
+
+
+KEYS = (
+    Key(
+        "chat:<channel>",
+        "hash",
+        "the epoch, totals, and features' own fields",
+        "CHATLANE_HISTORY_DAYS idle",
+        erase="Each feature erases its own fields.",
+    ),
+    Key("places:<user>", "set", "a user's chats", "a week after the history", erase=_erase_index),
+)

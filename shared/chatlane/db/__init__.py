@@ -1,0 +1,1 @@
+"""The connection to Redis, typed Lua scripts, and the way that keys are declared."""

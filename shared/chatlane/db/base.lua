@@ -1,0 +1,85 @@
+-- What every script starts with, after a line that sets FORMAT.
+local prefix, args = ARGV[1], cjson.decode(ARGV[2])
+
+local clock = redis.call("TIME")
+-- Milliseconds. The fraction keeps lanes that became ready together in order.
+local instant = tonumber(clock[1]) * 1000 + tonumber(clock[2]) / 1000
+local now = math.floor(instant)
+
+local function key(...)
+  return prefix .. table.concat({ ... }, ":")
+end
+
+local HOUR_MS = 3600000
+local DAY_MS = 24 * HOUR_MS
+-- A hash of single values. Each package names its own fields.
+local META = key("meta")
+
+local function answer(value)
+  return cjson.encode(value)
+end
+
+-- cjson writes an empty list as {}, so empty tables are left out of answers.
+local function unless_empty(items)
+  return next(items) and items or nil
+end
+
+local function to_table(flat)
+  local fields = {}
+  for i = 1, #flat, 2 do
+    fields[flat[i]] = flat[i + 1]
+  end
+  return fields
+end
+
+local function flatten(fields)
+  local flat = {}
+  for name, value in pairs(fields) do
+    flat[#flat + 1] = name
+    flat[#flat + 1] = value
+  end
+  return flat
+end
+
+local function read_hash(name)
+  return to_table(redis.call("HGETALL", name))
+end
+
+local function write_hash(name, fields)
+  if next(fields) then
+    redis.call("HSET", name, unpack(flatten(fields)))
+  end
+end
+
+-- A full Redis checks only a script's first write, and always allows a deletion.
+-- Scripts that drain work call this first.
+local function even_when_full()
+  redis.call("DEL", key("nothing"))
+end
+
+-- Redis does not undo a script that fails halfway. So a script makes its essential writes first,
+-- and wraps the rest in this: an error in `work` is logged, and the script goes on.
+local function bookkeeping(work, ...)
+  local succeeded, result = pcall(work, ...)
+  if succeeded then
+    return result
+  end
+  local reason = type(result) == "table" and result.err or result
+  redis.log(redis.LOG_WARNING, "chatlane skipped some bookkeeping: " .. tostring(reason))
+end
+
+-- Rewrites a list of JSON records. `edit(record)` gives what to keep of each, or nil.
+local function edit_list(list, edit)
+  local records, lifetime = redis.call("LRANGE", list, 0, -1), redis.call("PTTL", list)
+  local kept = {}
+  for _, record in ipairs(records) do
+    kept[#kept + 1] = edit(record)
+  end
+  redis.call("DEL", list)
+  for _, record in ipairs(kept) do
+    redis.call("RPUSH", list, record)
+  end
+  if lifetime > 0 then
+    redis.call("PEXPIRE", list, lifetime)
+  end
+end

@@ -1,0 +1,132 @@
+"""The connection to Redis, which waits through outages instead of failing."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from typing import Any, Self, TypeVar
+
+import structlog
+import tenacity
+from redis import exceptions
+from redis.asyncio import Redis
+
+from chatlane.db.client import create_client
+from chatlane.db.scripts import FORMAT_VERSION, Given, Result, Script, encode_arguments
+from chatlane.errors import SetupError
+from chatlane.redis_requirements import check_server
+
+T = TypeVar("T")
+log = structlog.get_logger()
+
+MAX_CALLS_AT_ONCE = 32
+RETRY_PAUSE_S = 0.5
+START_PATIENCE_S = 5
+# Refusals that pass: a disk is full, a script is slow, a failover is under way.
+PASSING_REFUSALS = ("OOM", "MISCONF", "BUSY", "READONLY", "MASTERDOWN", "NOREPLICAS", "UNBLOCKED")
+FULL_CURE = ". It is full: raise its maxmemory, or lower CHATLANE_HISTORY_DAYS or CHATLANE_MEDIA_MB"
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether the same call may succeed later."""
+    match error:
+        case exceptions.ConnectionError() | exceptions.TimeoutError():
+            return True
+        case exceptions.OutOfMemoryError() | exceptions.ReadOnlyError():
+            return True
+        case exceptions.ResponseError():
+            return any(word in str(error) for word in PASSING_REFUSALS)
+    return False
+
+
+class Database:
+    """A Redis client and one bot's key prefix. All scripts are called through it."""
+
+    def __init__(self, redis: "Redis", prefix: str) -> None:
+        self.redis: Any = redis  # redis-py types its async results as "awaitable or not".
+        self.prefix = prefix
+        self._calls = asyncio.Semaphore(MAX_CALLS_AT_ONCE)
+        self._last_complaint = -float("inf")
+
+    @classmethod
+    @asynccontextmanager
+    async def open(cls, url: str, prefix: str) -> AsyncIterator[Self]:
+        """Connect, and check that the server will do and that its data can be read."""
+        database = cls(create_client(url), prefix)
+        try:
+            await database.check()
+            yield database
+        finally:
+            await database.redis.aclose()
+
+    def key(self, *parts: str) -> str:
+        return self.prefix + ":".join(parts)
+
+    async def call(self, script: Script[Given, Result], args: Given, *blobs: bytes) -> Result:
+        """Run a script, repeating it until Redis answers."""
+        return await self.patiently(lambda: self.call_once(script, args, *blobs))
+
+    async def call_once(self, script: Script[Given, Result], args: Given, *blobs: bytes) -> Result:
+        command = self.command(script, args, *blobs)
+        try:
+            answer = await self.redis.execute_command(*command)
+        except exceptions.NoScriptError:
+            # Loads and runs it in one call, so that no restart can come between the two.
+            answer = await self.redis.execute_command("EVAL", script.source, *command[2:])
+        return script.decode(answer)
+
+    def command(self, script: Script[Given, Any], args: Given, *blobs: bytes) -> tuple[object, ...]:
+        return ("EVALSHA", script.sha, 0, self.prefix, encode_arguments(args), *blobs)
+
+    async def patiently(self, operation: Callable[[], Awaitable[T]]) -> T:
+        """Repeat `operation` through an outage. It must be safe to run twice."""
+        while True:
+            try:
+                async with self._calls:
+                    return await operation()
+            except exceptions.RedisError as error:
+                await self.pause_after(error)
+
+    async def pause_after(self, error: Exception) -> None:
+        """Wait a moment if `error` is an outage, and raise it otherwise."""
+        if not is_outage(error):
+            raise error
+        # Thousands of turns can be waiting at once; one line speaks for all.
+        if time.monotonic() - self._last_complaint > 10:
+            self._last_complaint = time.monotonic()
+            cure = FULL_CURE if isinstance(error, exceptions.OutOfMemoryError) else ""
+            log.warning(f"Redis is unreachable or cannot store; waiting{cure}", error=str(error))
+        await asyncio.sleep(RETRY_PAUSE_S)
+
+    async def check(self) -> None:
+        """Refuse an unfit server or a newer format, and mark an empty database with this one."""
+        meta = self.key("meta")
+        try:
+            async for attempt in tenacity.AsyncRetrying(
+                retry=tenacity.retry_if_exception(is_outage)
+                & tenacity.retry_if_not_exception_type(exceptions.AuthenticationError),
+                stop=tenacity.stop_after_delay(START_PATIENCE_S),
+                wait=tenacity.wait_fixed(RETRY_PAUSE_S),
+                reraise=True,
+            ):
+                with attempt:
+                    stored = await self._stored_format()
+        except exceptions.BusyLoadingError:
+            stored = await self.patiently(self._stored_format)
+        except exceptions.RedisError as error:
+            raise SetupError(
+                f"Cannot use Redis ({str(error).rstrip('.')}). "
+                "Start it, or correct the address and password in REDIS_URL."
+            ) from None
+        if stored is None:
+            await self.patiently(lambda: self.redis.hsetnx(meta, "format", FORMAT_VERSION))
+        elif int(stored) > FORMAT_VERSION:
+            raise SetupError(
+                f"Redis holds data in format {int(stored)}, and this chatlane reads up to "
+                f"{FORMAT_VERSION}. Nothing was changed. Upgrade chatlane."
+            )
+
+    async def _stored_format(self) -> bytes | None:
+        await check_server(self.redis, self.prefix)
+        stored: bytes | None = await self.redis.hget(self.key("meta"), "format")
+        return stored

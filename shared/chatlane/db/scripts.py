@@ -1,0 +1,89 @@
+"""Loads the Lua scripts. Each change of state is one script, so nothing can come in between.
+
+A script reads its arguments from `args`, and answers with JSON. A line `--- use lanes/lib` brings
+in `chatlane/lanes/lib.lua`.
+"""
+
+import hashlib
+import re
+from pathlib import Path
+from typing import Any, Generic, TypeVar, overload
+
+import msgspec
+
+FORMAT_VERSION = 1
+"""Of everything stored. Raise it, with a migration, when a stored shape changes."""
+
+PACKAGE = Path(__file__).parent.parent
+USE = re.compile(r"^--- use ([\w/]+)$", re.MULTILINE)
+
+
+class Args(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A script's arguments. One that has its default, which must be false or empty, is nil in Lua.
+
+    So give every optional argument the default None: Lua would read JSON's null as true.
+    """
+
+
+T = TypeVar("T")
+Given = TypeVar("Given", bound=Args)
+Result = TypeVar("Result")
+
+
+class Script(Generic[Given, Result]):
+    """A Lua file, with the types of its arguments and its answer."""
+
+    @overload
+    def __init__(
+        self, module_file: str, name: str, arguments: type[Given], result: type[Result]
+    ): ...
+
+    @overload
+    def __init__(self, module_file: str, name: str, arguments: type[Given], result: object):
+        """A union is no class, so the script's variable then needs an annotation."""
+
+    def __init__(self, module_file: str, name: str, arguments: type[Given], result: Any):
+        """Load `<name>.lua` from beside `module_file`."""
+        self.path = Path(module_file).with_name(f"{name}.lua")
+        self.arguments = arguments
+        body = self.path.read_text(encoding="utf-8")
+        self.source = _link(f"local FORMAT = {FORMAT_VERSION}\n--- use db/base\n{body}", set())
+        self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
+        # Not strict, because Redis hands back a hash's numbers as strings.
+        self._decoder: msgspec.json.Decoder[Result] = msgspec.json.Decoder(result, strict=False)
+
+    def decode(self, answer: bytes) -> Result:
+        return self._decoder.decode(answer)
+
+
+def _link(source: str, linked: set[str]) -> str:
+    def library(match: re.Match[str]) -> str:
+        if match[1] in linked:
+            return ""
+        linked.add(match[1])
+        return _link((PACKAGE / f"{match[1]}.lua").read_text(encoding="utf-8"), linked)
+
+    return USE.sub(library, source)
+
+
+def to_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+class Json(Generic[T]):
+    """An argument that a script gets as JSON text, to store without parsing.
+
+    It is encoded only when the call leaves, since thousands of calls can be waiting.
+    """
+
+    __slots__ = ("value",)
+
+    def __init__(self, value: T) -> None:
+        self.value = value
+
+
+def json_or_none(value: T | None) -> Json[T] | None:
+    return None if value is None else Json(value)
+
+
+encode_arguments = msgspec.json.Encoder(enc_hook=lambda json: to_json(json.value)).encode

@@ -1,0 +1,62 @@
+"""Slash commands. Ingest runs them itself, so they work while every worker is busy or down."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from chatlane.adapter import BotAdapter, CommandInfo
+from chatlane.db.database import Database
+from chatlane.extension.context import Role
+from chatlane.messages import Button, InboundMessage
+from chatlane.settings import Settings
+
+
+@dataclass(frozen=True)
+class CommandContext:
+    """One use of a command, and what it has to work with."""
+
+    database: Database
+    settings: Settings
+    adapter: BotAdapter[Any]
+    menu: Sequence[CommandInfo]
+    message: InboundMessage
+    role: Role | None
+    """None for a stranger."""
+    arguments: str = ""
+
+    @property
+    def is_operator(self) -> bool:
+        return self.role in operator_roles(self.settings)
+
+
+def operator_roles(settings: Settings) -> tuple[Role, ...]:
+    """Who may see and change how the bot is run, and spend tokens with nobody watching."""
+    return ("owner",) if settings.access == "open" else ("owner", "member")
+
+
+@dataclass(frozen=True)
+class Notice:
+    """The bot's own word to a user. It is sent once, however often their message arrives."""
+
+    text: str
+    buttons: Sequence[Button] = ()
+    topic: str | None = None
+    quiet_s: int = 0
+    """For so long, this user hears nothing more on `topic` in this chat."""
+    refusal: str | None = None
+    """Why the message was not taken, as a code for the timeline."""
+
+
+@dataclass(frozen=True)
+class Command:
+    """`run` returns the reply. After a crash it may be called again for the same message."""
+
+    name: str
+    description: str
+    run: Callable[[CommandContext], Awaitable[str | Notice | None]]
+    _: KW_ONLY
+    everyday: bool = False
+    """Listed first in the menu."""
+    operators_only: bool = False
+    for_strangers: bool = False
+    """Also run for somebody who has no access."""

@@ -1,0 +1,92 @@
+"""What a tool is, wherever it comes from."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from chatlane.db.scripts import to_json
+from chatlane.extension.context import TurnContext
+from chatlane.messages import File
+from chatlane.planner import DetachedComponent
+from chatlane.planner.registry import Families
+
+Arguments = TypeVar("Arguments", bound=msgspec.Struct)
+
+NOT_FOR_BUILT_INS: Families = (
+    "simple_greeting",
+    "coding_build_debug",
+    "research_investigation",
+    "ops_security_change_risk",
+)
+"""Messages that rarely call for a built-in tool. The model can still load one."""
+
+
+class ToolError(Exception):
+    """The call failed. The message is for the model."""
+
+
+class ToolSpec(msgspec.Struct, frozen=True):
+    """What the model is told about a tool."""
+
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class ToolOutput(msgspec.Struct, frozen=True, omit_defaults=True):
+    text: str
+    files: tuple[File, ...] = ()
+    """Delivered to the user with the reply."""
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    turn: TurnContext
+    key: str
+    """Names this one call, so that a write that is repeated happens once."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tool:
+    """Something that the model can call."""
+
+    spec: ToolSpec
+    component: DetachedComponent
+    """Its governance and its cost, for the planner."""
+    run: Callable[[ToolUse, dict[str, Any]], Awaitable[ToolOutput]]
+    needs_approval: bool = False
+    audience: Literal["everyone", "trusted"] = "everyone"
+    """Trusted means owners, and users let in by name or invitation."""
+    group: str = ""
+    """The feature or MCP server that it comes from."""
+
+
+def typed_tool(
+    name: str,
+    description: str,
+    arguments: type[Arguments],
+    run: Callable[[ToolUse, Arguments], Awaitable[str]],
+) -> Tool:
+    """A tool whose schema comes from `arguments`, which its calls are checked against."""
+
+    async def checked(use: ToolUse, given: dict[str, Any]) -> ToolOutput:
+        # Models send null for an optional argument that they mean to leave out.
+        given = {name: value for name, value in given.items() if value is not None}
+        try:
+            parsed = msgspec.convert(given, arguments, strict=False)
+        except msgspec.ValidationError as error:
+            raise ToolError(f"Invalid arguments: {error}") from None
+        return ToolOutput(await run(use, parsed))
+
+    schema = msgspec.json.schema(arguments)["$defs"][arguments.__name__]
+    del schema["title"]
+    for described in schema["properties"].values():
+        described.pop("default", None)
+    spec = ToolSpec(name, description, schema)
+    component = DetachedComponent(
+        id=f"builtin.{name}", type="tool", body=to_json(spec), safe_to_omit_when=NOT_FOR_BUILT_INS
+    )
+    return Tool(spec, component, checked)

@@ -1,0 +1,39 @@
+-- Ingest publishes CHATLANE_ACCESS and CHATLANE_ALLOW, so that all services judge by the same rules.
+local access, policy = {}, nil
+
+local function read_policy()
+  policy = policy or cjson.decode(redis.call("HGET", META, "policy") or '{"open":true,"allow":{}}')
+  return policy
+end
+
+function access.set_policy(json)
+  if redis.call("HGET", META, "policy") ~= json then
+    redis.call("HSET", META, "policy", json)
+  end
+end
+
+-- "owner", "member" or nil.
+local function paired_role(user)
+  local record = redis.call("HGET", key("users"), user)
+  return record and cjson.decode(record).role or nil
+end
+
+function access.is_blocked(user)
+  return redis.call("SISMEMBER", key("blocked"), user) == 1
+end
+
+-- "owner", "member", "guest", or nil for somebody who may not write here.
+-- `room` is nil in a private chat.
+function access.role_of(user, room)
+  if access.is_blocked(user) then
+    return nil
+  end
+  local role = paired_role(user) or (read_policy().allow[user] and "member")
+  if role then
+    return role
+  elseif room and redis.call("HEXISTS", key("groups"), room) == 1 then
+    return "guest"
+  elseif read_policy().open and not (room and redis.call("SISMEMBER", key("uninvited"), room) == 1) then
+    return "guest"
+  end
+end

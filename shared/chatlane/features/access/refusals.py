@@ -1,0 +1,30 @@
+"""What a user hears when a message is not taken. Each notice is said once, not per message."""
+
+from chatlane.extension import CommandContext, Notice
+from chatlane.settings import DAY_S
+
+
+def refusal(context: CommandContext, outcome: str) -> Notice | None:
+    settings, message = context.settings, context.message
+    match outcome:
+        case "stranger" if message.is_group:
+            text = "I am not open to this group. An owner of mine can allow it with /start here."
+        case "stranger":
+            text = (
+                "This bot is private. If you have a pairing code, send it here. "
+                f"Your id is {message.sender}."
+            )
+        case "flooding":
+            text = (
+                f"That is over the limit of {settings.user_rate_limit} messages a minute. "
+                "I am skipping the rest: send them again in a minute."
+            )
+        case "queue_full":
+            text = (
+                f"{settings.queue_limit} messages are already waiting here, which is the limit. "
+                "I am skipping new ones: wait for the answers, or send /stop all."
+            )
+        case _:
+            return None
+    quiet_s = DAY_S if outcome == "stranger" else 60
+    return Notice(text, topic=outcome, quiet_s=quiet_s, refusal=outcome)

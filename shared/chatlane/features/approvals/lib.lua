@@ -1,0 +1,33 @@
+--- use chats/lib
+local approvals = {}
+local MOST_APPROVALS = 50
+
+-- Stores a tool call until `user` answers the request, which is the outbox entry `request_id`.
+function approvals.await(channel, user, approval, request_id)
+  local stored, waiting = key("approvals", channel), {}
+  for other, record in pairs(read_hash(stored)) do
+    table.insert(waiting, { id = other, serial = cjson.decode(record).serial })
+  end
+  table.sort(waiting, function(a, b) return a.serial > b.serial end)
+  for i = MOST_APPROVALS, #waiting do
+    redis.call("HDEL", stored, waiting[i].id)
+  end
+  redis.call("HSET", stored, approval.id, cjson.encode({
+    user = user,
+    -- The last serial before the request's. No message up to that one can be its answer.
+    serial = serial_of(request_id) - 1,
+    at = now,
+    expires = now + approval.keep_ms,
+    json = approval.json,
+  }))
+  redis.call("PEXPIRE", stored, approval.keep_ms)
+end
+
+-- The user has sent a command. A "yes" after it may answer that, and so must approve no tool.
+function approvals.interrupt(channel, user)
+  chats.set(channel, { ["asking:" .. user] = "" })
+end
+
+function approvals.clear(channel)
+  redis.call("DEL", key("approvals", channel))
+end

@@ -1,0 +1,34 @@
+"""/memory."""
+
+import re
+
+from chatlane.extension import Command, CommandContext
+from chatlane.features.memory.store import Memory, list_facts
+
+HOW = "Change it with /memory add TEXT, /memory edit N TEXT, /memory delete N or /memory clear."
+NUMBER = re.compile(r"#?([0-9]{1,9})\.?")
+
+
+async def show_or_edit(context: CommandContext) -> str:
+    memory = Memory(context.database, context.message, context.role)
+    verb, *rest = context.arguments.split() or [""]
+    found = NUMBER.fullmatch(rest[0]) if rest else None
+    match verb.lower():
+        case "":
+            facts = list_facts(await memory.facts())
+            whose = "in this group" if context.message.is_group else "about you"
+            text = f"Saved {whose}:\n{facts}" if facts else f"Nothing is saved {whose}."
+            return f"{text}\n\n{HOW}"
+        case "add" if rest:
+            return await memory.save(" ".join(rest))
+        case "edit" if found and rest[1:]:
+            return await memory.save(" ".join(rest[1:]), int(found[1]))
+        case "delete" if found and not rest[1:]:
+            return await memory.delete(int(found[1]))
+        case "clear" if not rest:
+            return await memory.delete(None)
+        case _:
+            return f"/memory shows what is saved. {HOW}"
+
+
+MEMORY = Command("memory", "Show or edit what I remember", show_or_edit, everyday=True)

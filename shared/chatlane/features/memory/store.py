@@ -1,0 +1,114 @@
+"""Reads and changes saved facts."""
+
+from typing import Literal
+
+import msgspec
+
+from chatlane.db.database import Database
+from chatlane.db.scripts import Args, Json, Script
+from chatlane.lanes.leases import Lease
+from chatlane.messages import InboundMessage
+from chatlane.secrets import redact
+
+MOST_FACTS = 200
+LONGEST_FACT = 500
+
+Change = Literal["saved", "deleted", "missing", "foreign", "full", "too_long", "stale"]
+
+OUTCOMES: dict[Change, str] = {
+    "saved": "Saved as fact {number}.",
+    "deleted": "Deleted.",
+    "missing": "There is no fact {number}.",
+    "foreign": "Somebody else saved fact {number}. An owner or a paired user can change it.",
+    "full": f"Not saved: the memory holds its limit of {MOST_FACTS} facts. Delete one first.",
+    "too_long": f"Not saved: a fact can have up to {LONGEST_FACT} characters.",
+    "stale": "Nothing changed: the conversation has been reset.",
+}
+
+
+class Fact(msgspec.Struct, frozen=True):
+    user: str
+    text: str
+
+
+class ChangeFact(Args, frozen=True, kw_only=True):
+    scope: str
+    is_group: bool
+    most: int
+    fact: Json[Fact] | None = None
+    """None deletes."""
+    number: int | None = None
+    """The fact to replace or delete. None adds one, or deletes all."""
+    only_of: str | None = None
+    """Leave the facts that other users saved."""
+    channel: str
+    token: str | None = None
+    serial: int | None = None
+
+
+CHANGE = Script(__file__, "change", ChangeFact, tuple[Change, int])
+_decoder = msgspec.json.Decoder(Fact)
+
+
+def decode_facts(records: list[tuple[str, int]]) -> dict[int, str]:
+    """Each fact's text, by its number."""
+    return {int(number): _decoder.decode(record).text for record, number in records}
+
+
+def list_facts(facts: dict[int, str]) -> str:
+    return "\n".join(f"{number}. {text}" for number, text in sorted(facts.items()))
+
+
+async def has_facts(database: Database, user: str) -> bool:
+    key = database.key("memory", user)
+    return bool(await database.patiently(lambda: database.redis.exists(key)))
+
+
+class Memory:
+    """The memory that a message's chat may use. With a `lease`, a stale turn cannot change it."""
+
+    def __init__(
+        self,
+        database: Database,
+        message: InboundMessage,
+        role: str | None,
+        lease: Lease | None = None,
+    ) -> None:
+        self._database = database
+        self._message = message
+        self._lease = lease
+        self._only_own = role == "guest"
+        self._scope = message.memory_scope
+
+    async def facts(self) -> dict[int, str]:
+        redis, key = self._database.redis, self._database.key("memory", self._scope)
+        return decode_facts(
+            await self._database.patiently(lambda: redis.zrange(key, 0, -1, withscores=True))
+        )
+
+    async def save(self, text: str, number: int | None = None) -> str:
+        """Add a fact, or replace the one with this number. Says what happened."""
+        text = " ".join(redact(text).split())
+        if len(text) > LONGEST_FACT:
+            return OUTCOMES["too_long"]
+        return await self._change(Json(Fact(self._message.sender, text)), number)
+
+    async def delete(self, number: int | None) -> str:
+        """Delete one fact or, with None, all."""
+        return await self._change(None, number)
+
+    async def _change(self, fact: Json[Fact] | None, number: int | None) -> str:
+        lease = self._lease
+        change = ChangeFact(
+            scope=self._scope,
+            is_group=self._message.is_group,
+            most=MOST_FACTS,
+            only_of=self._message.sender if self._only_own else None,
+            channel=self._message.channel,
+            token=lease.token if lease else None,
+            serial=lease.entries[0].serial if lease else None,
+            fact=fact,
+            number=number,
+        )
+        outcome, number = await self._database.call(CHANGE, change)
+        return OUTCOMES[outcome].format(number=number)

@@ -1,0 +1,40 @@
+-- Asks whether a model may be called or, with `reason`, reports that a call has failed.
+--
+-- null to go ahead, or the outage.
+--- use lanes/lib
+--- use features/timeline/lib
+local FIRST_PAUSE_MS, LONGEST_PAUSE_MS, LONGEST_OBEYED_MS = 500, 15000, 3600000
+-- How long one trial call has the model to itself.
+local TRIAL_MS = 3000
+-- An outage that nobody has run into for this long is forgotten.
+local FORGET_MS = 600000
+
+local record = key("outage", args.model)
+local outage = read_hash(record)
+local retry_at, since = tonumber(outage.retry_at or 0), tonumber(outage.since or now)
+
+if args.reason then
+  even_when_full()
+  -- Calls that fail together count once.
+  if retry_at <= now or outage.trial == "1" then
+    local failures = redis.call("HINCRBY", record, "failures", 1)
+    retry_at = now + math.min(FIRST_PAUSE_MS * 2 ^ (failures - 1), LONGEST_PAUSE_MS)
+  end
+  retry_at = math.max(retry_at, now + math.min(args.retry_after_ms or 0, LONGEST_OBEYED_MS))
+  write_hash(record, { reason = args.reason, since = since, retry_at = retry_at, trial = 0 })
+  redis.call("PEXPIRE", record, retry_at - now + FORGET_MS)
+  timeline.count({ model_errors = 1 })
+elseif retry_at <= now then
+  if outage.reason then
+    even_when_full()
+    write_hash(record, { retry_at = now + TRIAL_MS, trial = 1 })
+  end
+  return "null"
+end
+
+return answer({
+  reason = args.reason or outage.reason,
+  lasted_ms = now - since,
+  wait_ms = retry_at - now,
+  waiting = count_lanes("inbox").all,
+})

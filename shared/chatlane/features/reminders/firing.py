@@ -1,0 +1,97 @@
+"""Turns reminders that are due into inbox entries. Any number of workers may do so at once."""
+
+import asyncio
+
+from chatlane.db.database import Database
+from chatlane.db.scripts import Args, Json, Script
+from chatlane.extension.commands import operator_roles
+from chatlane.features.reminders.clock import MINUTE_MS, time_in_words
+from chatlane.features.reminders.records import Found, Reminder, Scheduled
+from chatlane.messages import InboundMessage, platform_of
+from chatlane.settings import Settings
+
+BATCH = 100
+LATE_AFTER_MS = MINUTE_MS
+
+
+class Upcoming(Args, frozen=True):
+    ahead_ms: int
+    batch: int
+
+
+class Firing(Args, frozen=True, kw_only=True):
+    id: str
+    due: int
+    next: int | None = None
+    """None for the last time."""
+    channel: str
+    user: str
+    room: str | None = None
+    memory: str | None = None
+    json: Json[InboundMessage]
+    only_for: dict[str, bool] | None = None
+    """The roles that may run it. None for anyone who may talk to the bot."""
+
+
+class Fire(Args, frozen=True):
+    keep_ms: int
+    firings: list[Firing]
+
+
+UPCOMING = Script(__file__, "upcoming", Upcoming, Found)
+FIRE = Script(__file__, "fire", Fire, bool)
+
+
+async def sweep(database: Database, settings: Settings, ahead_s: float = 0) -> None:
+    """Fire all that is due, and stay for whatever falls due in the next `ahead_s`."""
+    loop = asyncio.get_running_loop()
+    leave_at = loop.time() + ahead_s
+    while True:
+        ahead_ms = round(max(leave_at - loop.time(), 0) * 1000)
+        found = await database.call(UPCOMING, Upcoming(ahead_ms, BATCH))
+        if not found.reminders:
+            return
+        due = [scheduled for scheduled in found.reminders if scheduled.due <= found.now]
+        if due:
+            firings = [_firing(scheduled, found.now, settings) for scheduled in due]
+            await database.call(FIRE, Fire(settings.history_ms, firings))
+        else:
+            await asyncio.sleep((found.reminders[0].due - found.now) / 1000)
+
+
+def _firing(scheduled: Scheduled, now: int, settings: Settings) -> Firing:
+    reminder = scheduled.read()
+    message = InboundMessage(
+        channel=reminder.channel,
+        event_id=f"{platform_of(reminder.channel)}:reminder-{scheduled.id}-{scheduled.due}",
+        sender=scheduled.user,
+        sender_name=reminder.user_name,
+        message_id=reminder.message_id,
+        sent_at=now / 1000,
+        text=_text(scheduled, reminder, now),
+        room=reminder.room,
+        parent=reminder.parent,
+        timer="prompt" if reminder.is_prompt else "reminder",
+    )
+    return Firing(
+        id=scheduled.id,
+        due=scheduled.due,
+        # Counting from now, not from `due`, makes one firing of all that were missed.
+        next=reminder.repeat.after(now, scheduled.zone or "UTC") if reminder.repeat else None,
+        channel=reminder.channel,
+        user=scheduled.user,
+        room=reminder.room,
+        memory=message.memory_scope if message.is_group else None,
+        json=Json(message),
+        only_for=dict.fromkeys(operator_roles(settings), True) if reminder.is_prompt else None,
+    )
+
+
+def _text(scheduled: Scheduled, reminder: Reminder, now: int) -> str:
+    text = reminder.text
+    if not reminder.is_prompt:
+        for_whom = f" for {reminder.user_name}" if reminder.room and reminder.user_name else ""
+        text = f"Reminder{for_whom}: {text}"
+    if now - scheduled.due > LATE_AFTER_MS:
+        text += f"\n\nThis is late. It was due on {time_in_words(scheduled.due, scheduled.zone)}."
+    return text

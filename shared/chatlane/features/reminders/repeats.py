@@ -1,0 +1,69 @@
+"""The ways a reminder repeats. Each gives its first firing after an instant, in a zone."""
+
+from datetime import datetime, timedelta
+from itertools import count, pairwise
+
+from cronsim import CronSim
+
+from chatlane.features.reminders.clock import MINUTE_MS, clock_at, instant_of, span_in_words
+from chatlane.messages import Record
+from chatlane.settings import DAY_MS
+
+
+class Cron(Record, frozen=True, tag="cron"):
+    expression: str
+    start: datetime
+    """On the user's clock. Nothing fires before it."""
+
+    def after(self, instant: int, zone: str) -> int | None:
+        # Stepping through clock times, not instants, makes a doubled hour come once.
+        since = max(clock_at(instant, zone), self.start - timedelta(seconds=1))
+        firings = (instant_of(clock, zone) for clock in CronSim(self.expression, since))
+        return next((firing for firing in firings if firing > instant), None)
+
+    def shortest_gap_ms(self) -> int:
+        cron = CronSim(self.expression, self.start)
+        minutes = sorted(hour * 60 + minute for hour in cron.hours for minute in cron.minutes)
+        return min(b - a for a, b in pairwise([*minutes, minutes[0] + 24 * 60])) * MINUTE_MS
+
+    def in_words(self) -> str:
+        words = CronSim(self.expression, self.start).explain()
+        return words[0].lower() + words[1:]
+
+
+class EveryDays(Record, frozen=True, tag="days"):
+    """At the same time on the user's clock."""
+
+    days: int
+    start: datetime
+
+    def after(self, instant: int, zone: str) -> int | None:
+        step = timedelta(days=self.days)
+        passed = max((clock_at(instant, zone) - self.start) // step, 0)
+        firings = (instant_of(self.start + step * n, zone) for n in count(passed))
+        return next(firing for firing in firings if firing > instant)
+
+    def shortest_gap_ms(self) -> int:
+        return self.days * DAY_MS
+
+    def in_words(self) -> str:
+        return f"every {span_in_words(self.days * DAY_MS)} at {self.start:%H:%M}"
+
+
+class Every(Record, frozen=True, tag="elapsed"):
+    """By elapsed time, whatever the clocks do."""
+
+    step_ms: int
+    start: int
+
+    def after(self, instant: int, zone: str) -> int | None:
+        return self.start + max((instant - self.start) // self.step_ms + 1, 0) * self.step_ms
+
+    def shortest_gap_ms(self) -> int:
+        return self.step_ms
+
+    def in_words(self) -> str:
+        return f"every {span_in_words(self.step_ms)}"
+
+
+Repeat = Cron | EveryDays | Every

@@ -1,0 +1,3 @@
+local function zone_of(user)
+  return redis.call("HGET", key("zones"), user) or nil
+end

@@ -1,0 +1,44 @@
+"""/status."""
+
+from chatlane.chats import ChatStatus, chat_status
+from chatlane.extension import Command, CommandContext, Feature
+from chatlane.lanes.leases import WHY_PUT_OFF
+from chatlane.lanes.presence import live_consumers
+
+
+async def show_status(context: CommandContext) -> str:
+    chat = await chat_status(context.database, context.message.channel)
+    lines = [
+        f"This chat: {_activity(chat)}",
+        f"Queue: {chat.entries - chat.busy} waiting",
+        f"Tokens used: {chat.input_tokens:,} in, {chat.output_tokens:,} out",
+        f"Context saved: {_savings(chat)}",
+    ]
+    if context.is_operator or context.settings.access != "open":
+        workers = await live_consumers(context.database, "inbox")
+        models = " | ".join(sorted({worker.detail for worker in workers}))
+        if chat.model and chat.model in models:
+            models = f"{chat.model} (chosen from {models})"
+        lines.insert(0, f"Model: {models or 'unknown until a worker runs'}")
+        lines.append(f"Workers: {len(workers)} live")
+    lines.append(context.adapter.status_text())
+    return "\n".join(lines)
+
+
+def _activity(chat: ChatStatus) -> str:
+    if chat.busy:
+        return "busy"
+    return (
+        (WHY_PUT_OFF.get(chat.why, chat.why) or "waiting for a worker") if chat.entries else "idle"
+    )
+
+
+def _savings(chat: ChatStatus) -> str:
+    if not chat.context_offered:
+        return "nothing yet"
+    saved = chat.context_offered - chat.context_sent
+    return f"{saved:,} of {chat.context_offered:,} tokens ({saved / chat.context_offered:.0%})"
+
+
+ABOUT = "Show the model, the queue and tokens used"
+FEATURE = Feature("status", commands=[Command("status", ABOUT, show_status, everyday=True)])

@@ -1,0 +1,32 @@
+-- What operators see afterwards. It holds no message text, and it is all bookkeeping.
+local timeline = {}
+local MOST_EVENTS, MOST_RECENT_CHATS = 100, 1000
+local EVENTS_MS, MINUTE_COUNTERS_MS = 48 * HOUR_MS, 25 * HOUR_MS
+
+local function add_event(channel, event)
+  local events = key("timeline", channel)
+  event.at = now
+  if redis.call("RPUSH", events, cjson.encode(event)) > MOST_EVENTS then
+    redis.call("LPOP", events)
+  end
+  redis.call("PEXPIRE", events, EVENTS_MS)
+  if event.event ~= "delivered" and redis.call("ZADD", key("timelines"), now, channel) == 1 then
+    redis.call("ZREMRANGEBYRANK", key("timelines"), 0, -MOST_RECENT_CHATS - 1)
+  end
+end
+
+function timeline.record(channel, event)
+  bookkeeping(add_event, channel, event)
+end
+
+-- Adds to the counters of this minute and of all time.
+function timeline.count(amounts)
+  local minute, ever = key("stats", math.floor(now / 60000)), key("stats")
+  for name, amount in pairs(amounts) do
+    if amount ~= 0 then
+      bookkeeping(redis.call, "HINCRBY", minute, name, amount)
+      bookkeeping(redis.call, "HINCRBY", ever, name, amount)
+    end
+  end
+  redis.call("PEXPIRE", minute, MINUTE_COUNTERS_MS)
+end

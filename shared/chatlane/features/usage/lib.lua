@@ -1,0 +1,34 @@
+--- use chats/lib
+--- use features/timeline/lib
+local usage = {}
+local USAGE_MS = 35 * DAY_MS
+
+local function add_usage(hash, field, amount)
+  if amount > 0 and bookkeeping(redis.call, "HINCRBY", hash, field, amount) == amount then
+    redis.call("PEXPIRE", hash, USAGE_MS)
+  end
+end
+
+-- Charges model calls to a user, a chat and the whole bot ("all"), and gives the tokens charged.
+-- `spending` maps each model to what was spent on it. This is all bookkeeping.
+function usage.charge(day, user, channel, spending)
+  local tokens = 0
+  for model, spent in pairs(spending or {}) do
+    tokens = tokens + spent.input + spent.output
+    local totals = { input_tokens = spent.input, output_tokens = spent.output }
+    chats.add(channel, totals)
+    timeline.count(totals)
+    for name, amount in pairs(spent) do
+      add_usage(key("spend", day, user), name .. " " .. model, amount)
+      add_usage(key("spend", day, "all"), name .. " " .. model, amount)
+    end
+  end
+  add_usage(key("usage", day), user, tokens)
+  add_usage(key("usage", day), "all", tokens)
+  return tokens
+end
+
+function usage.today(day, user)
+  local used = bookkeeping(redis.call, "HMGET", key("usage", day), user, "all") or {}
+  return { user = tonumber(used[1] or 0), bot = tonumber(used[2] or 0) or 0 }
+end

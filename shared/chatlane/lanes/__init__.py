@@ -1,0 +1,1 @@
+"""Ordered work in Redis: a stream per channel, leased to one consumer at a time."""

@@ -1,0 +1,162 @@
+-- A lane is one channel's stream of entries. While it has work it is in exactly one of its queue's
+-- two sets: ready (perhaps for a later time) or leased.
+local LANE_KINDS = { "inbox", "downloads", "outbox" }
+local DEAD = key("dead")
+
+local function lane_of(kind, channel)
+  local queue = kind == "inbox" and kind or kind .. ":" .. string.match(channel, "^[^:]*")
+  return {
+    kind = kind,
+    channel = channel,
+    stream = key(kind, channel),
+    state = key("lane", kind, channel),
+    ready = key("ready", queue),
+    leased = key("leased", queue),
+    wake = key("wake", queue),
+    -- Only an inbox entry can be stopped, and only an outbox shows typing or preview frames.
+    stop = kind == "inbox" and key("stop", channel) or nil,
+    frame = kind == "outbox" and key("activity", channel) or nil,
+  }
+end
+
+local function wake(wake_key)
+  if redis.call("EXISTS", wake_key) == 0 then
+    redis.call("RPUSH", wake_key, 1)
+  end
+end
+
+-- Ids are <milliseconds>-<serial>. The serial is global, so an id is never used twice.
+local function new_id()
+  local serial = redis.call("HINCRBY", META, "serial", 1)
+  local ms = math.max(now, tonumber(redis.call("HGET", META, "ms") or 0))
+  redis.call("HSET", META, "ms", ms)
+  return string.format("%.0f-%.0f", ms, serial)
+end
+
+local function time_of(id)
+  return tonumber(string.match(id, "^%d+"))
+end
+
+local function serial_of(id)
+  return tonumber(string.match(id, "%d+$"))
+end
+
+local function read_entries(stream, count)
+  local entries = {}
+  for i, raw in ipairs(redis.call("XRANGE", stream, "-", "+", "COUNT", count)) do
+    entries[i] = to_table(raw[2])
+    entries[i].id = raw[1]
+  end
+  return entries
+end
+
+local function read_entry(lane, id)
+  local raw = redis.call("XRANGE", lane.stream, id, id)[1]
+  return raw and to_table(raw[2])
+end
+
+local function is_leased(lane)
+  return redis.call("ZSCORE", lane.leased, lane.channel) ~= false
+end
+
+local function holds(lane, token)
+  return redis.call("HGET", lane.state, "token") == token
+end
+
+-- The id of the entry that a user has stopped, if any.
+local function stopped_entry(lane)
+  return lane.stop and redis.call("GET", lane.stop) or nil
+end
+
+-- Asks the lane's holder to drop an entry. The key is the truth; the message only adds speed.
+local function signal_stop(lane, id)
+  redis.call("SET", lane.stop, id)
+  redis.call("PUBLISH", key("stop"), id)
+end
+
+-- How many of a queue's lanes are running, due, and in the queue at all.
+local function count_lanes(queue)
+  local ready, running = key("ready", queue), redis.call("ZCARD", key("leased", queue))
+  local due = redis.call("ZCOUNT", ready, "-inf", instant)
+  return { running = running, due = due, all = running + redis.call("ZCARD", ready) }
+end
+
+local function is_locked(name)
+  return redis.call("EXISTS", key("lock", name)) == 1
+end
+
+-- The lane has new work. One that is leased or put off keeps its place.
+local function offer(lane)
+  if not is_leased(lane) and redis.call("ZADD", lane.ready, "NX", instant, lane.channel) == 1 then
+    wake(lane.wake)
+  end
+end
+
+local function append(lane, fields, id)
+  id = id or new_id()
+  redis.call("XADD", lane.stream, id, "v", FORMAT, unpack(flatten(fields)))
+  offer(lane)
+  return id
+end
+
+-- `why` is one of the codes in leases.py, or else the text of an error.
+local function put_off(lane, due, why)
+  redis.call("ZADD", lane.ready, due, lane.channel)
+  redis.call("HSET", lane.state, "why", why)
+end
+
+-- If the lane was put off for `why`, it is due at once.
+local function resume(lane, why)
+  if redis.call("HGET", lane.state, "why") == why and not is_leased(lane) then
+    redis.call("ZADD", lane.ready, instant, lane.channel)
+    wake(lane.wake)
+  end
+end
+
+local function end_lease(lane)
+  redis.call("ZREM", lane.leased, lane.channel)
+  redis.call("HDEL", lane.state, "token", "holder")
+end
+
+-- Hands a lane back with its entries in place. A stopped entry is not kept waiting.
+local function release(lane, delay_ms, why, state)
+  put_off(lane, instant + (stopped_entry(lane) and 0 or delay_ms), why)
+  end_lease(lane)
+  write_hash(lane.state, state)
+  -- Also when it is not due yet: a consumer has to learn when to look again.
+  wake(lane.wake)
+end
+
+-- The first entry is gone: forget its tries, and go to the back of the queue or disappear.
+local function advance(lane)
+  redis.call("ZREM", lane.leased, lane.channel)
+  redis.call("DEL", lane.state, lane.stop or lane.state)
+  local has_entries = redis.call("XLEN", lane.stream) > 0
+  if not has_entries then
+    redis.call("DEL", lane.stream)
+  end
+  local has_frame = lane.frame and redis.call("EXISTS", lane.frame) == 1
+  if has_entries or has_frame then
+    redis.call("ZADD", lane.ready, instant, lane.channel)
+    wake(lane.wake)
+  else
+    redis.call("ZREM", lane.ready, lane.channel)
+  end
+end
+
+-- True once, for the holder whose lease erase_work.lua took away.
+local function was_revoked(lane, token)
+  return redis.call("DEL", key("revoked", lane.channel, token)) == 1
+end
+
+-- Copy an entry to `dead`, with all its fields and any `notes` for a retry.
+local function bury(lane, id, reason, notes)
+  local fields = read_entry(lane, id)
+  if fields then
+    for name, value in pairs(notes or {}) do
+      fields[name] = value
+    end
+    redis.call("XADD", DEAD, "*", "kind", lane.kind, "channel", lane.channel,
+      "entry", id, "reason", reason, unpack(flatten(fields)))
+  end
+end

@@ -1,0 +1,1 @@
+"""The steps that span features: accept, claim, commit, send, stop and forget."""

@@ -1,0 +1,98 @@
+-- Screens a batch of messages, and stores the prompts among them. A full Redis refuses it.
+--
+--
+-- For each message, an `outcome` and the sender's `role`:
+--   "accepted"   stored, or for a command, free to run
+--   "duplicate", "blocked", "stranger", "flooding", "queue_full", "overheard"   no turn is queued
+--- use db/once
+--- use pipeline/lib
+--- use features/access/lib
+--- use features/approvals/lib
+--- use features/talk/lib
+--- use features/timeline/lib
+
+-- Commands are counted apart, so that /stop still works after a flood.
+local function is_flooding(message)
+  if args.rate_limit == 0 then
+    return false
+  end
+  local minute = math.floor((message.sent_at or now / 1000) / 60)
+  local counter = key("rate", message.user, message.json and minute or minute .. "c")
+  local count = redis.call("INCR", counter)
+  redis.call("EXPIRE", counter, 120)
+  return count > args.rate_limit
+end
+
+-- The oldest reply that the user cannot have seen. One that is being sent may just have arrived.
+local function first_unsent(channel)
+  local outbox = lane_of("outbox", channel)
+  local waiting = redis.call("XRANGE", outbox.stream, "-", "+", "COUNT", 2)
+  local unsent = waiting[1] and waiting[is_leased(outbox) and 2 or 1]
+  return unsent and unsent[1] or nil
+end
+
+local function store(lane, message)
+  local id = append(lane, {
+    json = message.json,
+    user = message.user,
+    room = message.room,
+    memory = message.memory,
+    unsent = first_unsent(message.channel),
+    bundle = message.bundle,
+    wait_until = message.more and now + args.bundle_wait_ms or nil,
+    files = message.files and 1 or nil,
+  })
+  if message.files then
+    append(lane_of("downloads", message.channel), { json = message.files, user = message.user }, id)
+  end
+  if message.bundle then
+    resume(lane, "parts")
+  end
+  once.mark(message.event)
+  chats.note_user(message.user, message.channel, args.keep_ms)
+  if message.quoted then
+    chats.note_user(message.quoted, message.channel, args.keep_ms)
+  end
+  return id
+end
+
+local function screen(message, role)
+  local lane = lane_of("inbox", message.channel)
+  -- Commands such as /new free memory, so a full Redis must take them. A command is always last
+  -- in its batch, so this lets no prompt through.
+  if not (message.json or message.remark) then
+    even_when_full()
+  end
+  if once.seen(message.event) then
+    return "duplicate"
+  elseif not role then
+    return access.is_blocked(message.user) and "blocked" or "stranger"
+  elseif message.remark then
+    talk.overhear(message, args.keep_ms)
+    return "overheard"
+  elseif is_flooding(message) then
+    return "flooding"
+  elseif not message.json then
+    bookkeeping(approvals.interrupt, message.channel, message.user)
+    return "accepted"
+  elseif redis.call("XLEN", lane.stream) >= args.queue_limit then
+    return "queue_full"
+  end
+  return "accepted", store(lane, message)
+end
+
+access.set_policy(args.policy)
+local verdicts = {}
+for i, message in ipairs(args.messages) do
+  local role = access.role_of(message.user, message.room)
+  local outcome, id = screen(message, role)
+  if not message.remark and outcome ~= "accepted" and outcome ~= "duplicate" then
+    timeline.count({ ["refused_" .. outcome] = 1 })
+    -- Other refusals enter the timeline with their notice. A blocked user gets no notice.
+    if outcome == "blocked" and once.keep_quiet(table.concat({ outcome, message.channel, message.user }, ":"), HOUR_MS) then
+      timeline.record(message.channel, { event = "refused", user = message.user, reason = outcome })
+    end
+  end
+  verdicts[i] = { outcome = outcome, role = role, entry = id }
+end
+return answer(verdicts)

@@ -1,0 +1,99 @@
+"""The way into the inbox."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from chatlane.db.database import Database
+from chatlane.db.keys import NOT_PERSONAL, Key
+from chatlane.db.scripts import Args, Json, Script
+from chatlane.extension import Role
+from chatlane.features.access.store import policy_of
+from chatlane.features.talk import Remark
+from chatlane.messages import Attachment, InboundMessage
+from chatlane.settings import Settings
+
+BUNDLE_WAIT_MS = 2000
+
+KEYS = (
+    Key("rate:<user>:<minute>", "string", "a count of messages", "2 minutes", erase=NOT_PERSONAL),
+)
+
+MessageKind = Literal["prompt", "command", "remark"]
+"""Only a prompt gets a turn. A remark is group talk that does not address the bot."""
+
+
+class Verdict(Struct, frozen=True):
+    outcome: Literal[
+        "accepted", "overheard", "duplicate", "blocked", "stranger", "flooding", "queue_full"
+    ]
+    role: Role | None = None
+    entry: str | None = None
+
+
+class Incoming(Args, frozen=True, kw_only=True):
+    channel: str
+    event: str
+    user: str
+    room: str | None = None
+    sent_at: float | None = None
+    quoted: str | None = None
+    """The user whose message this one quotes."""
+    json: Json[InboundMessage] | None = None
+    """Only for a prompt."""
+    remark: Json[Remark] | None = None
+    memory: str | None = None
+    """In a group, whose saved facts apply."""
+    bundle: str | None = None
+    more: bool = False
+    files: Json[Sequence[Attachment]] | None = None
+
+
+class Accept(Args, frozen=True, kw_only=True):
+    policy: str
+    rate_limit: int
+    queue_limit: int
+    bundle_wait_ms: int
+    keep_ms: int
+    messages: list[Incoming]
+
+
+ACCEPT = Script(__file__, "accept", Accept, list[Verdict])
+
+
+class InboxWriter:
+    """Screens messages for access and limits, and stores the prompts among them."""
+
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self._database = database
+        self._settings = settings
+        self._policy = policy_of(settings)
+
+    async def accept(self, batch: Sequence[tuple[InboundMessage, MessageKind]]) -> list[Verdict]:
+        arguments = Accept(
+            policy=self._policy,
+            rate_limit=self._settings.user_rate_limit,
+            queue_limit=self._settings.queue_limit,
+            bundle_wait_ms=BUNDLE_WAIT_MS,
+            keep_ms=self._settings.history_ms,
+            messages=[_incoming(message, kind) for message, kind in batch],
+        )
+        return await self._database.call(ACCEPT, arguments)
+
+
+def _incoming(message: InboundMessage, kind: MessageKind) -> Incoming:
+    return Incoming(
+        channel=message.channel,
+        event=message.event_id,
+        user=message.sender,
+        room=message.room,
+        sent_at=message.sent_at,
+        quoted=message.quote.sender if message.quote else None,
+        json=Json(message) if kind == "prompt" else None,
+        remark=Json(Remark.of(message)) if kind == "remark" else None,
+        memory=message.memory_scope if message.is_group else None,
+        bundle=message.bundle,
+        more=message.more_may_follow,
+        files=Json(message.attachments) if message.attachments else None,
+    )

@@ -1,0 +1,72 @@
+-- Leases chats that are due a turn, with all that an ordinary turn needs.
+--- use lanes/claim
+--- use pipeline/lib
+--- use features/access/lib
+--- use features/history/lib
+--- use features/memory/lib
+--- use features/outages/lib
+--- use features/reminders/zone
+--- use features/talk/lib
+--- use features/usage/lib
+local SUSPECT_PAUSE_MS = 250
+
+local function awaits_files(lane, entries)
+  for _, entry in ipairs(entries) do
+    if entry.files and read_entry(lane_of("downloads", lane.channel), entry.id) then
+      return true
+    end
+  end
+  return false
+end
+
+local function take_journal(state)
+  local records = {}
+  while state["journal:" .. #records] do
+    local field = "journal:" .. #records
+    records[#records + 1], state[field] = state[field], nil
+  end
+  return records
+end
+
+local function prepare(lane, first, state)
+  local entries = first and turn_entries(lane, first) or {}
+  local user = first and first.user or ""
+  local role = first and access.role_of(user, first.room)
+  -- Somebody who has lost access since they wrote reaches no model either.
+  if not role or stopped_entry(lane) == first.id then
+    discard(lane, entries)
+    advance(lane)
+    return nil
+  end
+
+  local last = entries[#entries]
+  local files_due = time_of(last.id) + args.file_wait_ms
+  if tonumber(last.wait_until or 0) > now then
+    return put_off(lane, last.wait_until, "parts")
+  elseif files_due > now and awaits_files(lane, entries) then
+    return put_off(lane, files_due, "files")
+  elseif args.suspect_slots[state.crashes or "0"] then
+    if args.suspect_slots[state.crashes] < 1 then
+      return put_off(lane, now + SUSPECT_PAUSE_MS, "suspect")
+    end
+    args.suspect_slots[state.crashes] = args.suspect_slots[state.crashes] - 1
+  end
+
+  return {
+    entries = entries,
+    role = role,
+    chat = unless_empty(read_hash(chats.fields(lane.channel))),
+    history = unless_empty(history.last(lane.channel, args.history_turns)),
+    journal = unless_empty(take_journal(state)),
+    zone = zone_of(user),
+    used = usage.today(args.day, user),
+    failing_models = unless_empty(outages.among(args.models)),
+    fetched = unless_empty({
+      memory = unless_empty(memory.newest(first.room and (first.memory or lane.channel) or user)),
+      talk = first.room and unless_empty(talk.recent(first.room)),
+    }),
+  }
+end
+
+-- A summary that is being written takes one of the model's slots.
+return claim("inbox", prepare, args.slots and args.slots - (is_locked("summary") and 1 or 0))

@@ -1,0 +1,70 @@
+-- Ends a turn: queues the reply and removes the entries, then records history and usage.
+--
+-- "committed"
+-- "stopped"  a user stopped it first, or has been blocked, so the reply was dropped
+-- "lost"     nothing changed: the lease is gone, or this call is a repeat
+--- use pipeline/lib
+--- use features/access/lib
+--- use features/approvals/lib
+--- use features/history/lib
+--- use features/usage/lib
+local channel, id = args.channel, args.entries[1]
+local lane = lane_of("inbox", channel)
+
+if not holds(lane, args.token) then
+  -- /forget takes a lease away, but must not make the turn free.
+  if was_revoked(lane, args.token) then
+    usage.charge(args.day, args.user, channel, args.spending)
+    chats.keep(channel, args.keep_ms)
+  end
+  return answer("lost")
+end
+local stopped = stopped_entry(lane) == id or access.is_blocked(args.user)
+local reply, turn, failure = args.reply, args.history, args.failure
+if stopped then
+  reply, turn, failure = args.reply_if_stopped, args.history_if_stopped, nil
+end
+
+-- The essential writes. The entries go last, so an error before that leaves them to be tried again.
+drop_frame(channel) -- Deleting first also lets a full Redis drain.
+for _, entry in ipairs(failure and args.entries or {}) do
+  bury(lane, entry, failure)
+end
+local others_wait = redis.call("XLEN", lane.stream) > #args.entries
+local reply_id = reply and queue_reply(channel, reply, args.user, args.anchor or others_wait, id)
+redis.call("XDEL", lane.stream, unpack(args.entries))
+advance(lane)
+if args.frees_slot then
+  wake(lane.wake)
+end
+
+if bookkeeping(chats.is_current, channel, serial_of(id)) then
+  if turn then
+    bookkeeping(history.append, channel, turn, args.summarise_after)
+  end
+  if args.approval and not stopped then
+    bookkeeping(approvals.await, channel, args.user, args.approval, reply_id)
+  end
+  bookkeeping(chats.set, channel, args.notes or {})
+end
+local counters = args.totals or {}
+chats.add(channel, counters)
+local tokens = usage.charge(args.day, args.user, channel, args.spending)
+chats.keep(channel, args.keep_ms)
+chats.note_user(args.user, channel, args.keep_ms)
+
+local outcome = stopped and "stopped" or failure and "failed" or "answered"
+timeline.record(channel, {
+  event = outcome,
+  turn = id,
+  user = args.user,
+  claimed_at = args.claimed_at,
+  family = args.family,
+  tokens = tokens + (args.charged_tokens or 0),
+  reason = not stopped and (failure or args.declined) or nil,
+})
+counters[outcome] = 1
+counters.wait_ms = math.max(args.claimed_at - time_of(id), 0)
+counters.work_ms = math.max(now - args.claimed_at, 0)
+timeline.count(counters)
+return answer(stopped and "stopped" or "committed")

@@ -1,0 +1,97 @@
+"""Erasure and retention. Both ask each key's declaration what to do."""
+
+from collections.abc import Callable
+
+import structlog
+from redis.exceptions import ResponseError
+
+from chatlane.chats import chats_of
+from chatlane.db.database import Database
+from chatlane.db.keys import NOT_PERSONAL, Key
+from chatlane.db.scripts import Args, Script
+from chatlane.extension import Command, CommandContext, Feature, Job, Notice, Registry
+from chatlane.features.access.refusals import refusal
+from chatlane.features.memory.store import has_facts
+from chatlane.messages import Button
+from chatlane.settings import Settings
+
+log = structlog.get_logger()
+
+REWRITE_EVERY_MS = 600_000
+CONFIRM = "/forget confirm"
+WARNING = (
+    "This erases everything of yours that I hold, in every chat: messages, files, saved facts "
+    f"and reminders. It cannot be undone. To go ahead, send {CONFIRM}"
+)
+
+
+class PrepareRewrite(Args, frozen=True):
+    every_ms: int
+
+
+REQUEST_REWRITE = Script(__file__, "request_rewrite", Args, bool)
+PREPARE_REWRITE: Script[PrepareRewrite, str | None] = Script(
+    __file__, "prepare_rewrite", PrepareRewrite, str | None
+)
+
+
+async def forget(database: Database, registry: Registry, user: str) -> int:
+    """Returns in how many chats the user had written. Safe to repeat, and done in small steps."""
+    channels: list[str] = []
+    for keys in ([key for key in registry.keys if key.makes_work], registry.keys):
+        channels = await chats_of(database, user)
+        for erase in dict.fromkeys(key.erase for key in keys if callable(key.erase)):
+            await erase(database, user, channels)
+    await database.call(REQUEST_REWRITE, Args())
+    return len(channels)
+
+
+async def apply_retention(database: Database, registry: Registry, history_ms: int) -> None:
+    for expire in dict.fromkeys(key.expire for key in registry.keys if key.expire):
+        await expire(database, history_ms)
+
+
+async def rewrite_if_due(database: Database) -> None:
+    """Deleted text stays in the append-only file until that is rewritten."""
+    request = await database.call(PREPARE_REWRITE, PrepareRewrite(REWRITE_EVERY_MS))
+    if request is None:
+        return
+    try:
+        await database.patiently(database.redis.bgrewriteaof)
+    except ResponseError as error:
+        log.warning("Erased text stays on disk until BGREWRITEAOF is run", error=str(error))
+        return
+    # A request that has come in meanwhile is left for the next time.
+    await database.patiently(
+        lambda: database.redis.srem(database.key("rewrites"), *request.split())
+    )
+
+
+def feature(registry: Callable[[], Registry]) -> Feature:
+    """`registry` is a function because this feature is itself a part of it."""
+
+    async def forget_me(context: CommandContext) -> str | Notice | None:
+        database, message = context.database, context.message
+        user = message.sender
+        if not (context.role or await chats_of(database, user) or await has_facts(database, user)):
+            return refusal(context, "stranger")
+        if context.arguments.lower() != "confirm":
+            # In a group, somebody else might press the button and erase their own data.
+            return Notice(WARNING, [] if message.is_group else [Button("Erase", CONFIRM)])
+        await forget(database, registry(), user)
+        return "Erased. What the chat app itself shows is yours to delete."
+
+    async def expire(database: Database, settings: Settings) -> None:
+        await apply_retention(database, registry(), settings.history_ms)
+
+    about = "Erase everything of yours that I hold"
+    waiting = "erasures that the append-only file still holds"
+    return Feature(
+        "erasure",
+        keys=[Key("rewrites", "set", waiting, "until rewritten", erase=NOT_PERSONAL)],
+        commands=[Command("forget", about, forget_me, for_strangers=True)],
+        jobs=[
+            Job("retention", 3600, expire),
+            Job("rewrite", 60, lambda database, _: rewrite_if_due(database)),
+        ],
+    )

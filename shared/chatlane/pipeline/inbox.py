@@ -1,0 +1,201 @@
+"""The inbox as workers see it: claiming turns and committing them."""
+
+from collections import Counter
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Literal
+
+from msgspec import field
+from msgspec.structs import asdict
+from redis.exceptions import RedisError
+
+from chatlane.db.database import Database
+from chatlane.db.scripts import Args, Json, Script, to_json
+from chatlane.extension import ChatLease
+from chatlane.features.approvals import PendingApproval
+from chatlane.features.history.turns import PastTurn
+from chatlane.features.usage.store import Spending, Used, usage_day
+from chatlane.lanes.leases import Claim, Claimed, LeaseArgs
+from chatlane.messages import Activity, Reply
+from chatlane.pipeline.lanes import ChatLanes
+from chatlane.settings import Settings
+
+CLAIMED_HISTORY_TURNS = 12
+FILE_WAIT_MS = 180_000
+SUSPECTS_AT_ONCE = {2: 16, 3: 1}
+"""How many entries a worker runs that have been in so many crashes.
+
+One crash says nothing about an entry. After three it runs apart, so the next is its own.
+"""
+
+
+class TurnLease(ChatLease, kw_only=True):
+    """A chat's lease, with all that the worker needs for an ordinary turn."""
+
+    history: list[str] = field(default_factory=list)
+    """The last `CLAIMED_HISTORY_TURNS` turns, as JSON."""
+    journal: list[str] = field(default_factory=list)
+    """What earlier attempts at this turn recorded, as JSON."""
+    zone: str | None = None
+    used: Used = Used()
+    failing_models: list[str] = field(default_factory=list)
+
+
+class TurnResult(Args, frozen=True, kw_only=True):
+    """All that a turn writes. A stop can overtake the commit, so it covers both endings."""
+
+    reply: Json[Reply] | None = None
+    history: Json[PastTurn] | None = None
+    reply_if_stopped: Json[Reply] | None = None
+    history_if_stopped: Json[PastTurn] | None = None
+    anchor: bool = False
+    """Tie the reply to its question."""
+    approval: PendingApproval | None = None
+    notes: Mapping[str, str] | None = None
+    """Fields to set on the chat. An empty value deletes one."""
+    totals: Mapping[str, int] | None = None
+    """Amounts to add to the chat's fields and the bot's counters."""
+    summarise_after: int | None = None
+    """How many turns may gather before a summary is due."""
+    spending: Spending | None = None
+    charged_tokens: int = 0
+    """Those that the journal has already charged."""
+    family: str | None = None
+    declined: str | None = None
+    """Why the reply is not an answer, for the timeline."""
+    failure: str | None = None
+    """Why the entries go to `dead`."""
+
+
+class Commit(TurnResult, frozen=True, kw_only=True):
+    channel: str
+    token: str
+    user: str
+    entries: list[str]
+    keep_ms: int
+    day: str
+    claimed_at: int
+    frees_slot: bool
+    """Whether other chats may be waiting for this one's model slot."""
+
+
+class ClaimTurns(Claim, frozen=True, kw_only=True):
+    models: Sequence[str]
+    history_turns: int
+    day: str
+    file_wait_ms: int
+    suspect_slots: dict[str, int]
+    """By a count of crashes, how many more entries with that count this worker may run."""
+    slots: int | None = None
+
+
+class WriteJournal(LeaseArgs, frozen=True, kw_only=True):
+    entry: str
+    user: str
+    position: int
+    record: str
+    day: str
+    spending: Spending
+    keep_ms: int
+
+
+class Frame(LeaseArgs, frozen=True):
+    entry: str
+    json: Json[Activity]
+
+
+class Show(Args, frozen=True):
+    frames: list[Frame]
+
+
+CommitOutcome = Literal["committed", "stopped", "lost"]
+
+COMMIT: Script[Commit, CommitOutcome] = Script(__file__, "commit_turn", Commit, CommitOutcome)
+WRITE_JOURNAL: Script[WriteJournal, Used | None] = Script(
+    __file__, "write_journal", WriteJournal, Used | None
+)
+SHOW_ACTIVITY = Script(__file__, "show_activity", Show, bool)
+
+
+class Inbox(ChatLanes[TurnLease]):
+    """The messages that wait for a turn, as workers see them."""
+
+    kind = "inbox"
+    claim_script = Script(__file__, "claim_inbox", ClaimTurns, Claimed[TurnLease])
+
+    def __init__(self, database: Database, settings: Settings, models: Sequence[str]) -> None:
+        super().__init__(database, "inbox", settings.lease_seconds)
+        self._models = models
+        self.slots = settings.model_concurrency
+        self._keep_ms = settings.history_ms
+
+    def claim_arguments(self, claim: Claim, held: Mapping[str, TurnLease]) -> Claim:
+        crashes = Counter(lease.state.crashes for lease in held.values())
+        return ClaimTurns(
+            **asdict(claim),
+            # A turn is claimed only when a model slot is free, so waiting is not turn time.
+            slots=self.slots or None,
+            models=self._models,
+            history_turns=CLAIMED_HISTORY_TURNS,
+            day=usage_day(),
+            file_wait_ms=FILE_WAIT_MS,
+            suspect_slots={str(n): most - crashes[n] for n, most in SUSPECTS_AT_ONCE.items()},
+        )
+
+    async def commit(self, lease: TurnLease, result: TurnResult) -> CommitOutcome:
+        arguments = Commit(
+            **asdict(result),
+            channel=lease.channel,
+            token=lease.token,
+            user=lease.entries[0].user,
+            entries=[entry.id for entry in lease.entries],
+            keep_ms=self._keep_ms,
+            day=usage_day(),
+            claimed_at=lease.now,
+            frees_slot=self.slots > 0,
+        )
+        return await self.write(lease, COMMIT, arguments)
+
+    async def write_journal(
+        self, lease: TurnLease, record: object, spending: Spending
+    ) -> Used | None:
+        """Append to `lease.journal`. None if the turn has been stopped or its lease is lost."""
+        arguments = WriteJournal(
+            channel=lease.channel,
+            token=lease.token,
+            entry=lease.entries[0].id,
+            user=lease.entries[0].user,
+            position=len(lease.journal),
+            record=to_json(record),
+            day=usage_day(),
+            spending=spending,
+            keep_ms=self._keep_ms,
+        )
+        used = await self.database.call(WRITE_JOURNAL, arguments)
+        lease.journal.append(arguments.record)
+        return used
+
+    async def show(self, activities: Sequence[tuple[TurnLease, Activity]]) -> None:
+        """Tries only once: a frame that waited would be stale."""
+        frames = [
+            Frame(lease.channel, lease.token, lease.entries[0].id, Json(activity))
+            for lease, activity in activities
+        ]
+        try:
+            await self.database.call_once(SHOW_ACTIVITY, Show(frames))
+        except RedisError as error:
+            await self.database.pause_after(error)
+
+    async def stops(self) -> AsyncIterator[str]:
+        """Ids of entries as they are stopped. Any that are missed come with the next renewal."""
+        while True:
+            try:
+                async with self.database.redis.pubsub(ignore_subscribe_messages=True) as pubsub:
+                    await pubsub.subscribe(self.database.key("stop"))
+                    while True:
+                        message = await pubsub.get_message(timeout=30)
+                        if message is None:
+                            await pubsub.ping()  # Finds out whether the connection is dead.
+                        elif message["type"] == "message":
+                            yield message["data"].decode()
+            except RedisError as error:
+                await self.database.pause_after(error)

@@ -1,0 +1,45 @@
+-- What the scripts that move a message through the lanes share.
+--- use lanes/lib
+-- Enough for a whole album or paste, with other people's messages in between.
+local BUNDLE_REACH = 64
+
+-- The entries that make one turn with `first`.
+local function turn_entries(lane, first)
+  if not first.bundle then
+    return { first }
+  end
+  local parts = {}
+  for _, entry in ipairs(read_entries(lane.stream, BUNDLE_REACH)) do
+    if entry.bundle == first.bundle and entry.user == first.user then
+      table.insert(parts, entry)
+    end
+  end
+  return parts
+end
+
+local function discard(lane, entries)
+  for _, entry in ipairs(entries) do
+    redis.call("XDEL", lane.stream, entry.id)
+    if entry.files then
+      redis.call("XDEL", lane_of("downloads", lane.channel).stream, entry.id)
+    end
+  end
+end
+
+-- `anchor` asks the sender to tie the reply to its question, whose entry id is `turn`.
+local function queue_reply(channel, json, user, anchor, turn)
+  return append(lane_of("outbox", channel), { json = json, user = user, anchor = anchor and 1 or nil, turn = turn })
+end
+
+local FRAME_MS = 5000
+
+-- Replaces the chat's typing or preview frame. One that nobody sends in time just expires.
+local function show_frame(channel, json)
+  local outbox = lane_of("outbox", channel)
+  redis.call("SET", outbox.frame, json, "PX", FRAME_MS)
+  offer(outbox)
+end
+
+local function drop_frame(channel)
+  redis.call("DEL", lane_of("outbox", channel).frame)
+end

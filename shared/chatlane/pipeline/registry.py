@@ -1,0 +1,33 @@
+"""The built-in features. A new one is a file in features/, and a line here."""
+
+from chatlane import chats, features
+from chatlane.db import keys as db_keys
+from chatlane.extension import Feature, Registry
+from chatlane.lanes import keys as lane_keys
+from chatlane.pipeline import accept, erasure, new, stop
+
+# Erasers run in this order: the lanes' first, which end the user's turns, and last the one for the
+# index of their chats, which the others need.
+REGISTRY: Registry = Registry(
+    [
+        Feature("lanes", keys=(*db_keys.KEYS, *lane_keys.KEYS, *accept.KEYS)),
+        stop.FEATURE,
+        new.FEATURE,
+        features.load("memory"),
+        features.load("history"),
+        features.load("model_choice"),
+        features.load("reminders"),
+        features.load("status"),
+        features.load("usage"),
+        features.load("talk"),
+        erasure.feature(lambda: REGISTRY),
+        features.load("help"),
+        features.load("access"),
+        features.load("adapter_state"),
+        features.load("approvals"),
+        features.load("media"),
+        features.load("outages"),
+        features.load("timeline"),
+        Feature("chats", keys=chats.KEYS),
+    ]
+)

@@ -1,0 +1,16 @@
+"""The way back from `dead`."""
+
+from chatlane.db.database import Database
+from chatlane.db.scripts import Args, Script
+
+
+class Retry(Args, frozen=True):
+    ids: list[str]
+
+
+RETRY = Script(__file__, "retry", Retry, int)
+
+
+async def retry_dead(database: Database, ids: list[str]) -> int:
+    """Queue these dead entries again, in this order. Returns how many moved."""
+    return await database.call_once(RETRY, Retry(ids))

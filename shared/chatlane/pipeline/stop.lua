@@ -1,0 +1,62 @@
+-- Stops a chat's first turn, or with `all` every turn, and confirms it.
+--
+--
+-- "stopped", "idle", "forbidden" or "duplicate"
+--- use db/once
+--- use pipeline/lib
+--- use features/timeline/lib
+even_when_full()
+if not once.mark(args.event) then
+  return answer("duplicate")
+end
+
+local lane = lane_of("inbox", args.channel)
+local entries = read_entries(lane.stream, args.all and redis.call("XLEN", lane.stream) + 1 or BUNDLE_REACH + 1)
+local first = entries[1]
+
+-- A worker removes the entries that it holds itself, once it has seen the stop key.
+local held = {}
+if first and (is_leased(lane) or stopped_entry(lane) == first.id) then
+  for _, part in ipairs(turn_entries(lane, first)) do
+    held[part.id] = true
+  end
+end
+
+local function stop(entry)
+  if not held[entry.id] then
+    discard(lane, args.all and { entry } or turn_entries(lane, entry))
+  elseif entry == first then
+    drop_frame(args.channel)
+    signal_stop(lane, entry.id)
+  end
+end
+
+local outcome, first_removed = "idle", false
+local already_stopping = first and stopped_entry(lane) == first.id
+for _, entry in ipairs(entries) do
+  if not (already_stopping and held[entry.id]) then
+    if args.turn and args.turn ~= serial_of(entry.id) then
+      break
+    elseif args.anyones or entry.user == args.user then
+      stop(entry)
+      outcome = "stopped"
+      first_removed = first_removed or (entry == first and not held[entry.id])
+    elseif outcome == "idle" then
+      outcome = "forbidden"
+    end
+    if not args.all then
+      break
+    end
+  end
+end
+if first_removed then
+  advance(lane)
+end
+
+if args.replies[outcome] then
+  queue_reply(args.channel, args.replies[outcome], args.user, args.anchor)
+end
+if outcome == "stopped" then
+  timeline.record(args.channel, { event = "stop requested", user = args.user })
+end
+return answer(outcome)

@@ -1,1 +1,0 @@
-"""What outlives a turn: history, access, usage and media."""

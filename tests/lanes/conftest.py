@@ -1,0 +1,8 @@
+import pytest
+
+from tests.lanes.support import Broker
+
+
+@pytest.fixture
+def broker(database):
+    return Broker(database)
