@@ -8,8 +8,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from chatlane.broker import database
-from chatlane.broker.database import Database
+from chatlane.db import database
+from chatlane.db.database import Database
 from chatlane.errors import SetupError
 from tests.redis_server import RedisServer, free_port
 from tests.waiting import talk

@@ -7,7 +7,7 @@ from chatlane.features.reminders import firing
 from chatlane.features.reminders.clock import HOUR_MS, time_in_words
 from chatlane.features.reminders.firing import sweep
 from chatlane.pipeline.lanes import drop_work
-from chatlane.settings import DAY_MS
+from chatlane.settings import DAY_MS, Settings
 from tests.reminders.support import GROUP, Bot, make_due
 
 
@@ -57,14 +57,14 @@ async def test_a_slow_worker_cannot_fire_what_was_fired_or_cancelled(bot, databa
     await make_due(database)
     call = database.call
 
-    async def overtaken(script, **args):
+    async def overtaken(script, args):
         if script is firing.FIRE:
             monkeypatch.undo()
             await bot.ask("cancel_reminder", id=2)
             await sweep(database, bot.settings)
             assert await bot.stream("inbox") == ["Reminder: repeating"]
             await drop_work(database, "test:1")
-        return await call(script, **args)
+        return await call(script, args)
 
     monkeypatch.setattr(database, "call", overtaken)
     await sweep(database, bot.settings)
@@ -119,7 +119,7 @@ async def test_nothing_fires_after_access_is_lost(database, loss):
         case "group revoked":
             await bot.access.revoke("groups", "test:group")
         case "bot closed":
-            await Bot(database, access="pairing").admission.publish_policy()
+            await bot.access.publish_policy(Settings(access="pairing"))
         case "demoted":
             await bot.access.admit_user("test:ada", "member")
     await bot.time_passes()

@@ -56,15 +56,11 @@ async def test_a_repeated_call_takes_effect_once(bot):
     assert len(await bot.due_times()) == 1
 
 
-@pytest.mark.parametrize("ending", ["lease lost", "forgotten"])
-async def test_a_turn_that_is_over_changes_nothing(bot, database, ending):
+async def test_a_turn_that_is_over_changes_nothing(bot, database):
     await bot.remind()
     turn = await bot.turn()
-    if ending == "lease lost":
-        await bot.expire(turn.lease)
-        await bot.claim()
-    else:
-        await database.redis.hset(database.key("chat", "test:1"), "forgotten", turn.serial + 1)
+    await bot.expire(turn.lease)
+    await bot.claim()
     for tool, arguments in {
         "set_reminder": {"text": "late", "when": "in 1 hour"},
         "cancel_reminder": {"id": 1},

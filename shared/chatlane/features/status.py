@@ -2,7 +2,7 @@
 
 from chatlane.chats import ChatStatus, chat_status
 from chatlane.extension import Command, CommandContext, Feature
-from chatlane.lanes.leases import WHY_PUT_OFF
+from chatlane.lanes.leases import why_in_words
 from chatlane.lanes.presence import live_consumers
 
 
@@ -28,9 +28,7 @@ async def show_status(context: CommandContext) -> str:
 def _activity(chat: ChatStatus) -> str:
     if chat.busy:
         return "busy"
-    return (
-        (WHY_PUT_OFF.get(chat.why, chat.why) or "waiting for a worker") if chat.entries else "idle"
-    )
+    return (why_in_words(chat.why) or "waiting for a worker") if chat.entries else "idle"
 
 
 def _savings(chat: ChatStatus) -> str:

@@ -29,7 +29,11 @@ WHY_PUT_OFF = {
     "lapsed": "its holder went away",
     "fault": "an unexpected error",
 }
-"""The codes in a lane's `why`, in words. Any other `why` is the text of an error."""
+
+
+def why_in_words(why: str) -> str:
+    """A lane's `why` is one of the codes above, or else already the text of an error."""
+    return WHY_PUT_OFF.get(why, why)
 
 
 def time_of(entry_id: str) -> int:

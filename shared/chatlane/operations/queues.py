@@ -3,11 +3,12 @@
 import functools
 
 from msgspec import field
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from chatlane.adapter import installed_platforms
 from chatlane.db.database import Database
 from chatlane.features.outages import ModelOutage, read_outages
+from chatlane.lanes.leases import why_in_words
 from chatlane.lanes.snapshot import KINDS, SNAPSHOT, STATES, Queue, Snapshot, SnapshotArgs
 
 
@@ -70,6 +71,7 @@ async def read_overview(
         channel=channel,
     )
     overview = Overview(**asdict(await database.call_once(SNAPSHOT, arguments)))
+    overview.lanes = [replace(lane, why=why_in_words(lane.why)) for lane in overview.lanes]
     overview.outages = await read_outages(database, overview.models)
     in_use = {"", *(queue.platform for queue in overview.queues if queue.chats or queue.consumers)}
     overview.queues = [queue for queue in overview.queues if queue.platform in in_use]

@@ -6,7 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, field
 
-from chatlane.lanes.leases import serial_of, time_of
+from chatlane.lanes.leases import serial_of, time_of, why_in_words
 
 Level = Literal["ok", "busy", "warning", "problem"]
 
@@ -85,7 +85,7 @@ def tell(records: Iterable[bytes], queued: Mapping[str, str]) -> list[Story]:
             story.steps.append(Step("planned", event.claimed_at, event.family))
         tokens = f"{event.tokens:,} tokens" if event.tokens else ""
         name = "declined" if event.event == "answered" and event.reason else event.event
-        story.steps.append(Step(name, event.at, event.reason or tokens))
+        story.steps.append(Step(name, event.at, why_in_words(event.reason) or tokens))
     return sorted([*turns.values(), *others], key=_order)[::-1]
 
 

@@ -1,6 +1,5 @@
 """Figures and states as the CLI and the dashboard put them."""
 
-from chatlane.lanes.leases import WHY_PUT_OFF
 from chatlane.lanes.snapshot import Lane
 from chatlane.settings import DAY_MS
 
@@ -38,12 +37,10 @@ def circumstances(lane: Lane, now: int) -> str:
     """Who has the lane, or until when and why it is put off."""
     if lane.state == "running":
         return f"on {lane.holder}"
-    why = readable(lane.why)
-    if why and lane.tries:
-        why += f" (try {lane.tries + 1} is next)"
+    why = f"{lane.why} (try {lane.tries + 1} is next)" if lane.why and lane.tries else lane.why
     return f"for another {duration(lane.until_ms - now)}: {why}" if lane.until_ms else why
 
 
 def readable(detail: str) -> str:
-    """Spells out the code for a refusal or a delay. Other text stays as it is."""
-    return REFUSALS.get(detail) or WHY_PUT_OFF.get(detail, detail)
+    """A step's detail, with a refusal's code spelt out."""
+    return REFUSALS.get(detail, detail)
