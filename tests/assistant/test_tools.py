@@ -77,7 +77,7 @@ async def test_tools_under_a_topic_cost_a_greeting_little_and_can_be_loaded(
     assert greeting < on_topic / 10
 
     model.will_call("load", {"names": ["filler_7"]})
-    await talk(ada, "find the old records", "and the rest?")
+    await talk(ada, "use the seventh filler", "and the rest?")
     assert ["filler_7" in asked.tools for asked in model.requests[2:]] == [False, True, True]
     assert "filler_8" not in model.requests[-1].tools
 
