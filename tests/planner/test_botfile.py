@@ -181,3 +181,16 @@ def test_a_missing_body_is_picked_up_when_it_arrives(write):
 def test_an_id_that_a_worker_would_add_itself_is_refused(write, id):
     bot = {"components": [component(id)], "mcp": {"desk": {"command": ["desk"]}}}
     assert "Give it another id" in refusal(write(json.dumps(bot), "bot.json"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("bot.toml", '[[components]]\nid =\u00a0"a"', "no-break space"),
+        ("bot.toml", "[[components]]\nid = “a”", "left double quotation mark"),
+        ("bot.json", "{\n“components”: []}", "left double quotation mark"),
+        ("bot.toml", "```toml\n[[components]]\n```", "Remove the lines"),
+    ],
+)
+def test_what_pasting_left_in_a_bot_file_is_named(write, name, text, cause):
+    assert cause in refusal(write(text, name))

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,9 @@ def parse_json(text: str, cure: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except (json.JSONDecodeError, RecursionError) as error:
-        raise PlanError(f"not valid JSON: {error}. {cure}") from None
+        raise PlanError(
+            f"not valid JSON: {error}. {_stray_character(text, error) or cure}"
+        ) from None
 
 
 def load_bot(
@@ -133,7 +136,22 @@ def _parse_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise PlanError(f"not valid TOML: {error}.") from None
+        raise PlanError(
+            f"not valid TOML: {error}. {_stray_character(text, error)}".strip()
+        ) from None
+
+
+def _stray_character(text: str, error: Exception) -> str:
+    """Names what pasting from a page or a chat has left at the error's place, if anything."""
+    if not (place := re.search(r"line (\d+),? column (\d+)", str(error))):
+        return ""
+    rest = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :]
+    if rest.startswith("```"):
+        return "Remove the lines that start with ```."
+    if rest[:1].isascii():
+        return ""
+    name = unicodedata.name(rest[0], "control character").lower()
+    return f"There is a {name} there. Type that place again with plain spaces and quotes."
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -161,4 +179,4 @@ def _with_body(entry: object, position: int, folder: Path, read: Reader) -> dict
         raise PlanError(f"{where}: bodyFile: {error}") from None
     if not body.strip():
         raise PlanError(f"{where}: bodyFile {name} is empty. Write the component's text in it.")
-    return {**fields, "body": body.strip("\n")}
+    return {**fields, "body": body.lstrip("\n").rstrip()}
