@@ -10,6 +10,8 @@ from tests.gateway import Gateway
 from tests.processes.deployment import Deployment
 from tests.redis_server import RedisServer
 
+pytest_plugins = ["tests.tiers"]
+
 
 @pytest.fixture(scope="session")
 def shared_redis(tmp_path_factory):

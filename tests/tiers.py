@@ -1,0 +1,49 @@
+"""A pytest plugin: `--quick` leaves out the tests that start programs or wait for real time."""
+
+import gc
+import os
+
+import pytest
+
+SLOW_PATHS = (
+    *("benchmarks", "campaign/test_campaign.py", "faults", "processes", "startup"),
+    *("conformance/test_example.py", "operations/test_browser.py"),
+    *("mcp_client/test_calls.py", "mcp_client/test_published_server.py"),
+    *("mcp_client/test_servers.py", "signal_platform/test_end_to_end.py"),
+    *("*/test_state_machine.py", "*/test_fuzz.py"),
+)
+# Each of these starts a Python process, which takes a second or more to import its libraries.
+SLOW_FIXTURES = {"deployment", "stage", "bot_with_tools"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="only the tier that takes under a minute")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: takes over two seconds, so --quick leaves it out")
+
+
+def pytest_ignore_collect(collection_path, config):
+    is_slow = any(collection_path.match(f"tests/{path}") for path in SLOW_PATHS)
+    return True if is_slow and config.getoption("quick") else None
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("quick"):
+        config.hook.pytest_deselected(items=[item for item in items if _is_slow(item)])
+        items[:] = [item for item in items if not _is_slow(item)]
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The imported libraries stay for the whole run; spare the collector walking them.
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Tests spend about half of their time waiting, so one process a core leaves cores idle."""
+    return (os.cpu_count() or 1) + 1
+
+
+def _is_slow(item):
+    return bool(item.get_closest_marker("slow") or SLOW_FIXTURES.intersection(item.fixturenames))
