@@ -101,9 +101,10 @@ def test_text_is_read_as_it_was_saved(text, encoding):
         ("\x1b[2KПривет, это отчёт за март.".encode("cp1251"), "Привет, это отчёт за март."),
         ("Ошибка: ".encode() + b"\xff" + " диск".encode(), "Ошибка: \ufffd диск"),
         ("café ошибка".encode()[:-1], "café ошибк\ufffd"),
+        (b"old\r\rMac\r\r\ntwice", "old\n\nMac\ntwice"),
         (b"up\n" * 30 + bytes(4096) + b"rebooted", "up\n" * 30 + "rebooted"),
     ],
-    ids=["colours", "cursor", "links", "not Unicode", "stray byte", "cut short", "after a crash"],
+    ids=["colours", "cursor", "links", "not Unicode", "stray byte", "cut short", "CR", "crash"],
 )
 def test_a_log_is_read_without_its_noise(log, text):
     assert read(log, "log").text == text

@@ -2,11 +2,13 @@ import pytest
 
 from chatlane.errors import SetupError
 from chatlane.worker.reading import UnreadableError
-from tests.reading.samples import OGG
+from tests.reading.samples import FILES, OGG
 from tests.reading.transcription_server import FakeTranscription
 
 URL, KEY, MODEL = (f"CHATLANE_TRANSCRIPTION_{name}" for name in ("URL", "KEY", "MODEL"))
 MP4 = b"\0\0\0\x18ftypisom\0\0\0\0isomiso2" + bytes(64)
+M4A = (FILES / "tone.m4a").read_bytes()
+WEBM = b"\x1a\x45\xdf\xa3\x9f\x42\x82\x84webm" + bytes(64)
 BARE_MP3 = (b"\xff\xfb\x90\x64" + bytes(413)) * 4
 
 
@@ -34,8 +36,10 @@ def chat_env(chat_server):
         (OGG, {"kind": "document", "name": "memo"}, "recording.ogg"),
         (MP4, {"kind": "audio", "mime": "video/mp4"}, "recording.mp4"),
         (BARE_MP3, {"kind": "audio", "mime": "audio/mpeg"}, "recording.mp3"),
+        (M4A, {"kind": "audio", "mime": "audio/aac"}, "recording.m4a"),
+        (WEBM, {"kind": "audio", "mime": "audio/webm"}, "recording.webm"),
     ],
-    ids=["voice note", "as a file", "video note", "mp3 without tags"],
+    ids=["voice note", "as a file", "video note", "mp3 without tags", "iPhone", "Slack"],
 )
 async def test_a_recording_is_transcribed(read, whisper, data, labels, name):
     env = {URL: f"{whisper.url}/audio/transcriptions", KEY: "voice-secret-1", MODEL: "tiny"}
@@ -43,6 +47,19 @@ async def test_a_recording_is_transcribed(read, whisper, data, labels, name):
     (request,) = whisper.requests
     assert (request.name, request.data, request.model) == (name, data, "tiny")
     assert request.headers["Authorization"] == "Bearer voice-secret-1"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(b"", b""), (b"ID3\4\0\0\0\0\1\0" + bytes(128), b""), (b"", b"\xff\xf1\x50\x40\x20")],
+    ids=["plain", "with a tag", "cut short"],
+)
+async def test_signals_raw_aac_is_sent_as_m4a(read, whisper, before, after):
+    """FFmpeg decodes tone.m4a and tone.aac to the same samples."""
+    data = before + (FILES / "tone.aac").read_bytes() + after
+    assert await read(data, {URL: whisper.url}, kind="audio", mime="audio/aac") == "Buy milk."
+    (request,) = whisper.requests
+    assert (request.name, request.data) == ("recording.m4a", (FILES / "tone.m4a").read_bytes())
 
 
 async def test_the_chat_models_server_is_the_default(read, chat_server, chat_env):

@@ -6,14 +6,15 @@ from msgspec import Struct
 
 from chatlane.documents.converter import Converter
 from chatlane.documents.document import UnreadableError, cut
+from chatlane.documents.sniffing import type_of
 from chatlane.environment import Environment
 from chatlane.messages import Attachment
 from chatlane.settings import Positive, Seconds, Settings
 from chatlane.worker.models.base import Image
+from chatlane.worker.reading import aac
 from chatlane.worker.reading.voice import Voice
 
 IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-SIGNATURE_BYTES = 4096
 DEFAULT_CHARS = 60_000
 CHARS_PER_WINDOW_TOKEN = 2
 """About half of the window, which leaves room for the instructions and the reply."""
@@ -37,7 +38,11 @@ class Reader:
         """An image, a recording's words or a document's text. Raises `UnreadableError`."""
         if not data:
             raise UnreadableError("it is empty. Check the file and send it again.")
-        mime = await asyncio.to_thread(_type_of, data)
+        if aac.is_adts(data):
+            return await self._voice.transcribe(
+                await asyncio.to_thread(aac.to_m4a, data), "audio/mp4"
+            )
+        mime = await asyncio.to_thread(type_of, data)
         if mime in IMAGES:
             return Image(mime, data)
         if mime.startswith("image/"):
@@ -54,13 +59,3 @@ class Reader:
 
     async def close(self) -> None:
         await self._voice.close()
-
-
-def _type_of(data: bytes) -> str:
-    import chardet
-
-    # With one candidate, it spends no time on encodings.
-    found = chardet.detect(
-        data, max_bytes=SIGNATURE_BYTES, include_encodings=["utf-8"], no_match_encoding="utf-8"
-    )
-    return found["mime_type"] or "application/octet-stream"

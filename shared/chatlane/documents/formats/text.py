@@ -31,7 +31,7 @@ def decode(data: bytes) -> str:
         if not found["encoding"]:
             raise UnreadableError(UNSUPPORTED)
         text = data.decode(found["encoding"], "replace")
-    return re.sub(r"\r+\n?", "\n", CONTROL.sub("", TERMINAL_CODE.sub("", text)))
+    return re.sub(r"\r\r?\n|\r", "\n", CONTROL.sub("", TERMINAL_CODE.sub("", text)))
 
 
 def _as_utf8(data: bytes) -> str | None:
