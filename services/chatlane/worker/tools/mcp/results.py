@@ -9,22 +9,30 @@ import msgspec
 from mcp import types
 
 from chatlane.db.scripts import to_json
+from chatlane.documents.sniffing import UNKNOWN_TYPE
 from chatlane.extension import ToolOutput
 from chatlane.messages import File
 from chatlane.secrets import redact
 from chatlane.settings import MEGABYTE
+from chatlane.worker.tools.mcp.encoded import Attach, without_files
 
 MAX_FILES = 10
 MAX_FILE_BYTES = 10 * MEGABYTE
 """For all files of one result together."""
 MAX_NAME_CHARS = 80
-UNKNOWN_TYPE = "application/octet-stream"
 
 
 def to_output(tool: str, result: types.CallToolResult) -> ToolOutput:
     files: list[File] = []
+    notes: dict[str, str] = {}
 
-    def attach(encoded: str, mime: str | None, name: str) -> str:
+    def attach(encoded: str, mime: str | None, name: str = "") -> str:
+        """A server may send one file both as a block and in its data."""
+        if encoded not in notes:
+            notes[encoded] = add_file(encoded, mime, name or f"{tool}-{len(files) + 1}")
+        return notes[encoded]
+
+    def add_file(encoded: str, mime: str | None, name: str) -> str:
         room = MAX_FILE_BYTES - sum(len(file.data) for file in files)
         if len(files) == MAX_FILES or len(encoded.rstrip("=")) * 3 // 4 > room:
             limit = f"{MAX_FILES} files and {MAX_FILE_BYTES // MEGABYTE} MB"
@@ -43,9 +51,9 @@ def to_output(tool: str, result: types.CallToolResult) -> ToolOutput:
     for block in result.content:
         match block:
             case types.TextContent():
-                lines.append(block.text)
+                lines.append(_text_without_files(block.text, attach))
             case types.ImageContent() | types.AudioContent():
-                lines.append(attach(block.data, block.mime_type, f"{tool}-{len(files) + 1}"))
+                lines.append(attach(block.data, block.mime_type))
             case types.ResourceLink():
                 lines.append(f"[Link to {block.name}: {block.uri}]")
             case types.EmbeddedResource(resource=types.TextResourceContents() as resource):
@@ -54,7 +62,7 @@ def to_output(tool: str, result: types.CallToolResult) -> ToolOutput:
                 name = unquote(blob.uri.partition("?")[0]).rpartition("/")[2]
                 lines.append(attach(blob.blob, blob.mime_type, name))
     if result.structured_content is not None and not _is_repeated_as_text(result):
-        lines.append(to_json(result.structured_content))
+        lines.append(to_json(without_files(result.structured_content, attach)))
     return ToolOutput(redact("\n".join(lines)), tuple(files), result.is_error)
 
 
@@ -69,6 +77,17 @@ def _is_repeated_as_text(result: types.CallToolResult) -> bool:
         for values in (texts, [*map(_parsed, texts)])
         for form in forms
     )
+
+
+def _text_without_files(text: str, attach: Attach) -> str:
+    data = _parsed(text)
+    try:
+        cleared = without_files(data, attach)
+    except RecursionError:
+        return text
+    if cleared == data:
+        return text
+    return cleared if isinstance(cleared, str) else to_json(cleared)
 
 
 def _parsed(text: str) -> object:

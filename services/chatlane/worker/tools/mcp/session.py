@@ -18,6 +18,7 @@ from chatlane.extension import ToolError, ToolOutput
 from chatlane.planner.definition import McpServer
 from chatlane.secrets import redact
 from chatlane.worker.tools.mcp.listing import Listed, Listing
+from chatlane.worker.tools.mcp.parsing import parse_leniently
 from chatlane.worker.tools.mcp.results import to_output
 from chatlane.worker.tools.mcp.transports import HttpTransport, ProcessTransport, quote
 
@@ -34,6 +35,7 @@ CLIENT = types.Implementation(name="chatlane", version=version("chatlane"))
 # short for `redact` to recognise. Failures that matter reach us as exceptions.
 for logger in ("mcp.client", "mcp.shared", "client"):
     logging.getLogger(logger).setLevel(logging.CRITICAL)
+parse_leniently()
 
 
 @asynccontextmanager
