@@ -39,6 +39,7 @@ x-platforms: &platforms
   TELEGRAM_BOT_TOKEN_COMMAND:
   TELEGRAM_API_URL:
   TELEGRAM_RATE_LIMIT:
+  TELEGRAM_RICH_MESSAGES:
   DISCORD_BOT_TOKEN:
   DISCORD_BOT_TOKEN_FILE:
   DISCORD_BOT_TOKEN_COMMAND:
@@ -102,6 +103,8 @@ services:
     environment:
       <<: [*settings, *platforms]
       CHATLANE_PAIRING_CODE:
+      SIGNAL_EVENTS_FILE: /var/tmp/events.jsonl
+      TELEGRAM_FILES_DIR:
       TELEGRAM_WEBHOOK_URL:
       TELEGRAM_WEBHOOK_SECRET:
       TELEGRAM_WEBHOOK_SECRET_FILE:
@@ -114,6 +117,7 @@ services:
     networks: [default, queue, signal]
     # The image works in /app, so a relative path in .env means the same file here as outside.
     volumes:
+      - signal-events:/var/tmp
       - ./bots:/app/bots:ro
       - ./secrets/platforms:/app/secrets/platforms:ro
 
@@ -174,12 +178,26 @@ services:
     profiles: [signal]
     # Signal may refuse a client older than three months: keep this tag current.
     image: ghcr.io/asamk/signal-cli:0.14.9
-    command: >-
-      --account=${SIGNAL_ACCOUNT:-} daemon --http=0.0.0.0:8080
-      --receive-mode=manual --no-receive-stdout --ignore-stories
+    # With arguments, as from `docker compose run`, this is plain signal-cli. Without, it is the
+    # daemon, whose events go to a file that outlives it. Ingest blanks the lines that it stores.
+    entrypoint:
+      - sh
+      - -ec
+      - |
+        cli="/opt/signal-cli/bin/signal-cli --config=/var/lib/signal-cli"
+        [ $$# = 0 ] || exec $$cli "$$@"
+        events=/var/tmp/events.jsonl
+        (umask 0; echo >> $$events) # Ends a line that a crash cut short.
+        grep -aq . $$events || : > $$events
+        exec $$cli --output=json --account="$$SIGNAL_ACCOUNT" daemon --http=0.0.0.0:8080 \
+          --receive-mode=manual --ignore-stories >> $$events
+      - signal-cli
+    environment:
+      SIGNAL_ACCOUNT:
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
-    volumes: [signal:/var/lib/signal-cli]
+    # A new volume takes on the mode of /var/tmp, which both images' users may write to.
+    volumes: [signal:/var/lib/signal-cli, signal-events:/var/tmp]
     networks: [signal] # It has no authentication, so workers must not reach it.
 
   ollama:
@@ -203,3 +221,4 @@ volumes:
   redis:
   ollama:
   signal:
+  signal-events:

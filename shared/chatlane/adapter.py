@@ -134,7 +134,8 @@ class BotAdapter(Protocol[Part]):
     async def indicate_working(self, channel: str, activity: Activity) -> RetryLater | None:
         """Show typing or a preview, giving up within a few seconds.
 
-        Failures are swallowed, except that a rate limit is returned and pauses the chat.
+        Failures are swallowed, except that a rate limit is returned. With `seconds` it pauses the
+        chat, so leave them out if the limit does not apply to replies.
         """
 
     def rates(self, channel: str, *, activity: bool) -> Sequence[Rate]:

@@ -83,6 +83,8 @@ class InboundMessage(Record, frozen=True, kw_only=True):
     """
     more_may_follow: bool = False
     """The turn waits a moment for another part of `bundle`."""
+    shows_drafts: bool = False
+    """Although it is a group's, the channel can show an answer while it is written."""
     turn: int | None = None
     """From a stop button: the `Activity.turn` that it was shown for."""
     timer: Literal["reminder", "prompt"] | None = None
@@ -155,6 +157,10 @@ class Activity(Record, frozen=True):
     """The end of the answer so far, as Markdown. Empty until the model starts to write."""
     ended: bool = False
     """The turn was put off without a reply: take the indicator down."""
+    skipped: int = 0
+    """How many characters of the answer come before `text`."""
+    sender: str = ""
+    """Who asked. Given where the message had `shows_drafts`."""
 
 
 def platform_of(identifier: str) -> str:

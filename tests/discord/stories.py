@@ -8,7 +8,7 @@ from aiohttp import web
 
 from chatlane.adapter import RetryLater
 from chatlane.messages import Activity, Joined, Reply
-from chatlane.platforms import feed, outbound
+from chatlane.platforms import feed, outbound, previews
 from chatlane.testing import Post
 from chatlane.testing.bench import Bench
 from tests.gateway import Gateway
@@ -165,12 +165,22 @@ class Previews:
         await bench.deliver(Reply("The end", turn=7), channel)
         assert server.texts(bench.chat) == ["The end"]
 
-    async def test_the_reply_waits_until_it_can_be_removed(self, bench, server, channel):
+    async def test_one_that_cannot_be_removed_yet_holds_up_no_reply(
+        self, bench, server, channel, monkeypatch
+    ):
+        monkeypatch.setattr(previews, "REMOVE_AGAIN_S", 0.05)
         await bench.adapter.indicate_working(channel, Activity(7, "Once upon"))
         server.will_answer(server.delete_call, web.Response(status=504))
-        (part,) = bench.adapter.split(Reply("The end", turn=7))
-        assert isinstance(await bench.send(part, bench.delivery(channel)), RetryLater)
         await bench.deliver(Reply("The end", turn=7), channel)
+        await eventually(lambda: server.texts(bench.chat) == ["The end"])
+
+    async def test_a_limit_on_it_does_not_pause_the_chat(self, bench, server, channel):
+        await bench.adapter.indicate_working(channel, Activity(7, "Once"))
+        async with server.failing("rate_limited"):
+            limit = await bench.adapter.indicate_working(channel, Activity(7, "Once upon"))
+        assert isinstance(limit, RetryLater)
+        assert limit.seconds is None
+        await bench.deliver(Reply("The end", markdown=True, turn=7), channel)
         assert server.texts(bench.chat) == ["The end"]
 
 

@@ -5,7 +5,13 @@ from chatlane.testing import RETRY_AFTER_S, Failure, Feature, Harness, Shown
 from tests.fakes.signal import FakeSignal, RpcError
 from tests.waiting import eventually
 
-STYLES = {"BOLD": "bold", "ITALIC": "italic", "MONOSPACE": "code", "STRIKETHROUGH": "strike"}
+STYLES = {
+    "BOLD": "bold",
+    "ITALIC": "italic",
+    "MONOSPACE": "code",
+    "STRIKETHROUGH": "strike",
+    "SPOILER": "spoiler",
+}
 RESULTS = {
     "rate_limited": {"type": "RATE_LIMIT_FAILURE", "retryAfterSeconds": RETRY_AFTER_S},
     "forbidden": {"type": "UNREGISTERED_FAILURE"},

@@ -60,6 +60,21 @@ async def test_yes_in_reply_to_a_request_approves_it_in_a_group(
     assert notes.lines == ["milk"]
 
 
+async def test_an_open_bot_that_a_stranger_added_to_a_group_waits_for_an_owner(
+    gateway, signal, model, ada, bob
+):
+    await gateway.access.admit_user(ada.id, "owner")
+    await gateway.start(access="open")
+    await eventually(lambda: signal.streams)
+    bobs, adas = bob.inside(signal.group(bob)), ada.inside(signal.group(ada))
+    bobs.adds_bot()
+    bobs.says(signal.me, " hello")
+    await bobs.sees("I am not open to this group")
+    adas.adds_bot()
+    await adas.sees("Everyone here can now talk to me")
+    assert not model.requests
+
+
 async def test_a_picture_reaches_the_model(gateway, model, ada):
     await gateway.start(access="open")
     ada.says("What is this?", files=[(PICTURE.name, PICTURE.mime, PICTURE.data)])

@@ -2,7 +2,7 @@ import pytest
 from aiohttp import web
 
 from chatlane.adapter import Refused, RetryLater, Uncertain
-from chatlane.messages import Activity, Reply
+from chatlane.messages import Reply
 from chatlane.platforms.files import is_own_host
 from chatlane.testing import Post
 from tests.fakes.slack import problem
@@ -100,13 +100,19 @@ async def test_refused_formatting_is_sent_plain(bench, server):
     assert shown.text == "Docs (https://a.example)"
 
 
-async def test_a_thread_shows_a_status_until_the_turn_is_put_off(bench, server):
-    group = server.group()
-    channel = (await bench.hear(Post("Hi", mention=True), group)).channel
-    await bench.adapter.indicate_working(channel, Activity(7))
-    assert server.is_working(group)
-    await bench.adapter.indicate_working(channel, Activity(7, ended=True))
-    assert not server.is_working(group)
+async def test_a_table_is_slacks_own(bench):
+    table = "| Tea | Price |\n|-|-:|\n| **Oolong** | |"
+    first, second, last = await bench.deliver(
+        Reply(f"Teas:\n\n{table}\n\n{table}\n\nEnjoy.", markdown=True)
+    )
+    assert (first.text, second.text) == ("Teas:\nTea\tPrice\nOolong\t ", "Tea\tPrice\nOolong\t ")
+    assert last.text == "Enjoy."
+
+
+async def test_a_table_that_slack_turns_down_is_sent_as_text(bench, server):
+    server.will_answer(POST, problem("invalid_blocks"))
+    (shown,) = await bench.deliver(Reply("Teas:\n\n| Tea |\n|-|\n| Oolong |", markdown=True))
+    assert shown.text.split() == ["Teas:", "Tea", "------", "Oolong"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 import re
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -45,6 +47,33 @@ def test_the_dashboard_stays_on_loopback_and_workers_cannot_reach_signal(tmp_pat
     neighbours = {name for name, service in services.items() if "signal" in service["networks"]}
     assert neighbours == {"signal", "ingest", "sender"}
     assert "ports" not in services["signal"]
+
+
+def test_signals_events_outlive_the_daemon_until_ingest_has_blanked_them(tmp_path):
+    services = resolve(tmp_path, COMPOSE_PROFILES="signal")
+    shared = {"type": "volume", "source": "signal-events", "target": "/var/tmp", "volume": {}}
+    assert all(shared in services[name]["volumes"] for name in ("signal", "ingest"))
+    events = Path(
+        services["ingest"]["environment"]["SIGNAL_EVENTS_FILE"].replace("/var/tmp", str(tmp_path))
+    )
+
+    def run(*arguments):
+        """With `echo` for signal-cli."""
+        shell, flags, script, name = services["signal"]["entrypoint"]
+        script = script.replace("$$", "$").replace("/opt/signal-cli/bin/signal-cli", "echo")
+        command = [shell, flags, script.replace("/var/tmp", str(tmp_path)), name, *arguments]
+        return subprocess.check_output(command, text=True)
+
+    assert run("verify", "1 2").endswith(" verify 1 2\n")
+    run()
+    assert events.stat().st_mode & 0o666 == 0o666
+    events.write_text("cut sho")
+    run()
+    kept, started = events.read_text().splitlines()
+    assert (kept, "--output=json" in started) == ("cut sho", True)
+    events.write_text("\n" * 100)
+    run()
+    assert events.read_text().splitlines() == [started]
 
 
 @pytest.mark.parametrize("form", ["", "_FILE", "_COMMAND"])

@@ -4,6 +4,7 @@ import pytest
 
 from chatlane.adapter import DownloadError, FileTooLargeError
 from chatlane.messages import Attachment
+from chatlane.platforms.telegram.local_files import read_file
 from tests.fakes.telegram import Fault
 
 MEGABYTE = 2**20
@@ -54,3 +55,24 @@ async def test_a_failed_download_does_not_show_the_token(
         await adapter.download(stored(telegram, b"x"), MEGABYTE)
     assert raised.value.transient is transient
     assert telegram.token not in "".join(traceback.format_exception(raised.value))
+
+
+@pytest.mark.parametrize("is_local", [False, True])
+async def test_a_self_hosted_servers_files_are_read_from_its_folder(
+    telegram, adapter, start, tmp_path, is_local
+):
+    telegram.folder, telegram.is_local = tmp_path, is_local
+    file = stored(telegram, b"notes")
+    with pytest.raises(DownloadError):
+        await adapter.download(file, MEGABYTE)
+    adapter = await start(TELEGRAM_FILES_DIR=str(tmp_path))
+    assert await adapter.download(file, MEGABYTE) == b"notes"
+    with pytest.raises(FileTooLargeError):
+        await adapter.download(file, 4)
+
+
+def test_only_the_bots_own_folder_is_read(tmp_path):
+    (other := tmp_path / "other.txt").write_text("Not the bot's")
+    for path in ("../other.txt", str(other)):
+        with pytest.raises(DownloadError):
+            read_file(str(tmp_path), "1:token", path, MEGABYTE)

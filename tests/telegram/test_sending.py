@@ -218,3 +218,29 @@ async def test_of_a_previews_failures_only_a_429_is_reported(telegram, adapter, 
     assert await outcome_of(Fault.html(502)) is None
     monkeypatch.setattr(sending, "ACTIVITY_TIMEOUT_S", 0.2)
     assert await outcome_of(Fault.hang()) is None
+
+
+FIGURES = Reply("So **$x^2$** is:\n\n$$y$$\n\n| a |\n|-:|\n| *1* |\n\n> Done", markdown=True)
+
+
+async def test_rich_messages_have_tables_and_formulas_of_their_own(start, ada, deliver):
+    adapter = await start(TELEGRAM_RICH_MESSAGES="true")
+    for reply in (FIGURES, Reply("**Plain**", markdown=True)):
+        await deliver(reply, ada, through=adapter)
+    rich, plain = ada.chat.messages
+    first, formula, table, quote = rich.params["rich_message"]["blocks"]
+    square = {"type": "mathematical_expression", "expression": "x^2"}
+    assert first["text"] == ["So ", {"type": "bold", "text": [square]}, " is:"]
+    assert formula == square | {"expression": "y"}
+    assert [(cell["text"], cell["align"]) for (cell,) in table["cells"]] == [
+        (["a"], "right"),
+        ([{"type": "italic", "text": ["1"]}], "right"),
+    ]
+    assert (quote["blocks"][0]["text"], plain.text) == (["Done"], "Plain")
+
+
+async def test_a_server_without_rich_messages_gets_ordinary_ones(telegram, start, ada, deliver):
+    telegram.fail("sendRichMessage", Fault.refuse(404, "Not Found: method not found"))
+    await deliver(FIGURES, ada, through=await start(TELEGRAM_RICH_MESSAGES="true"))
+    await deliver(FIGURES, ada)
+    assert ada.chat.texts == ["So x² is:\n\ny\n\na\n-\n1\n\nDone"] * 2

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from chatlane.text import Document, parse_markdown, split, utf16_spans
+from chatlane.text import Document, parse_markdown, split, utf16_spans, with_spoilers
 from tests.text.checks import (
     Limit,
     as_markup,
@@ -29,6 +29,7 @@ FRAGMENTS = [
     *["\n- ", "\n  - ", "\n\t- ", "\n7. ", "\n- [x] ", "\n> ", "> ", "\n# ", "\n---\n", "\n===\n"],
     *["\n```\n", "\n```py\n", "\n``` W W\n", "\n|W|W|\n|-|-|\n", "\n|W|\n|-|\n", "|W", "|W|W|W|\n"],
     *[" [W](W)", "](https://W)", ' ![W](W "W")', "<https://W>", "[r]", "\n[r]: W 'W'\n"],
+    *["$", "$$", " $W$ ", "\\(", "\\)", "||", " ||W|| ", "**W：**", "{", "}"],
     *["\n[W]: W\n", "[^n]", "\n[^n]: "],
 ]
 markdown = st.lists(st.sampled_from(FRAGMENTS), max_size=40).map(
@@ -43,7 +44,9 @@ def test_parsing_keeps_every_word(source):
 
     assert_valid_spans(document)
     assert_valid_spans(document.unlink(lambda url: False))
+    assert_valid_spans(with_spoilers(document))
     shown = written_out(document)
+    assert not re.search("[\ufdd0-\ufdd2]", shown)
     assert [word for word in re.findall(r"w\d+é", source) if word not in shown] == []
 
 

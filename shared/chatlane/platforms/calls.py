@@ -1,6 +1,7 @@
 """How a call to a platform's HTTP API fails, and what the sender makes of it."""
 
 import asyncio
+import time
 from collections.abc import Awaitable
 from functools import cache
 from typing import Literal
@@ -8,6 +9,7 @@ from typing import Literal
 import aiohttp
 import structlog
 import tenacity
+from cachetools import LRUCache
 
 from chatlane.adapter import Outcome, Refused, RetryLater, Uncertain
 from chatlane.errors import SetupError
@@ -70,10 +72,13 @@ class CallError(Exception):
     def may_pass(self) -> bool:
         return self.failure != "refused"
 
+    @property
+    def may_have_arrived(self) -> bool:
+        return self.failure in ("unanswered", "interrupted")
+
     def before_sending(self) -> "CallError":
         """For a step that shows nothing in the chat, and so is safe to repeat."""
-        may_have_arrived = self.failure in ("unanswered", "interrupted")
-        return CallError("unavailable", str(self)) if may_have_arrived else self
+        return CallError("unavailable", str(self)) if self.may_have_arrived else self
 
     def outcome(self) -> Outcome:
         if self.failure == "refused":
@@ -86,6 +91,23 @@ class CallError(Exception):
         if self.failure in ("bad_token", "refused"):
             return SetupError(f"{platform} refused {setting} ({self}). {cure}")
         return ConnectionError(f"Cannot reach {platform}: {self}")
+
+
+class Pauses:
+    """Routes that a platform has closed for a while. Calling one anyway can get a bot banned."""
+
+    def __init__(self) -> None:
+        self._until: LRUCache[str, tuple[float, CallError]] = LRUCache(maxsize=10_000)
+
+    def add(self, route: str, error: CallError, seconds: float) -> None:
+        self._until[route] = (time.monotonic() + seconds, error)
+
+    def check(self, route: str) -> None:
+        """Raise the error that closed it, with the time that is left."""
+        if paused := self._until.get(route):
+            until, error = paused
+            if (wait_s := until - time.monotonic()) > 0:
+                raise CallError(error.failure, str(error), wait_s=wait_s)
 
 
 def failure_of_status(status: int) -> Failure:

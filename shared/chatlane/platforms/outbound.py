@@ -2,6 +2,7 @@
 
 import asyncio
 from abc import abstractmethod
+from functools import partial
 
 import structlog
 
@@ -33,10 +34,21 @@ class Outbound(Board):
     @abstractmethod
     async def indicate(self, channel: str, activity: Activity) -> None: ...
 
+    async def replace_preview(self, channel: str, message: str, part: Part) -> None:
+        """Turn the preview into the answer's first part, where `can_replace` allows that."""
+        raise NotImplementedError
+
+    def can_replace(self, part: Part) -> bool:
+        return False
+
     async def send(self, part: Part, delivery: Delivery) -> Outcome:
         try:
-            await self._prepare(delivery)
-            await self.post(part, delivery)
+            if delivery.repeat:
+                await probe_before_repeat(self.probe())
+            if not (
+                self.has_previews(delivery.channel) and await self._end_preview(part, delivery)
+            ):
+                await self.post(part, delivery)
         except CallError as error:
             if error.failure == "bad_token":
                 log.error("The bot token is wrong or revoked; replies are kept", reason=str(error))
@@ -50,14 +62,16 @@ class Outbound(Board):
                     await self.previews.clear(channel)
                 await self.indicate(channel, activity)
         except Exception as error:  # reading a note can fail too
-            return activity_outcome(channel, error)
+            # Limits here are by route, so this one says nothing about replies.
+            limit = activity_outcome(channel, error)
+            return RetryLater(limit.reason) if limit else None
         return None
 
-    async def _prepare(self, delivery: Delivery) -> None:
-        try:
-            if delivery.repeat:
-                await probe_before_repeat(self.probe())
-            if self.has_previews(delivery.channel):
-                await self.previews.clear(delivery.channel)
-        except CallError as error:
-            raise error.before_sending() from None
+    async def _end_preview(self, part: Part, delivery: Delivery) -> bool:
+        """True if it has become the part. Otherwise it is removed, now or later."""
+        channel = delivery.channel
+        if part.turn and not delivery.repeat and self.can_replace(part):
+            replace = partial(self.replace_preview, channel, part=part)
+            return await self.previews.finish(channel, part.turn, replace)
+        await self.previews.clear(channel)
+        return False

@@ -6,10 +6,14 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from chatlane.messages import Button, File, Reply
-from chatlane.text import Document, document_of
+from chatlane.text import Document, document_of, parse_markdown, split, with_spoilers
 
 REPEAT_MARK = "(possible repeat)"
 REPEAT_ENDING = f"\n\n{REPEAT_MARK}"
+MOST_FULL_MESSAGES = 8
+MOST_MESSAGES = 40
+"""Dense formatting fills a message long before its text does."""
+OPENING_CHARS = 600
 _UNSAFE_IN_FILE_NAME = re.compile(r'[\x00-\x1f\x7f"\\/\ud800-\udfff]')
 
 
@@ -19,29 +23,64 @@ class Part(Struct, frozen=True):
     buttons: tuple[Button, ...] = ()
     is_notice: bool = False
     """The core wrote it, not the model."""
+    turn: int | None = None
+    """On an answer's first part, the turn whose preview it may take the place of."""
 
 
-def parts_of(
-    reply: Reply, chunks_of: Callable[[Document], Sequence[Document]], max_upload_bytes: int
-) -> list[Part]:
-    """The first part carries the anchor, and the last chunk of text the buttons."""
-    chunks = chunks_of(document_of(reply))
+class Layout(Struct, frozen=True):
+    """What one platform's messages can hold."""
+
+    chunks_of: Callable[[Document], Sequence[Document]]
+    max_chars: int
+    max_upload_bytes: int
+    has_spoilers: bool = True
+
+
+def parts_of(reply: Reply, layout: Layout) -> list[Part]:
+    """The first part carries the anchor, and the last chunk of text the buttons.
+
+    A reply that would flood the chat goes as a file, under its opening.
+    """
+    document, files = document_of(reply), reply.files
+    if reply.markdown and layout.has_spoilers:
+        document = with_spoilers(document)
+    is_long = len(document.text) > MOST_FULL_MESSAGES * layout.max_chars
+    chunks = [] if is_long else layout.chunks_of(document)
+    if is_long or len(chunks) > MOST_MESSAGES:
+        name, mime = (
+            ("reply.md", "text/markdown") if reply.markdown else ("reply.txt", "text/plain")
+        )
+        files = (File(name, mime, reply.text.encode(errors="replace")), *files)
+        chunks = layout.chunks_of(_opening(document, name))
     if reply.buttons and not chunks:
         chunks = [Document("Choose one:")]
-    payloads = [*chunks, *(_sendable(file, max_upload_bytes) for file in reply.files)]
+    payloads = [*chunks, *(_sendable(file, layout.max_upload_bytes) for file in files)]
     return [
         Part(
             payload,
             reply.reply_to if position == 0 else None,
             reply.buttons if position == len(chunks) - 1 else (),
             not reply.markdown,
+            reply.turn if position == 0 and reply.markdown else None,
         )
         for position, payload in enumerate(payloads)
     ]
 
 
+def draft_of(markdown: str) -> Document:
+    """An unfinished answer, up to a spoiler that is still open."""
+    before, bars, after = markdown.rpartition("||")
+    is_open = bars and after[:1].strip() and "\n\n" not in after and before.count("||") % 2 == 0
+    return with_spoilers(parse_markdown(f"{before}…" if is_open else markdown))
+
+
 def unsent_file(file: File, problem: str) -> Document:
     return Document(f"The file {file.name} {problem}, so I could not send it.")
+
+
+def _opening(document: Document, file_name: str) -> Document:
+    first, *_ = split(document, lambda _: True, OPENING_CHARS) or [Document("")]
+    return Document(f"{first.text}\n\n… The whole reply is in {file_name}.", first.spans)
 
 
 def _sendable(file: File, max_bytes: int) -> Document | File:

@@ -9,12 +9,14 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyromark
+from msgspec.structs import replace
 
 from chatlane.messages import Reply
 from chatlane.text import literals
-from chatlane.text.document import Document, Style
+from chatlane.text.document import Document, Style, Table
 from chatlane.text.limits import is_too_costly
-from chatlane.text.tables import Row, write_table
+from chatlane.text.shielding import Shield
+from chatlane.text.tables import Row, table_of, write_table
 from chatlane.text.writer import LINE, PARAGRAPH, Writer
 
 _PARSER = pyromark.Markdown(
@@ -69,6 +71,8 @@ class _Reader:
     """One pass over the events, with a stack in place of recursion: nesting has no limit."""
 
     def __init__(self, source: str) -> None:
+        self.shield = Shield(source)
+        source = self.shield.source
         self.source = source.encode()
         self.events: Iterator[tuple[Any, Any]] = _PARSER.events_with_range(source)
         self.backslashes = literals.meant_backslashes(self.source)
@@ -77,11 +81,12 @@ class _Reader:
         self.closers: list[Closer] = []
         self.list_depth = 0
         self.in_table = False
+        self.tables: list[Table] = []
 
     def read(self) -> Document:
         self.read_element()
         self.copy_definitions(len(self.source))
-        return self.out.finish()
+        return self.shield.lift(replace(self.out.finish(), figures=tuple(self.tables)))
 
     def read_element(self) -> None:
         """Read to the end of the element whose start was just taken, or of the source."""
@@ -171,7 +176,7 @@ class _Reader:
 
     def whole_block(self, tag: str, data: Any) -> None:
         if tag == "Table":
-            write_table(self.out, self.table_rows(len(data)), data)
+            self.table(data)
         elif tag == "HtmlBlock":
             self.out.write_lines(self.raw_text())
         else:
@@ -254,6 +259,13 @@ class _Reader:
                 pieces.append(data)
         return "".join(pieces)
 
+    def table(self, alignments: list[str]) -> None:
+        rows, start = self.table_rows(len(alignments)), self.out.length
+        write_table(self.out, rows, alignments)
+        # Platforms show their own tables only outside lists and quotes.
+        if not self.closers and self.out.length > start:
+            self.tables.append(table_of(rows, alignments, start, self.out.length))
+
     def table_rows(self, columns: int) -> list[Row]:
         rows: list[Row] = []
         page, self.in_table = self.out, True
@@ -269,7 +281,7 @@ class _Reader:
                 if column == columns - 1:
                     surplus = self.source[where["end"] : row_range["end"]].strip(b"| \t\n")
                     self.out.write(f" | {surplus.decode()}" if surplus else "")
-                if (cell := self.out.finish()).text:
+                if (cell := self.shield.lift(self.out.finish())).text:
                     row[column] = cell
             rows.append(row)
         self.out, self.in_table = page, False

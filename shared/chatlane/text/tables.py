@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from chatlane.text.document import Document
+from chatlane.text.document import Document, Table
 from chatlane.text.writer import LINE, PARAGRAPH, Writer
 
 Row = dict[int, Document]
@@ -20,6 +20,13 @@ def write_table(out: Writer, rows: Sequence[Row], alignments: Sequence[str]) -> 
         out.write_code_block(grid)
     else:
         _write_records(out, rows[0], rows[1:])
+
+
+def table_of(rows: Sequence[Row], alignments: Sequence[str], start: int, end: int) -> Table:
+    empty = Document("")
+    cells = tuple(tuple(row.get(c, empty) for c in range(len(alignments))) for row in rows)
+    sides = tuple("left" if side == "None" else side.lower() for side in alignments)
+    return Table(start, end, cells, sides)
 
 
 def _grid(rows: Sequence[Row], alignments: Sequence[str]) -> str | None:

@@ -35,6 +35,10 @@ class Writer:
         self._markers: list[str] = []
         self._at_line_start = True
 
+    @property
+    def length(self) -> int:
+        return self._length
+
     def write(self, text: str) -> None:
         if self._at_line_start:
             self._begin_line(self._margins[-1])

@@ -39,8 +39,15 @@ class FakeSlack(LoopbackPlatform):
     platform = "slack"
     # A thread is Slack's only kind of reply.
     features = LoopbackPlatform.features - {"quotes", "deduplication"}
-    max_chars, chunk_chars = 12_000, 4000
-    faulty_calls = ("chat.postMessage", "chat.update", "assistant.threads.setStatus", "download")
+    # Slack limits a message's blocks, which `blocks` checks. This is a chunk and its small print.
+    max_chars, chunk_chars = 4200, 4000
+    faulty_calls = (
+        "chat.postMessage",
+        "chat.update",
+        "chat.startStream",
+        "assistant.threads.setStatus",
+        "download",
+    )
     secrets = (TOKEN, WRONG_TOKEN, APP_TOKEN)
     send_call, delete_call = "chat.postMessage", "chat.delete"
     history_call = "conversations.history"

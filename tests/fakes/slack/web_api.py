@@ -13,6 +13,9 @@ _TAKE_JSON = {
     "chat.postEphemeral",
     "chat.update",
     "chat.delete",
+    "chat.startStream",
+    "chat.appendStream",
+    "chat.stopStream",
     "assistant.threads.setStatus",
     "files.completeUploadExternal",
 }
@@ -32,6 +35,7 @@ class WebApi:
         self.slack = slack
         self.tickets = set()
         self.uploads = {}
+        self.streaming = set()
         self.ephemeral = []  # (user, text)
 
     async def handle(self, request):
@@ -51,7 +55,13 @@ class WebApi:
         return await slack.perform(request, method, carry_out)
 
     async def auth_test(self):
-        return {"user_id": self.slack.me, "user": "chatlane", "team": "Acme", "bot_id": "B0BOT"}
+        return {
+            "user_id": self.slack.me,
+            "user": "chatlane",
+            "team": "Acme",
+            "team_id": "T0ACME",
+            "bot_id": "B0BOT",
+        }
 
     async def apps_connections_open(self):
         self.tickets.add(ticket := secrets.token_hex())
@@ -92,7 +102,34 @@ class WebApi:
         require(user in self.slack.names, "user_not_in_channel")
         self.ephemeral.append((user, text))
 
-    async def chat_update(self, channel, ts, text, blocks):
+    async def chat_startstream(self, channel, chunks, thread_ts=None, **recipient):
+        require(thread_ts in self._conversation(channel).messages, "invalid_thread_ts")
+        if not channel.startswith("D"):
+            require(
+                recipient.get("recipient_user_id") in self.slack.names, "missing_recipient_user_id"
+            )
+            require(recipient.get("recipient_team_id") == "T0ACME", "missing_recipient_team_id")
+        posted = await self._post(channel, thread_ts, {}, [], text="", blocks=[])
+        self.streaming.add(posted["ts"])
+        await self.chat_appendstream(channel, posted["ts"], chunks)
+        return posted
+
+    async def chat_appendstream(self, channel, ts, chunks):
+        message = self._own_message(channel, ts)
+        require(ts in self.streaming, "message_not_in_streaming_state")
+        for chunk in chunks:
+            require(not (error := error_in(chunk.get("blocks", []))), error)
+            message["blocks"] += chunk.get("blocks", [])
+            message["text"] += chunk.get("text", "")
+        require(len(message["text"]) <= 12_000, "msg_too_long")
+
+    async def chat_stopstream(self, channel, ts):
+        self._own_message(channel, ts)
+        require(ts in self.streaming, "message_not_in_streaming_state")
+        self.streaming.remove(ts)
+
+    async def chat_update(self, channel, ts, text, blocks, parse="client"):
+        require(ts not in self.streaming, "streaming_state_conflict")
         require(len(text) <= 4000, "msg_too_long")
         require(not (error := error_in(blocks)), error)
         self._own_message(channel, ts).update(text=text, blocks=blocks)

@@ -2,6 +2,8 @@
 
 import re
 
+from aiogram.types import InputRichMessage
+
 from tests.fakes.telegram.chats import Seen
 from tests.fakes.telegram.faults import ApiError, bad_request
 from tests.fakes.telegram.formatting import checked
@@ -52,7 +54,15 @@ class Methods:
         if size > 20 * MEGABYTE:
             raise bad_request("file is too big")
         ids = {"file_id": file_id, "file_unique_id": file_id}
-        return ids | {"file_size": size, "file_path": f"files/{file_id}"}
+        path = f"files/{file_id}"
+        if folder := self._telegram.folder:
+            (saved := folder / self._telegram.token / path).parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            saved.write_bytes(self._telegram.files[file_id][0])
+        if self._telegram.is_local:
+            path = f"/var/lib/telegram-bot-api/{self._telegram.token}/{path}"
+        return ids | {"file_size": size, "file_path": path}
 
     def answerCallbackQuery(self, params):
         if params.get("callback_query_id") not in self._telegram.open_callbacks:
@@ -85,6 +95,14 @@ class Methods:
             raise bad_request("text must be non-empty" if text else "message text is empty")
         seen = Seen("message", params, text, entities)
         return self._post(chat, seen, text=text, entities=entities)
+
+    def sendRichMessage(self, params):
+        chat, rich = self._chat(params), params["rich_message"]
+        try:
+            InputRichMessage.model_validate(rich)
+        except ValueError:
+            raise bad_request("can't parse InputRichMessage") from None
+        return self._post(chat, Seen("rich", params), rich_message={"blocks": rich["blocks"]})
 
     def editMessageText(self, params):
         chat = self._chat(params)

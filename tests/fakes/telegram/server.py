@@ -22,7 +22,7 @@ JSON_FIELDS = {
     *("chat_id", "user_id", "message_id", "message_thread_id", "reply_to_message_id", "draft_id"),
     *("offset", "limit", "timeout", "allowed_updates", "drop_pending_updates", "commands"),
     *("entities", "caption_entities", "link_preview_options", "reply_parameters", "reply_markup"),
-    *("can_stop", "keep_on_stop", "max_connections"),
+    *("can_stop", "keep_on_stop", "max_connections", "rich_message"),
 }
 NO_FAULT = Fault("answer", accepted=True)
 
@@ -45,6 +45,8 @@ class FakeTelegram:
         self.updates = UpdateQueue()
         self.chats = {}
         self.files = {}  # file id: (bytes, size)
+        self.folder = None  # where a self-hosted server keeps its files, of which it serves none
+        self.is_local = False  # its --local option
         self.calls = []
         self.rejections = []  # (method, description) of each error that no fault scripted
         self.menu = {}
@@ -201,7 +203,7 @@ class FakeTelegram:
 
     async def _carry_out(self, method, params, request):
         try:
-            if method == "file" and request.match_info["file_id"] in self.files:
+            if method == "file" and not self.folder and request.match_info["file_id"] in self.files:
                 return web.Response(body=self.files[request.match_info["file_id"]][0])
             if method == "getUpdates":
                 result = await self.updates.poll(params, lambda: request.transport is not None)

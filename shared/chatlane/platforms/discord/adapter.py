@@ -20,14 +20,14 @@ from chatlane.messages import Activity, Attachment, Reply
 from chatlane.platforms.calls import CallError
 from chatlane.platforms.decoding import decoded
 from chatlane.platforms.discord.api import Api
-from chatlane.platforms.discord.formatting import chunks_of
+from chatlane.platforms.discord.formatting import MAX_UNITS, chunks_of
 from chatlane.platforms.discord.gateway import Gateway
 from chatlane.platforms.discord.ids import PLATFORM, Address, qualified
 from chatlane.platforms.discord.receiver import Receiver
 from chatlane.platforms.discord.schema import Application, Message, User
 from chatlane.platforms.discord.sending import DiscordOutbound
 from chatlane.platforms.files import download_error, fetch, is_own_host
-from chatlane.platforms.parts import Part, parts_of
+from chatlane.platforms.parts import Layout, Part, parts_of
 from chatlane.secrets import Secret
 from chatlane.settings import HttpUrl, Limit
 
@@ -93,7 +93,7 @@ class DiscordAdapter:
         await receiver.run(self._gateway)
 
     def split(self, reply: Reply) -> Sequence[Part]:
-        return parts_of(reply, chunks_of, MAX_UPLOAD_BYTES)
+        return parts_of(reply, Layout(chunks_of, MAX_UNITS, MAX_UPLOAD_BYTES))
 
     async def send(self, part: Part, delivery: Delivery) -> Outcome:
         return await self._outbound.send(part, delivery)

@@ -4,16 +4,14 @@ Its models stay out of it too. They need the gateway's cache, which a sender doe
 """
 
 import asyncio
-import time
 from typing import Any, Self
 
 import aiohttp
 import msgspec
-from cachetools import LRUCache
 from discord.http import HTTPClient, Ratelimit, Route
 from discord.utils import MISSING
 
-from chatlane.platforms.calls import CALL_TIMEOUT, NETWORK_ERRORS, CallError
+from chatlane.platforms.calls import CALL_TIMEOUT, NETWORK_ERRORS, CallError, Pauses
 
 # 10,000 answers of 401, 403 or 429 in ten minutes get the address banned.
 BAD_TOKEN_PAUSE_S = 10.0
@@ -42,7 +40,7 @@ class Api(HTTPClient):
     def __init__(self, url: str) -> None:
         super().__init__(MISSING)
         self._url = url.rstrip("/")
-        self._closed_until: LRUCache[str, tuple[float, CallError]] = LRUCache(maxsize=10_000)
+        self._pauses = Pauses()
 
     async def log_in(self, token: str) -> Any:
         """Gives the bot's user."""
@@ -65,15 +63,15 @@ class Api(HTTPClient):
         # The library's own address is one for the whole process.
         route.url = self._url + route.url.removeprefix(Route.BASE)
         bucket = f"{route.method} {route.url}"
-        self._refuse_if_closed(_EVERY_ROUTE)
-        self._refuse_if_closed(bucket)
+        self._pauses.check(_EVERY_ROUTE)
+        self._pauses.check(bucket)
 
         async def check(response: aiohttp.ClientResponse) -> None:
             if response.status >= 300:
                 raise await self._error_of(response, bucket)
             if response.headers.get("X-RateLimit-Remaining") == "0":
                 wait_s = float(response.headers.get("X-RateLimit-Reset-After", 1))
-                self._close(bucket, CallError("rate_limited", "rate limit reached"), wait_s)
+                self._pauses.add(bucket, CallError("rate_limited", "rate limit reached"), wait_s)
 
         options.setdefault("timeout", CALL_TIMEOUT)
         try:
@@ -100,12 +98,12 @@ class Api(HTTPClient):
             wait_s = float(asked) if asked.isdecimal() else BANNED_PAUSE_S
             wait_s = (problem and problem.retry_after) or wait_s
             error = CallError("rate_limited", reason, wait_s=wait_s)
-            self._close(
+            self._pauses.add(
                 bucket if problem and not problem.is_global else _EVERY_ROUTE, error, wait_s
             )
         elif status == 401:
             error = CallError("bad_token", reason)
-            self._close(_EVERY_ROUTE, error, BAD_TOKEN_PAUSE_S)
+            self._pauses.add(_EVERY_ROUTE, error, BAD_TOKEN_PAUSE_S)
         elif status == 413:
             error = CallError("refused", reason, code="40005")
         elif problem and problem.code and status < 500:
@@ -113,12 +111,3 @@ class Api(HTTPClient):
         else:  # A proxy's 403 or 404 says nothing about the chat.
             error = CallError("unavailable", reason)
         return error
-
-    def _close(self, bucket: str, error: CallError, seconds: float) -> None:
-        self._closed_until[bucket] = (time.monotonic() + seconds, error)
-
-    def _refuse_if_closed(self, bucket: str) -> None:
-        if closed := self._closed_until.get(bucket):
-            until, error = closed
-            if (wait_s := until - time.monotonic()) > 0:
-                raise CallError(error.failure, str(error), wait_s=wait_s)

@@ -12,7 +12,7 @@ MAX_UNITS = 2000 - len(REPEAT_ENDING)
 
 _GAP = "\u200b"
 """Invisible. It keeps two runs of markers from being read as one."""
-_MARKERS = {"bold": "**", "italic": "*", "strike": "~~"}
+_MARKERS = {"bold": "**", "italic": "*", "strike": "~~", "spoiler": "||"}
 # In a web address a backslash would show, so it goes between angle brackets as it is.
 _SPECIAL = re.compile(
     rf"(?P<address>{WEB_ADDRESS.pattern})|[\\*_~|`\[<]|:(?=[\w+-]+:)"

@@ -16,9 +16,8 @@ from chatlane.platforms.discord.formatting import chunks_of, rendered
 from chatlane.platforms.discord.ids import Address
 from chatlane.platforms.discord.schema import Message
 from chatlane.platforms.outbound import Outbound
-from chatlane.platforms.parts import REPEAT_ENDING, REPEAT_MARK, Part, unsent_file
+from chatlane.platforms.parts import REPEAT_ENDING, REPEAT_MARK, Part, draft_of, unsent_file
 from chatlane.platforms.previews import STOP_PREFIX, stop_value
-from chatlane.text import parse_markdown
 
 SUPPRESS_EMBEDS, SUPPRESS_NOTIFICATIONS = 1 << 2, 1 << 12
 # Discord would fetch a URL that the model wrote, and the URL can carry the chat's contents.
@@ -65,8 +64,9 @@ class DiscordOutbound(Outbound):
         body = _preview(activity) | {"flags": SUPPRESS_EMBEDS | SUPPRESS_NOTIFICATIONS}
         return str((await self._call("POST", channel, "/messages", json=body))["id"])
 
-    async def edit_preview(self, channel: str, message: str, activity: Activity) -> None:
+    async def edit_preview(self, channel: str, message: str, activity: Activity) -> str:
         await self._call("PATCH", channel, f"/messages/{message}", json=_preview(activity))
+        return message
 
     async def delete(self, channel: str, message: str) -> None:
         await self._call("DELETE", channel, f"/messages/{message}")
@@ -101,7 +101,7 @@ def _request(part: Part, delivery: Delivery) -> dict[str, Any]:
 
 
 def _preview(activity: Activity) -> dict[str, Any]:
-    text = rendered(chunks_of(parse_markdown(activity.text))[-1])
+    text = rendered(chunks_of(draft_of(activity.text))[-1])
     return INERT | {"content": text, "components": _rows([Button("Stop", stop_value(activity))])}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from chatlane.messages import Button, File, Reply
-from chatlane.platforms.parts import REPEAT_ENDING, REPEAT_MARK, Part, parts_of
+from chatlane.platforms.parts import REPEAT_ENDING, REPEAT_MARK, Layout, Part, parts_of
 from chatlane.platforms.signal import ids
 from chatlane.text import Document, document_of, split, utf16_spans
 
@@ -21,6 +21,7 @@ _STYLES = {
     "italic": "ITALIC",
     "quote": "ITALIC",
     "strike": "STRIKETHROUGH",
+    "spoiler": "SPOILER",
     "code": "MONOSPACE",
     "pre": "MONOSPACE",
 }
@@ -31,7 +32,7 @@ def messages_of(reply: Reply) -> list[Part]:
     def chunks_of(document: Document) -> list[Document]:
         return _with_buttons(_chunks_of(document), reply.buttons)
 
-    return parts_of(reply, chunks_of, MAX_FILE_BYTES)
+    return parts_of(reply, Layout(chunks_of, MAX_BYTES, MAX_FILE_BYTES))
 
 
 def parameters_of(part: Part, *, repeat: bool) -> dict[str, Any]:

@@ -18,10 +18,10 @@ from chatlane.errors import SetupError
 from chatlane.messages import Activity, Attachment, Reply
 from chatlane.platforms.calls import CallError
 from chatlane.platforms.files import download_error, fetch, is_own_host
-from chatlane.platforms.parts import Part, parts_of
+from chatlane.platforms.parts import Layout, Part, parts_of
 from chatlane.platforms.slack.api import Api
 from chatlane.platforms.slack.connection import APP_TOKEN_CURE
-from chatlane.platforms.slack.formatting import chunks_of
+from chatlane.platforms.slack.formatting import MAX_CHARS, chunks_with_tables
 from chatlane.platforms.slack.ids import PLATFORM, Address, qualified
 from chatlane.platforms.slack.receiver import Receiver
 from chatlane.platforms.slack.schema import Identity, SharedFile
@@ -29,7 +29,7 @@ from chatlane.platforms.slack.sending import SlackOutbound
 from chatlane.secrets import Secret
 from chatlane.settings import HttpUrl, Limit
 
-MAX_UPLOAD_BYTES = 1000 * 10**6
+LAYOUT = Layout(chunks_with_tables, MAX_CHARS, max_upload_bytes=1000 * 10**6, has_spoilers=False)
 _FILE_HOSTS = ("files.slack.com", "files.slack-gov.com")
 _BOT_TOKEN_CURE = "Copy the Bot User OAuth Token (xoxb-) from the app's OAuth & Permissions page."
 _NO_APP_TOKEN = f"Receiving from Slack needs SLACK_APP_TOKEN. {APP_TOKEN_CURE}"
@@ -62,6 +62,7 @@ class SlackAdapter:
             self._me = msgspec.convert(await self._api.call("auth.test"), Identity)
         except CallError as error:
             raise error.at_start("Slack", self._token_setting, _BOT_TOKEN_CURE) from None
+        self._outbound.team = self._me.team_id
 
     async def check_up(self) -> Sequence[Finding]:
         if self._app_token is None:
@@ -83,7 +84,7 @@ class SlackAdapter:
         await Receiver(self._api, self._state, self._me.user_id, intake).run(self._app_token)
 
     def split(self, reply: Reply) -> Sequence[Part]:
-        return parts_of(reply, chunks_of, MAX_UPLOAD_BYTES)
+        return parts_of(reply, LAYOUT)
 
     async def send(self, part: Part, delivery: Delivery) -> Outcome:
         return await self._outbound.send(part, delivery)
@@ -101,9 +102,10 @@ class SlackAdapter:
                 Rate(qualified("send", address.conversation), 1.0, burst=3),
                 Rate(qualified("send"), 1 / overall, shared=True),
             )
-        if address.is_direct:  # The whole workspace gets 50 edits a minute.
-            return (Rate(qualified("preview"), 1.4, burst=5, shared=True),)
-        return (Rate(qualified("status"), 1 / overall, burst=overall, shared=True),)
+        # The whole workspace gets 100 appends a minute, and 50 edits, which answers need too.
+        if address.thread:
+            return (Rate(qualified("stream"), 0.7, burst=5, shared=True),)
+        return (Rate(qualified("preview"), 2.0, burst=5, shared=True),)
 
     def status_text(self) -> str:
         return f"Slack: @{self._me.user} in {self._me.team}"

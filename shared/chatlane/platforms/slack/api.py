@@ -13,6 +13,7 @@ from chatlane.platforms.calls import (
     TRANSFER_TIMEOUT,
     CallError,
     Failure,
+    Pauses,
     failure_of_status,
 )
 
@@ -42,6 +43,7 @@ class Api:
     def __init__(self, token: str, url: str) -> None:
         self.web = AsyncWebClient(token, base_url=url, retry_handlers=[])
         self.web.proxy = None  # Unlike the other platforms' clients, it would read HTTP_PROXY.
+        self._pauses = Pauses()
 
     @property
     def session(self) -> aiohttp.ClientSession:
@@ -61,11 +63,16 @@ class Api:
         given = {name: value for name, value in arguments.items() if value is not None}
         headers = {"Authorization": f"Bearer {given.pop('token')}"} if "token" in given else None
         body: dict[str, Any] = {"json" if method.startswith(_TAKE_JSON) else "data": given}
+        self._pauses.check(method)
         self.web.session = self.session
         try:
             response = await self.web.api_call(method, headers=headers, **body)
         except SlackApiError as error:
-            raise _error_of(error.response) from None
+            failure = _error_of(error.response)
+            # Slack limits each method by itself, except posting, which it counts by conversation.
+            if failure.wait_s and method != "chat.postMessage":
+                self._pauses.add(method, failure, failure.wait_s)
+            raise failure from None
         except (*NETWORK_ERRORS, AttributeError) as error:
             # The SDK raises AttributeError on a 200 whose body is plain text.
             raise CallError.from_network(error) from None

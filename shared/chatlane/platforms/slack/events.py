@@ -82,6 +82,7 @@ def from_message(
         addressed=addressed,
         quote=quotes[0] if quotes else None,
         earlier=_latest_of(quotes[1:]),
+        shows_drafts=addressed and address.thread is not None,
     )
 
 

@@ -9,14 +9,16 @@ from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from chatlane.platforms.links import WEB_ADDRESS, is_web_link
-from chatlane.text import Document, Span, split
+from chatlane.text import Document, Span, Table, split
 
 MAX_CHARS = 4000
 # Slack refuses blocks at about 13,000 characters, and does not say what it counts.
 MAX_ENCODED_BYTES = 12_000
 SUMMARY_CHARS = 500
+MAX_ROWS, MAX_COLUMNS = 100, 20
 _INLINE = ("bold", "italic", "strike", "code")
 
 Json = dict[str, Any]
@@ -34,7 +36,30 @@ class _Run(NamedTuple):
 
 
 def chunks_of(document: Document, max_chars: int = MAX_CHARS) -> list[Document]:
-    return split(document.unlink(is_web_link), _fits, max_chars)
+    return split(Document(document.text, document.spans).unlink(is_web_link), _fits, max_chars)
+
+
+def chunks_with_tables(document: Document) -> list[Document]:
+    """A message can end in one table of Slack's own, which is then its chunk's only figure."""
+    document = document.unlink(is_web_link)
+    chunks: list[Document] = []
+    start = 0
+    for table in document.figures:
+        if isinstance(table, Table) and _can_show(table):
+            *others, last = _trimmed_chunks(document.between(start, table.start)) or [Document("")]
+            if _size([rich_text(last), _table(table)]) > MAX_ENCODED_BYTES:
+                others, last = [*others, last], Document("")
+            chunks += [*others, _ending_in(last, table, document.between(table.start, table.end))]
+            start = table.end
+    return chunks + _trimmed_chunks(document.between(start, len(document.text)))
+
+
+def blocks_of(chunk: Document) -> list[Json]:
+    for table in chunk.figures:
+        if isinstance(table, Table):
+            before = [rich_text(chunk.between(0, table.start))] if table.start else []
+            return [*before, _table(table)]
+    return [rich_text(chunk)]
 
 
 def summary_of(chunk: Document) -> str:
@@ -60,7 +85,42 @@ def rich_text(chunk: Document, *, links: bool = True) -> Json:
 
 
 def _fits(chunk: Document) -> bool:
-    return len(msgspec.json.encode(rich_text(chunk))) <= MAX_ENCODED_BYTES
+    return _size(rich_text(chunk)) <= MAX_ENCODED_BYTES
+
+
+def _size(blocks: object) -> int:
+    return len(msgspec.json.encode(blocks))
+
+
+def _trimmed_chunks(document: Document) -> list[Document]:
+    blank = len(document.text) - len(document.text.lstrip("\n"))
+    return chunks_of(document.between(blank, len(document.text)))
+
+
+def _can_show(table: Table) -> bool:
+    is_small = len(table.rows) <= MAX_ROWS and len(table.alignments) <= MAX_COLUMNS
+    return is_small and _size(_table(table)) <= MAX_ENCODED_BYTES
+
+
+def _ending_in(chunk: Document, table: Table, as_text: Document) -> Document:
+    """The table's text stays in the chunk, in case Slack turns the table down."""
+    start = len(chunk.text)
+    spans = (span.at(span.start + start, span.end + start) for span in as_text.spans)
+    placed = replace(table, start=start, end=start + len(as_text.text))
+    return Document(chunk.text + as_text.text, (*chunk.spans, *spans), (placed,))
+
+
+def _table(table: Table) -> Json:
+    def cell(content: Document) -> Json:
+        if content.spans:
+            return rich_text(content.unlink(is_web_link))
+        return {"type": "raw_text", "text": content.text or " "}
+
+    return {
+        "type": "table",
+        "rows": [list(map(cell, row)) for row in table.rows],
+        "column_settings": [{"align": side, "is_wrapped": True} for side in table.alignments],
+    }
 
 
 def _runs(chunk: Document) -> Iterator[_Run]:

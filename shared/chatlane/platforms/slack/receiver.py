@@ -28,7 +28,7 @@ from chatlane.secrets import Secret
 
 NOT_HERE = "I am not in this conversation. Invite me to it, or send me a direct message."
 THREAD_EVERY_S, THREAD_BURST = 4.0, 5
-"""Catching up takes 20 of Slack's 50 thread reads a minute. Questions need the rest."""
+"""Catching up takes 15 of Slack's 50 thread reads a minute. Questions need the rest."""
 _EVERY_CONVERSATION = "*"
 """Caught up like a chat. Its history is the list of conversations to read."""
 

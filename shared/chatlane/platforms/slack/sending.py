@@ -1,8 +1,14 @@
-"""Everything that the bot shows in a chat: messages, files, its status and previews."""
+"""Everything that the bot shows in a chat: messages, files, its status and previews.
+
+A preview is a stream in a thread. Slack has no streams elsewhere, so in a direct chat it is a
+message that is edited.
+"""
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
+from cachetools import TTLCache
 from msgspec.structs import replace
 
 from chatlane.adapter import AdapterState, Delivery
@@ -14,18 +20,20 @@ from chatlane.platforms.parts import REPEAT_MARK, Part
 from chatlane.platforms.previews import stop_value
 from chatlane.platforms.slack.aiming import note_request
 from chatlane.platforms.slack.api import Api
-from chatlane.platforms.slack.formatting import Json, chunks_of, rich_text, summary_of
+from chatlane.platforms.slack.formatting import Json, blocks_of, chunks_of, rich_text, summary_of
 from chatlane.platforms.slack.ids import Address
 from chatlane.platforms.slack.schema import Message
-from chatlane.platforms.slack.threads import NOTICE_BLOCK
+from chatlane.platforms.slack.streams import Stream
+from chatlane.platforms.slack.threads import NOTICE_BLOCK, PREVIEW_BLOCK
 from chatlane.text import Document, parse_markdown
 
 WORKING = "Thinking…"
-_PREVIEW_BLOCK = "chatlane-preview"
 _MAX_LABEL = 75
 _SHORTEST_HALVED = 256
 # What tells arguments from the rest of the sentence: a keyword, a PLACEHOLDER, or an id or zone.
 _ARGUMENT = r"all|confirm|on|off|add|edit|delete|clear|cancel|[A-Z]+|\w*[\d/][\w/]*"
+# Slack takes `example.com` for an address too.
+_MAY_BE_AN_ADDRESS = re.compile(r"://|\w\.[^\W\d]{2}")
 _COMMAND = re.compile(rf"(?<!\S)/([a-z]+(?: (?:{_ARGUMENT}))*)(?![\w/])")
 # Slack would fetch a URL that the model wrote, and the URL can carry the chat's contents.
 _INERT = {"unfurl_links": False, "unfurl_media": False, "mrkdwn": False, "parse": "none"}
@@ -35,9 +43,13 @@ class SlackOutbound(Outbound):
     def __init__(self, api: Api, state: AdapterState) -> None:
         super().__init__(state)
         self._api, self._state = api, state
+        self._with_status: TTLCache[str, bool] = TTLCache(maxsize=10_000, ttl=120)
+        self.team = ""
+        """The workspace's id, once the adapter has started."""
 
     def has_previews(self, channel: str) -> bool:
-        return Address.parse(channel).is_direct
+        address = Address.parse(channel)
+        return address.is_direct or address.thread is not None
 
     async def probe(self) -> None:
         await self._api.call("auth.test")
@@ -54,7 +66,9 @@ class SlackOutbound(Outbound):
                 address, summary_of(chunk), _blocks(part, chunk, address, delivery.repeat)
             )
         except CallError as error:
-            if error.code == "msg_blocks_too_long" and len(chunk.text) >= _SHORTEST_HALVED:
+            if error.code in ("msg_blocks_too_long", "invalid_blocks") and chunk.figures:
+                pieces = chunks_of(chunk)
+            elif error.code == "msg_blocks_too_long" and len(chunk.text) >= _SHORTEST_HALVED:
                 pieces = chunks_of(chunk, len(chunk.text) * 2 // 3)
             elif error.code == "invalid_blocks" and chunk.spans:
                 pieces = chunks_of(Document(chunk.unlink(lambda _: False).text))
@@ -64,26 +78,66 @@ class SlackOutbound(Outbound):
 
     async def indicate(self, channel: str, activity: Activity) -> None:
         address = Address.parse(channel)
-        # Slack has no typing for bots, and a status only in threads.
-        if address.is_direct and not activity.ended and (activity.text or not address.thread):
-            await self.previews.show(channel, activity)
-        elif address.thread:
-            await self._api.call(
-                "assistant.threads.setStatus",
-                channel_id=address.conversation,
-                thread_ts=address.thread,
-                status="" if activity.ended else "is thinking…",
-            )
+        try:
+            if self.has_previews(channel) and not activity.ended:
+                await self.previews.show(channel, activity)
+        except CallError as error:
+            if address.thread is None or error.may_have_arrived:
+                raise
+            # Slack starts only 20 streams a minute, and none for some plans and guests.
+            await self._set_status(address, "is thinking…")
+            self._with_status[channel] = True
+        if activity.ended and self._with_status.pop(channel, False):
+            await self._set_status(address, "")
 
     async def post_preview(self, channel: str, activity: Activity) -> str:
-        return await self._post(Address.parse(channel), WORKING, _preview(activity))
+        address = Address.parse(channel)
+        if address.thread is None:
+            return await self._post(address, WORKING, _preview(activity))
+        text, stream = Stream("").grown(activity)
+        recipient = None if address.is_direct else activity.sender.partition(":")[2]
+        started = await self._api.call(
+            "chat.startStream",
+            channel=address.conversation,
+            thread_ts=address.thread,
+            recipient_user_id=recipient,
+            recipient_team_id=recipient and self.team,
+            chunks=[{"type": "blocks", "blocks": [_stop_button(activity)]}, *_markdown(text)],
+        )
+        return str(stream._replace(ts=started["ts"]))
 
-    async def edit_preview(self, channel: str, message: str, activity: Activity) -> None:
-        target = {"channel": Address.parse(channel).conversation, "ts": message}
-        await self._api.call("chat.update", **target, text=WORKING, blocks=_preview(activity))
+    async def edit_preview(self, channel: str, message: str, activity: Activity) -> str:
+        address = Address.parse(channel)
+        if address.thread is None:
+            await self._update(address, message, WORKING, _preview(activity))
+            return message
+        text, stream = Stream.parse(message).grown(activity)
+        if text:
+            target = {"channel": address.conversation, "ts": stream.ts}
+            await self._api.call("chat.appendStream", **target, chunks=_markdown(text))
+        return str(stream)
+
+    def can_replace(self, part: Part) -> bool:
+        """An edit cannot turn link previews off, so an answer with an address is posted anew."""
+        if isinstance(chunk := part.payload, File) or part.buttons:
+            return False
+        has_link = any(span.style == "link" for span in chunk.spans)
+        return not (has_link or _MAY_BE_AN_ADDRESS.search(chunk.text))
+
+    async def replace_preview(self, channel: str, message: str, part: Part) -> None:
+        address, chunk = Address.parse(channel), part.payload
+        assert isinstance(chunk, Document)
+        try:
+            ts = await self._end_stream(address, message)
+        except CallError as error:
+            raise error.before_sending() from None
+        await self._update(address, ts, summary_of(chunk), blocks_of(chunk))
 
     async def delete(self, channel: str, message: str) -> None:
-        await self._api.call("chat.delete", channel=Address.parse(channel).conversation, ts=message)
+        address, ts = Address.parse(channel), Stream.parse(message).ts
+        with suppress(CallError):  # Deleting says whether that mattered.
+            await self._end_stream(address, message)
+        await self._api.call("chat.delete", channel=address.conversation, ts=ts)
 
     async def find_previews(self, channel: str) -> list[str]:
         conversation, thread = Address.parse(channel)
@@ -96,7 +150,26 @@ class SlackOutbound(Outbound):
             page = await self._api.call("conversations.history", channel=conversation, limit=50)
             latest = page["messages"]
         messages = filter(None, (decoded(raw, Message) for raw in latest))
-        return [m.ts for m in messages if any(b.block_id == _PREVIEW_BLOCK for b in m.blocks)]
+        return [m.ts for m in messages if any(b.block_id == PREVIEW_BLOCK for b in m.blocks)]
+
+    async def _end_stream(self, address: Address, message: str) -> str:
+        """Gives the message's `ts`. Slack ends a stream by itself after about five minutes."""
+        ts = Stream.parse(message).ts
+        try:
+            if address.thread:
+                await self._api.call("chat.stopStream", channel=address.conversation, ts=ts)
+        except CallError as error:
+            if error.code != "message_not_in_streaming_state":
+                raise
+        return ts
+
+    async def _set_status(self, address: Address, status: str) -> None:
+        where = {"channel_id": address.conversation, "thread_ts": address.thread}
+        await self._api.call("assistant.threads.setStatus", **where, status=status)
+
+    async def _update(self, address: Address, ts: str, summary: str, blocks: list[Json]) -> None:
+        target = {"channel": address.conversation, "ts": ts}
+        await self._api.call("chat.update", **target, text=summary, blocks=blocks, parse="none")
 
     async def _post(self, address: Address, summary: str, blocks: list[Json]) -> str:
         posted = await self._api.call(
@@ -137,7 +210,9 @@ class SlackOutbound(Outbound):
 
 
 def _blocks(part: Part, chunk: Document, address: Address, repeat: bool) -> list[Json]:
-    blocks = [rich_text(chunk) | ({"block_id": NOTICE_BLOCK} if part.is_notice else {})]
+    blocks = blocks_of(chunk)
+    if part.is_notice:
+        blocks[0]["block_id"] = NOTICE_BLOCK
     if part.buttons:
         blocks.append(_actions(part.buttons))
     elif part.is_notice and (command := _COMMAND.search(chunk.text)):
@@ -152,8 +227,15 @@ def _blocks(part: Part, chunk: Document, address: Address, repeat: bool) -> list
 def _preview(activity: Activity) -> list[Json]:
     """It holds no links, because an edit cannot turn their previews off."""
     chunks = chunks_of(parse_markdown(activity.text)) or [Document(WORKING)]
-    stop = _actions([Button("Stop", stop_value(activity))]) | {"block_id": _PREVIEW_BLOCK}
-    return [rich_text(chunks[-1], links=False), stop]
+    return [rich_text(chunks[-1], links=False), _stop_button(activity)]
+
+
+def _stop_button(activity: Activity) -> Json:
+    return _actions([Button("Stop", stop_value(activity))]) | {"block_id": PREVIEW_BLOCK}
+
+
+def _markdown(text: str) -> list[Json]:
+    return [{"type": "markdown_text", "text": text}] if text else []
 
 
 def _actions(buttons: Sequence[Button]) -> Json:

@@ -1,5 +1,6 @@
 """The Telegram `BotAdapter`."""
 
+import asyncio
 from collections.abc import Sequence
 
 import msgspec
@@ -19,15 +20,17 @@ from chatlane.errors import SetupError
 from chatlane.messages import Activity, Attachment, Reply
 from chatlane.platforms.calls import CallError
 from chatlane.platforms.files import download_error
-from chatlane.platforms.parts import Part, parts_of
+from chatlane.platforms.parts import Layout, Part, parts_of
 from chatlane.platforms.telegram.api import Api
 from chatlane.platforms.telegram.checkup import findings
 from chatlane.platforms.telegram.config import Config
 from chatlane.platforms.telegram.failures import Code
-from chatlane.platforms.telegram.formatting import chunks_of
+from chatlane.platforms.telegram.formatting import MAX_UNITS, chunks_of
 from chatlane.platforms.telegram.ids import PLATFORM, Address, Aliases, qualified
+from chatlane.platforms.telegram.local_files import read_file
 from chatlane.platforms.telegram.polling import poll
 from chatlane.platforms.telegram.receiver import Receiver
+from chatlane.platforms.telegram.rich import rich_chunks_of
 from chatlane.platforms.telegram.schema import Member, User
 from chatlane.platforms.telegram.sending import Outbound
 from chatlane.platforms.telegram.webhook import Webhook
@@ -76,7 +79,8 @@ class TelegramAdapter:
             receiver.close()
 
     def split(self, reply: Reply) -> Sequence[Part]:
-        return parts_of(reply, chunks_of, MAX_UPLOAD_BYTES)
+        cut = rich_chunks_of if self._options.rich_messages else chunks_of
+        return parts_of(reply, Layout(cut, MAX_UNITS, MAX_UPLOAD_BYTES))
 
     async def send(self, part: Part, delivery: Delivery) -> Outcome:
         return await self._outbound.send(part, delivery)
@@ -134,9 +138,14 @@ class TelegramAdapter:
             raise FileTooLargeError(max_bytes)
         try:
             path = (await self._api.call("getFile", file_id=attachment.ref)).get("file_path")
-            # A server in --local mode gives a path on its own disk, which it does not serve.
-            if not path or path.startswith("/"):
-                raise DownloadError("the Bot API server offers no link to it")
+            if path and (folder := self._options.files_dir):
+                return await asyncio.to_thread(
+                    read_file, folder, self._config.token, path, max_bytes
+                )
+            if not path or path.startswith(
+                "/"
+            ):  # A server in --local mode names a path on its disk.
+                raise DownloadError("the bot's operator has yet to set TELEGRAM_FILES_DIR")
             return await self._api.read_file(path, max_bytes)
         except CallError as error:
             if error.code == Code.FILE_TOO_BIG:

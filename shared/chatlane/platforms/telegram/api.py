@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any, cast
 
 import msgspec
+import structlog
 from aiogram import Bot
 from aiogram.client.session.aiohttp import AiohttpSession
 from aiogram.client.telegram import TelegramAPIServer
@@ -24,6 +25,8 @@ CALL_TIMEOUT_S = 30.0
 TRANSFER_TIMEOUT_S = 120.0
 # Far above the chats that one sender serves at once, so that hung calls starve nobody.
 MAX_CONNECTIONS = 1000
+
+log = structlog.get_logger()
 
 
 class _Answer(msgspec.Struct):
@@ -84,6 +87,8 @@ class Api:
         try:
             data, _ = await fetch(await self._session.create_session(), url, max_bytes)
         except CallError as error:
+            if "404" in str(error):
+                log.warning("No such file. A self-hosted server needs TELEGRAM_FILES_DIR")
             # Even a 404 may pass, since the next attempt asks for a new link.
             raise CallError("unavailable", str(error)) from None
         return data

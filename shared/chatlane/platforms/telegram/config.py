@@ -17,7 +17,9 @@ Port = Annotated[int, Meta(ge=1, le=65_535, description="a port number from 1 to
 
 class Options(Struct, frozen=True):
     api_url: HttpUrl = "https://api.telegram.org"
+    files_dir: str = ""
     rate_limit: Limit = 30
+    rich_messages: bool = False
     webhook_url: HttpUrl = ""
     webhook_host: str = "127.0.0.1"
     webhook_port: Port = 8080

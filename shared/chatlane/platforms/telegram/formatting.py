@@ -25,7 +25,12 @@ _MENTION = re.compile(
 
 
 def chunks_of(document: Document, max_chars: int = MAX_UNITS) -> list[Document]:
-    return split(document.unlink(lambda url: bool(_WEB_LINK.fullmatch(url))), _fits, max_chars)
+    """For ordinary messages, which have no tables or formulas of their own."""
+    return split(Document(document.text, document.spans).unlink(can_link), _fits, max_chars)
+
+
+def can_link(url: str) -> bool:
+    return bool(_WEB_LINK.fullmatch(url))
 
 
 def without_formatting(chunk: Document) -> Document:
@@ -78,6 +83,6 @@ def _count_after_nesting(spans: tuple[Span, ...]) -> int:
     for span in spans:
         open_ends = [end for end in open_ends if end > span.start]
         count += 1 + 2 * len(open_ends)
-        if span.style in ("bold", "italic", "strike"):
+        if span.style in ("bold", "italic", "strike", "spoiler"):
             open_ends.append(span.end)
     return count

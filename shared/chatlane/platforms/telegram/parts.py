@@ -10,6 +10,7 @@ from chatlane.text import Document
 
 MAX_PHOTO_BYTES = 10 * 10**6
 _SHORTEST_HALVED = 256
+_RICH_REFUSED = (Code.NOT_FOUND, Code.BAD_FORMATTING, Code.TOO_LONG, Code.EMPTY, Code.REFUSED)
 
 
 def is_photo(file: File) -> bool:
@@ -20,6 +21,8 @@ def substitutes(part: Part, code: str) -> list[Part] | None:
     """What to send in place of a part that failed this way, if anything can help."""
     payloads: list[Document | File]
     match part.payload, code:
+        case Document() as whole, _ if whole.figures and code in _RICH_REFUSED:
+            payloads = [*chunks_of(whole)]
         case Document(), Code.EMPTY:
             return []
         case Document() as chunk, Code.BAD_FORMATTING if entities_of(chunk):

@@ -10,13 +10,14 @@ from aiogram.types import BufferedInputFile
 from chatlane.adapter import Delivery, Outcome, RetryLater, Sent, Uncertain
 from chatlane.messages import Activity
 from chatlane.platforms.calls import CallError, activity_outcome, probe_before_repeat
-from chatlane.platforms.parts import REPEAT_ENDING, REPEAT_MARK, Part
+from chatlane.platforms.parts import REPEAT_ENDING, REPEAT_MARK, Part, draft_of
 from chatlane.platforms.telegram.api import TRANSFER_TIMEOUT_S, Api
 from chatlane.platforms.telegram.failures import Code, MigratedError
 from chatlane.platforms.telegram.formatting import chunks_of, entities_of
 from chatlane.platforms.telegram.ids import Address, Aliases
 from chatlane.platforms.telegram.parts import is_photo, substitutes
-from chatlane.text import Document, parse_markdown
+from chatlane.platforms.telegram.rich import rich_message
+from chatlane.text import Document
 
 ACTIVITY_TIMEOUT_S = 3.0
 # Telegram would fetch a URL that the model wrote, and the URL can carry the chat's contents.
@@ -89,7 +90,10 @@ class Outbound:
     async def _post(self, address: Address, part: Part, repeat: bool) -> None:
         payload, seconds = part.payload, None
         params: dict[str, Any]
-        if isinstance(payload, Document):
+        if isinstance(payload, Document) and payload.figures:
+            method = "sendRichMessage"
+            params = {"rich_message": _json(rich_message(payload, REPEAT_MARK if repeat else ""))}
+        elif isinstance(payload, Document):
             method = "sendMessage"
             params = {
                 "text": payload.text + REPEAT_ENDING if repeat else payload.text,
@@ -109,7 +113,7 @@ class Outbound:
     async def _show_draft(self, address: Address, activity: Activity) -> bool:
         if not (activity.text and address.is_private and self._has_drafts):
             return False
-        if not (chunks := chunks_of(parse_markdown(activity.text))):
+        if not (chunks := chunks_of(draft_of(activity.text))):
             return False
         try:
             await self.call(

@@ -1,0 +1,119 @@
+"""Keeps the Markdown parser from misreading formulas, and emphasis in Chinese, Japanese and Korean.
+
+Before parsing, a formula gives way to a numbered placeholder, or its `=`, `-` and `_` would become
+headings, bullets and italics. And CommonMark ends no emphasis between punctuation and a letter, as
+in `**水温：**八十度`, so a filler that counts as a letter goes inside the markers.
+"""
+
+import re
+from bisect import bisect_right
+
+from msgspec.structs import replace
+
+from chatlane.text.document import Document, Edit, Formula
+from chatlane.text.latex import as_text
+
+# Unicode keeps these for a program's own use.
+_OPEN, _CLOSE, _FILLER = "\ufdd0", "\ufdd1", "\ufdd2"
+_RESERVED = re.compile(f"[{_OPEN}{_CLOSE}{_FILLER}]")
+_SHIELD = re.compile(f"{_OPEN}([0-9]{{1,9}}){_CLOSE}|{_FILLER}")
+
+_IN_PARAGRAPH = r"(?:[^`\n$]|\\\$|\n(?![ \t>]*\n))"
+_FORMULA = re.compile(
+    rf"""^[ ]*```math\n(?P<fenced>[^`]+)```$
+    | ^[ \t>]*(?P<fence>```|~~~)(?s:.*?)(?:(?P=fence)|\Z)  # Code is stepped over.
+    | `[^`\n]+` | \\[\\$]
+    | \$\$(?P<dollars>{_IN_PARAGRAPH}+?)\$\$
+    | \\\[(?P<brackets>(?:(?!(?<!\\)\\\[){_IN_PARAGRAPH})+?)\\\]
+    | (?P<environment>\\begin\{{(?P<name>(?:equation|align|gather)\*?)\}}
+        (?:(?!\\begin\{{(?P=name)\}}){_IN_PARAGRAPH})+?\\end\{{(?P=name)\}})
+    | \\\((?P<parentheses>(?:(?!\\\()[^`\n])+?)\\\)
+    | (?<![A-Za-z0-9$])\$(?P<dollar>(?:[^`\n$\\]|\\.)+)\$(?![A-Za-z0-9${{(])""",
+    re.MULTILINE | re.VERBOSE,
+)
+_BLOCKS = ("fenced", "dollars", "brackets", "environment")
+_COMMAND = re.compile(r"\\[A-Za-z]{2}")
+_WORD = re.compile(r"[A-Za-z]{4}|[A-Za-z]{2} [A-Za-z]{2}|[^\x00-\u2bff]")
+_BETWEEN_PRICES = re.compile(r"\d.*(?: [A-Za-z]{2}|[-–/,*]$)")
+_QUOTE_MARGIN = re.compile(r"^[ \t]*>", re.MULTILINE)
+
+_EMPHASIS = re.compile(r"(?<![*~\\])(\*{1,3}|~~)([^\s*~](?:[^*~\n]*[^\s*~\\])?)\1(?![*~])")
+_CJK = re.compile("[\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff]")
+
+
+class Shield:
+    def __init__(self, source: str) -> None:
+        self._formulas: list[tuple[str, str, bool]] = []
+        """Each as it was written, its LaTeX, and whether it is a block."""
+        self._original = source = _RESERVED.sub("\ufffd", source)
+        if "$" in source or "\\" in source or "```math" in source:
+            source = _FORMULA.sub(self._placeholder, source)
+        if not source.isascii() and _CJK.search(source):
+            source = _EMPHASIS.sub(_with_fillers, source)
+        self.source = source
+        """For the parser."""
+
+    def lift(self, document: Document) -> Document:
+        """Put the formulas back: as they were written in code, and readable elsewhere."""
+        if self.source == self._original:
+            return document
+        code = [span for span in document.spans if span.style in ("code", "pre")]
+        starts = [span.start for span in code]
+        edits: list[Edit] = []
+        figures = list(document.figures)
+        for found in _SHIELD.finditer(document.text):
+            written, latex, is_block = self._formula(found)
+            before = bisect_right(starts, found.start())
+            if latex and not (before and code[before - 1].end > found.start()):
+                written = as_text(latex)
+                figures.append(Formula(*found.span(), latex, is_block))
+            edits.append((*found.span(), written))
+        spans = tuple(
+            replace(span, detail=_SHIELD.sub(lambda found: self._formula(found)[0], span.detail))
+            for span in document.spans
+        )
+        figures.sort(key=lambda figure: figure.start)
+        return Document(document.text, spans, tuple(figures)).edited(edits)
+
+    def _formula(self, found: re.Match[str]) -> tuple[str, str, bool]:
+        # An HTML entity can spell a placeholder that stands for nothing.
+        is_known = found[1] and int(found[1]) < len(self._formulas)
+        return self._formulas[int(found[1])] if is_known else ("", "", False)
+
+    def _placeholder(self, found: re.Match[str]) -> str:
+        kind = next((name for name in (*_BLOCKS, "parentheses", "dollar") if found[name]), None)
+        if kind is None or not _is_formula(kind, latex := found[kind]):
+            return found[0]
+        if "\n" in latex and found.string[found.start() - 2 : found.start()] == "> ":
+            latex = _QUOTE_MARGIN.sub("", latex)
+        self._formulas.append((found[0], latex.strip(), kind in _BLOCKS))
+        return f"{_OPEN}{len(self._formulas) - 1}{_CLOSE}"
+
+
+def _is_formula(kind: str, latex: str) -> bool:
+    """The same signs also mark prices, shell variables and escaped brackets."""
+    has_command = bool(_COMMAND.search(latex))
+    if not latex.strip():
+        return False
+    match kind:
+        case "dollar" if latex != latex.strip():
+            return has_command and latex[0] == latex[-1] == " "
+        case "dollar":
+            return has_command or not (_BETWEEN_PRICES.match(latex) or _WORD.search(latex))
+        case "parentheses":
+            return has_command or not _WORD.search(latex)
+        case "brackets":
+            return has_command or latex != latex.strip() or any(sign in latex for sign in "=^")
+        case "dollars":
+            return has_command or "=" in latex or not _WORD.search(latex)
+    return True
+
+
+def _with_fillers(found: re.Match[str]) -> str:
+    marker, words = found.groups()
+    surroundings = found.string[max(found.start() - 1, 0) : found.end() + 1]
+    if not _CJK.search(surroundings) or (words[0].isalnum() and words[-1].isalnum()):
+        return found[0]
+    if marker == "*" and (words[0] == "." or not _CJK.search(words)):  # `*.py和*.js`, `(a)*(b)*高`
+        return found[0]
+    return f"{marker}{_FILLER}{words}{_FILLER}{marker}"
