@@ -29,6 +29,7 @@ DAY_S = 86_400
 DAY_MS = 1000 * DAY_S
 BY_ACCESS = -1
 """Stands for a cap that is not set: an open bot has one by default, a paired bot has none."""
+BY_PROVIDER = -1
 OPEN_USER_DAILY_TOKENS = 200_000
 OPEN_DAILY_TOKENS = 10_000_000
 
@@ -47,6 +48,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     context_tokens: Limit = 0
     """0 lets the provider's default decide."""
     reply_tokens: Positive = 8192
+    cache_seconds: Annotated[int, Meta(ge=0, description="whole seconds, 0 or more")] = BY_PROVIDER
 
     access: Annotated[Literal["pairing", "open"], Meta(description="pairing or open")] = "pairing"
     allow: UserIds = ""

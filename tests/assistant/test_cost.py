@@ -32,7 +32,7 @@ async def test_a_users_cap_holds_across_workers_and_chats(gateway, telegram, mod
 
 
 async def test_a_cap_ends_a_tool_loop(gateway, telegram, model):
-    await gateway.start(user_daily_tokens=1000)
+    await gateway.start(user_daily_tokens=2000)
     model.will_call("search_memory", {"words": "x"}, times=10)
     assert "daily limit" in await talk(telegram.user(), LONG)
     assert 1 < len(model.requests) < 4

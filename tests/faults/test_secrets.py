@@ -32,7 +32,7 @@ async def test_no_secret_reaches_a_log_redis_or_a_chat(stage):
     ada.says("What is the key?")
     ada.says("rejected")
     ada.sends_photo()
-    await ada.sees("may not ask that")
+    await ada.sees("rejected the request")
     await ada.sees("could not read the image")
     for _ in range(10):
         stranger.says("words of a stranger")

@@ -102,7 +102,7 @@ async def test_a_rejected_image_does_not_spoil_the_chat(gateway, model, ada):
     ada.sends_photo(caption="What is this?")
     ada.says("hi")
     notice, greeting = await ada.replies(2)
-    assert "image" in notice
+    assert "without the picture" in notice
     assert greeting == "Hello."
     assert not model.requests[-1].images
 

@@ -1,25 +1,31 @@
 import pytest
 
+from chatlane.botfile import BotFile
 from chatlane.environment import Environment
 from chatlane.settings import Settings
 from chatlane.worker.models import create_models
-from tests.fakes.models import FakeAnthropic, FakeOpenAI
+from tests.fakes.models import FakeAnthropic, FakeOpenAI, FakeResponses
 
 
-@pytest.fixture(params=[FakeOpenAI, FakeAnthropic], ids=["openai", "anthropic"])
+@pytest.fixture(
+    params=[FakeOpenAI, FakeResponses, FakeAnthropic], ids=["chat", "responses", "anthropic"]
+)
 async def server(request):
     async with request.param() as fake:
         yield fake
 
 
 @pytest.fixture
-async def configure():
-    """Creates models from settings, and closes them afterwards."""
+async def configure(tmp_path):
+    """Creates models from settings and the text of a bot file, and closes them afterwards."""
     created = []
 
-    def configure(values):
+    def configure(values, bot=None):
         env = Environment(values)
-        models = create_models(env, Settings.read(env))
+        path = tmp_path / "bot.toml"
+        path.write_text(bot or "")
+        bot_file = BotFile(path, check_seconds=0) if bot else None
+        models = create_models(env, Settings.read(env), bot_file)
         created.extend(models)
         return models
 

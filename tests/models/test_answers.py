@@ -3,11 +3,11 @@ import asyncio
 import pytest
 
 from chatlane.worker.models.base import AssistantMessage, Draft, Usage, UserMessage
-from tests.models.asking import PHOTO, ask, only_anthropic, only_openai
+from tests.models.asking import PHOTO, ask, only_anthropic, only_chat, only_responses
 
 
 async def test_a_question_is_sent_with_its_history_and_answered(server, model):
-    server.will_say("Four", ", surely.", cached_tokens=3)
+    server.will_say("Four", ", surely.", cached_tokens=3, cache_write_tokens=1)
     draft = Draft(100)
 
     answer = await ask(model, "1+1?", AssistantMessage("Two."), "2+2?", draft=draft)
@@ -17,7 +17,7 @@ async def test_a_question_is_sent_with_its_history_and_answered(server, model):
     assert asked.messages == [("user", "1+1?"), ("assistant", "Two."), ("user", "2+2?")]
     assert asked.max_tokens == 8192
     assert (answer.message, answer.finish) == (AssistantMessage("Four, surely."), "complete")
-    assert answer.usage == Usage(asked.tokens, 2, 3)
+    assert answer.usage == Usage(asked.tokens, 2, 3, 1)
     assert draft.text() == "Four, surely."
 
 
@@ -81,11 +81,21 @@ async def test_an_untidy_history_is_accepted_by_a_strict_server(server, model):
     ]
 
 
-@only_openai
+@only_chat
 @pytest.mark.parametrize(
     ("word", "finish"), [("length", "length"), ("content_filter", "refused"), ("eos", "complete")]
 )
 async def test_openai_finish_reasons(server, model, word, finish):
+    server.will_say("So", finish=word)
+
+    assert (await ask(model)).finish == finish
+
+
+@only_responses
+@pytest.mark.parametrize(
+    ("word", "finish"), [("max_output_tokens", "length"), ("content_filter", "refused")]
+)
+async def test_reasons_for_an_incomplete_response(server, model, word, finish):
     server.will_say("So", finish=word)
 
     assert (await ask(model)).finish == finish
@@ -106,12 +116,3 @@ async def test_anthropic_finish_reasons(server, model, word, finish):
     server.will_say("So", finish=word)
 
     assert (await ask(model)).finish == finish
-
-
-@only_anthropic
-async def test_anthropic_is_asked_to_cache_what_the_next_turn_will_repeat(server, model):
-    await ask(model, "1+1?", AssistantMessage("Two."), "2+2?")
-
-    body = server.requests[0].body
-    assert "cache_control" in body["system"][0]
-    assert ["cache_control" in m["content"][-1] for m in body["messages"]] == [False, True, False]

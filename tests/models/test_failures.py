@@ -6,20 +6,13 @@ import pytest
 
 from chatlane.worker.models.base import (
     ContextOverflowError,
-    ModelError,
     ModelGlitchError,
     ModelOutageError,
     ModelRejectedError,
     ModelServerError,
 )
 from tests.fakes.models import FakeOpenAI
-from tests.models.asking import ask
-
-
-async def failure_of(model, *messages):
-    with pytest.raises(ModelError) as raised:
-        await ask(model, *messages)
-    return raised.value
+from tests.models.asking import ask, failure_of
 
 
 @pytest.mark.parametrize(
@@ -35,9 +28,17 @@ async def failure_of(model, *messages):
         (400, "API key not valid. Please pass a valid API key.", ModelOutageError, "_API_KEY"),
         (400, "x is not a valid model ID", ModelOutageError, "CHATLANE_MODEL"),
         (400, "Server is pinned to 'a'; requested 'b'.", ModelOutageError, "CHATLANE_MODEL"),
-        (500, "Oops\nat line 3", ModelServerError, "Oops at line 3"),
-        (529, "Overloaded", ModelServerError, "Overloaded"),
-        (400, "Could not process image", ModelRejectedError, "Could not process image"),
+        (500, "Oops\nat line 3", ModelServerError, "failed (500)"),
+        (529, "Overloaded", ModelServerError, "failed (529)"),
+        (400, "Could not process image", ModelRejectedError, "rejected the request"),
+        (404, "No endpoints found that support image input", ModelRejectedError, "pictures"),
+        (500, "image input is not supported - hint: mmproj", ModelRejectedError, "pictures"),
+        (403, 'Your input was flagged for "harassment"', ModelRejectedError, "content policy"),
+        (503, "The content filter is unavailable", ModelServerError, "failed"),
+        (500, "error parsing tool call: raw='{'", ModelGlitchError, "malformed tool call"),
+        (400, "the prompt is longer than the context length", ContextOverflowError, "too long"),
+        (400, "tokens to keep is greater than the context length", ContextOverflowError, "long"),
+        (400, "Your request exceeded model token limit: 8192", ContextOverflowError, "too long"),
         (422, "No", ModelRejectedError, "422"),
         (400, "the request exceeds the available context size", ContextOverflowError, "too long"),
         (413, "No", ContextOverflowError, "too long"),
@@ -51,6 +52,8 @@ async def test_each_error_says_what_to_do(server, model, status, message, kind, 
 
     assert type(error) is kind
     assert hint in str(error)
+    assert message not in str(error)
+    assert error.said == ("" if status == 401 else message.replace("\n", " "))
     assert len(server.requests) == 1
 
 
@@ -85,7 +88,7 @@ async def test_an_error_in_the_middle_of_a_stream(server, model, error_type, kin
     error = await failure_of(model)
 
     assert type(error) is kind
-    assert "It broke" in str(error)
+    assert error.said == "It broke"
 
 
 async def test_a_prompt_beyond_the_window_is_an_overflow(server, model):
@@ -138,5 +141,5 @@ async def test_no_error_repeats_the_key(server, model, status):
 
     error = await failure_of(model)
 
-    assert server.key[:7] not in str(error)
+    assert server.key[:7] not in str(error) + error.said
     assert error.__cause__ is None

@@ -3,11 +3,7 @@
 import pytest
 
 from chatlane.worker.models.base import AssistantMessage, ModelRejectedError, ToolCall, ToolResult
-from tests.models.asking import CLOCK, ask, only_anthropic, only_openai
-
-
-def statuses(server):
-    return [asked.status for asked in server.requests]
+from tests.models.asking import CLOCK, ask, only_anthropic, only_chat, statuses
 
 
 async def test_a_model_without_tools(server, model):
@@ -22,7 +18,7 @@ async def test_a_model_without_tools(server, model):
     assert "noon" in server.requests[-1].question
 
 
-@only_openai
+@only_chat
 @pytest.mark.parametrize(
     ("status", "message"),
     [
@@ -41,7 +37,7 @@ async def test_other_ways_to_refuse_tools(server, model, status, message):
     assert [asked.tools for asked in server.requests] == [["clock"], []]
 
 
-@only_openai
+@only_chat
 @pytest.mark.parametrize(
     "message", ["Invalid schema for function 'clock'", "Unknown parameter: 'tools[0].x'"]
 )
@@ -55,7 +51,7 @@ async def test_one_bad_tool_does_not_switch_tools_off(server, model, message):
     assert server.requests[-1].tools == ["clock"]
 
 
-@only_openai
+@only_chat
 async def test_a_server_that_refuses_max_tokens_and_stream_options(server, model):
     server.refuses = {"max_tokens", "stream_options"}
 
@@ -67,7 +63,7 @@ async def test_a_server_that_refuses_max_tokens_and_stream_options(server, model
     assert answer.usage is None
 
 
-@only_openai
+@only_chat
 async def test_a_server_that_refuses_every_form_is_not_asked_for_ever(server, model):
     server.refuses = {"max_tokens", "max_completion_tokens"}
 
@@ -79,7 +75,7 @@ async def test_a_server_that_refuses_every_form_is_not_asked_for_ever(server, mo
 async def test_a_gateway_without_caching(server, model):
     server.will_fail(400, "system.0.cache_control: Extra inputs are not permitted")
 
-    await ask(model)
+    await ask(model, cache_marks=(0,))
 
     assert "cache_control" not in str(server.requests[-1].body)
 
@@ -105,7 +101,7 @@ async def test_a_small_window_and_one_long_prompt_in_it(server, model):
     assert (long.max_tokens, short.max_tokens) == (4096 - long.tokens, 2048)
 
 
-@only_openai
+@only_chat
 @pytest.mark.parametrize(
     ("message", "cap"),
     [

@@ -40,9 +40,12 @@ async def test_a_list_keeps_its_order_and_the_colons_in_names(configure):
 @pytest.mark.parametrize(
     ("values", "words"),
     [
-        ({"CHATLANE_MODEL": "gpt-5"}, "'gpt-5'. Set it to openai:NAME"),
-        ({"CHATLANE_MODEL": "ollama:llama3"}, "Ollama"),
-        ({"CHATLANE_MODEL": "openai:"}, "openai:NAME"),
+        ({"CHATLANE_MODEL": "gpt-5"}, "'gpt-5'. Set it to PROVIDER:NAME"),
+        ({"CHATLANE_MODEL": "llama3:8b"}, "LLAMA3_BASE_URL, which is not set"),
+        ({"CHATLANE_MODEL": "azure:x"}, "https://HOST/openai/v1"),
+        ({"CHATLANE_MODEL": "groq:x", "OPENAI_API_KEY": "k"}, "GROQ_API_KEY, which is not set"),
+        ({**LOCAL, "CHATLANE_CACHE_SECONDS": "5m"}, "whole seconds"),
+        ({"CHATLANE_MODEL": "openai:"}, "PROVIDER:NAME"),
         ({"CHATLANE_MODEL": ","}, "names no model"),
         ({"CHATLANE_MODEL": "openai:x"}, "OPENAI_API_KEY, which is not set"),
         ({"CHATLANE_MODEL": "anthropic:x"}, "ANTHROPIC_API_KEY, which is not set"),
@@ -78,6 +81,41 @@ async def test_the_window_is_guessed_from_the_address(configure, port, tokens):
     assert model.context_tokens == tokens
 
 
+async def test_each_provider_has_its_own_address_and_key(configure):
+    async with FakeOpenAI(key=None) as ollama, FakeOpenAI(key="my-key-1") as mine:
+        models = configure(
+            {
+                "CHATLANE_MODEL": "ollama:fake-model, my-box:fake-model",
+                "OLLAMA_BASE_URL": ollama.url.removesuffix("/v1"),
+                "MY_BOX_BASE_URL": mine.url,
+                "MY_BOX_API_KEY": mine.key,
+                "OPENAI_API_KEY": "not-theirs",
+            }
+        )
+        for model in models:
+            await ask(model)
+
+    assert [asked.key for asked in ollama.requests + mine.requests] == ["", "my-key-1"]
+
+
+@pytest.mark.parametrize(
+    ("url", "protocol", "window"),
+    [
+        ("", "responses", 128_000),
+        ("https://eu.api.openai.com/v1", "responses", 128_000),
+        ("https://shop.openai.azure.com/openai/v1/", "responses", 128_000),
+        ("https://api.groq.com/openai/v1", "chat", 128_000),
+        ("https://api.openai.com.example.org/v1", "chat", 32_768),
+    ],
+)
+async def test_openai_with_another_address_follows_that_hosts_rules(
+    configure, url, protocol, window
+):
+    [model] = configure({**LOCAL, "OPENAI_BASE_URL": url, "OPENAI_API_KEY": "never-sent"})
+
+    assert (model.traits.protocol, model.context_tokens) == (protocol, window)
+
+
 async def test_a_key_file_is_read_for_every_question(server, configure, tmp_path):
     file = tmp_path / "key"
     file.write_text(server.key)
@@ -109,7 +147,7 @@ async def test_questions_share_a_run_of_the_key_command(server, configure, tmp_p
     assert runs.read_text() == "\n\n"
 
 
-def test_only_the_sdk_in_use_is_imported():
+def test_no_sdk_is_imported():
     program = f"""
 import sys
 from chatlane.environment import Environment
@@ -117,11 +155,11 @@ from chatlane.settings import Settings
 from chatlane.worker.models import create_models
 for env in Environment({{}}), Environment({LOCAL}):
     create_models(env, Settings.read(env))
-    print([name for name in ("openai", "anthropic") if name in sys.modules])
+    print([name for name in ("openai", "anthropic", "httpx2") if name in sys.modules])
 """
     output = subprocess.check_output([sys.executable, "-c", program], text=True)
 
-    assert output.splitlines() == ["[]", "['openai']"]
+    assert output.splitlines() == ["[]", "[]"]
 
 
 async def test_the_usual_proxy_variables_are_obeyed(configure, monkeypatch):

@@ -13,7 +13,7 @@ from chatlane.worker.models import connection
 from chatlane.worker.models.base import Draft, ModelGlitchError, ModelOutageError, Usage
 from chatlane.worker.models.transcript import Transcript
 from tests.fakes.models import Reply
-from tests.models.asking import CLOCK, ask, chunk, only_openai
+from tests.models.asking import CLOCK, ask, chunk, only_chat
 
 STOP = chunk({}, "stop")
 
@@ -28,6 +28,14 @@ STOP = chunk({}, "stop")
         (["```\n<think>x</think>\n```"], "```\n<think>x</think>\n```"),
         (["<th", "ead> opens a table"], "<thead> opens a table"),
         (["<"], "<"),
+        (["<thinking>plan</thinking>Hello"], "Hello"),
+        (["<thou", "ght>plan</thought>Hello"], "Hello"),
+        (["[TH", "INK]plan[/THINK]Hello"], "Hello"),
+        (["◁think▷plan◁/think▷Hello"], "Hello"),
+        (["<|channel>thought\nplan<channel|>Hello"], "Hello"),
+        (["<|channel|>analysis<|message|>plan<|end|><|channel|>final<|message|>Hi"], "Hi"),
+        (["[", "The docs](https://example.org)"], "[The docs](https://example.org)"),
+        (["End with:\n```\n</think>\n```"], "End with:\n```\n</think>\n```"),
         (["one\u2028two\x85"], "one\u2028two\x85"),
         (["Hi \ud83d", "\ude00!"], "Hi 😀!"),
         (["a\ude00b\ud83dc \\ud83d"], "a\ufffdb\ufffdc \\ud83d"),
@@ -55,13 +63,43 @@ def test_no_preview_shows_thoughts_wherever_the_text_is_cut(cuts):
     assert draft.text() == "Hi <think>"
 
 
+async def test_thoughts_whose_opening_tag_was_in_the_prompt_stay_out_of_the_reply(server, model):
+    server.will_say("The user greets me.\n</th", "ink>\n\nHello")
+
+    assert (await ask(model)).message.text == "Hello"
+
+
+@only_chat
+async def test_usage_and_done_end_an_answer_that_has_no_finish_reason(server, model):
+    hi, done = chunk({"content": "Hi"}), b"data: [DONE]\n\n"
+    usage = b'data: {"choices":[],"usage":{"prompt_tokens":7,"completion_tokens":300}}\n\n'
+    server.will_send([hi, usage, done], times=2)
+    assert (await ask(model)).finish == "complete"
+    assert (await ask(model, max_tokens=300)).finish == "length"
+
+    for unfinished in ([hi, done], [hi, usage]):
+        server.will_send(unfinished)
+        with pytest.raises(ModelGlitchError):
+            await ask(model)
+
+
+@only_chat
+async def test_an_error_after_the_finish_reason_changes_nothing(server, model):
+    late = b'data: {"error":{"code":400,"message":"Too many"},"usage":{"prompt_tokens":7}}\n\n'
+    server.will_send([chunk({"content": "So"}, "length"), late])
+
+    answer = await ask(model)
+
+    assert (answer.message.text, answer.finish, answer.usage) == ("So", "length", Usage(7))
+
+
 async def test_reasoning_is_hidden(server, model):
     server.will_say("Hello", reasoning=["The user ", "greets me."])
 
     assert (await ask(model)).message.text == "Hello"
 
 
-@only_openai
+@only_chat
 async def test_crlf_comments_and_cuts_inside_characters_change_nothing(server, model):
     stream = b": waiting\n\nid: 1\ndata:\n\n" + chunk({"content": "Grüße"}) + STOP
     stream = stream.replace(b"\n", b"\r\n").replace(b"data: ", b"data:").rstrip()
@@ -72,7 +110,7 @@ async def test_crlf_comments_and_cuts_inside_characters_change_nothing(server, m
     assert (answer.message.text, answer.usage) == ("Grüße", None)
 
 
-@only_openai
+@only_chat
 async def test_transformers_serve_puts_usage_beside_the_finish_and_sends_no_done(server, model):
     server.will_send(
         [
@@ -87,7 +125,7 @@ async def test_transformers_serve_puts_usage_beside_the_finish_and_sends_no_done
     assert (answer.message.text, answer.finish, answer.usage) == ("Hi", "complete", Usage(24, 1))
 
 
-@only_openai
+@only_chat
 async def test_a_proxy_that_compresses_unasked_is_understood(server, model):
     stream = gzip.compress(chunk({"content": "Hi"}) + STOP)
     server.will_send([stream], headers={"Content-Encoding": "gzip"})
@@ -95,7 +133,7 @@ async def test_a_proxy_that_compresses_unasked_is_understood(server, model):
     assert (await ask(model)).message.text == "Hi"
 
 
-@only_openai
+@only_chat
 async def test_content_in_parts_shows_only_its_text(server, model):
     thought = {"type": "thinking", "thinking": [{"type": "text", "text": "plan"}]}
     server.will_send([chunk({"content": [thought, {"type": "text", "text": "Hi"}]}), STOP])
@@ -103,7 +141,7 @@ async def test_content_in_parts_shows_only_its_text(server, model):
     assert (await ask(model)).message.text == "Hi"
 
 
-@only_openai
+@only_chat
 async def test_a_refusal_is_shown_as_one(server, model):
     server.will_send([chunk({"refusal": "I cannot."}), STOP])
 
@@ -120,7 +158,7 @@ async def test_half_an_answer_is_not_passed_off_as_whole(server, model, fault):
         await ask(model)
 
 
-@only_openai
+@only_chat
 @pytest.mark.parametrize("middle", [b'data: {"choices": [{"del\n\n', chunk({}, "abort")])
 async def test_an_answer_with_a_hole_is_not_passed_off_as_whole(server, model, middle):
     server.will_send([chunk({"content": "Do"}), middle, chunk({"content": " it"}), STOP])
@@ -129,7 +167,7 @@ async def test_an_answer_with_a_hole_is_not_passed_off_as_whole(server, model, m
         await ask(model)
 
 
-@only_openai
+@only_chat
 @pytest.mark.parametrize("ending", ["hang", "reset"])
 async def test_a_finished_answer_counts_however_the_stream_ends(server, model, ending, monkeypatch):
     monkeypatch.setattr(connection, "LINGER_S", 0.05)

@@ -1,20 +1,16 @@
 import json
 
-import msgspec
 import pytest
 
 from chatlane.worker.models.base import AssistantMessage, ToolCall, ToolResult
 from tests.fakes.models import FakeAnthropic, FakeOpenAI
-from tests.models.asking import CLOCK, ask, chunk, only_openai
+from tests.models.asking import CLOCK, ask, chunk, only_chat, step_after
 
 
 async def use_tools(model, then=None):
     """Ask, give every call its result, and ask again. Returns both answers."""
     first = await ask(model, "Time?", tools=(CLOCK,))
-    # Between steps, the message may wait in Redis as JSON.
-    step = msgspec.json.decode(msgspec.json.encode(first.message), type=AssistantMessage)
-    results = [ToolResult(call.id, "noon") for call in step.tool_calls]
-    return first, await ask(then or model, "Time?", step, *results, tools=(CLOCK,))
+    return first, await ask(then or model, "Time?", *step_after(first), tools=(CLOCK,))
 
 
 def call(arguments, name=None, **fields):
@@ -59,7 +55,9 @@ async def test_a_failed_tool_then_hi(server, model):
 
 
 async def test_a_call_that_was_cut_off_is_not_handed_over(server, model):
-    word = "length" if isinstance(server, FakeOpenAI) else "max_tokens"
+    word = {FakeOpenAI: "length", FakeAnthropic: "max_tokens"}.get(
+        type(server), "max_output_tokens"
+    )
     server.will_call("clock", '{"city": "Os', finish=word)
 
     answer = await ask(model, tools=(CLOCK,))
@@ -76,7 +74,7 @@ async def test_after_a_failover_the_other_models_reasoning_is_left_out(server, m
     assert "private" not in str(spare.requests[0].body)
 
 
-@only_openai
+@only_chat
 async def test_reasoning_goes_back_in_the_field_that_it_came_in(server, model):
     server.reasoning_field = "reasoning"
     server.will_call("clock", reasoning=["plan"], say="<think>more</think>Wait.")
@@ -87,7 +85,7 @@ async def test_reasoning_goes_back_in_the_field_that_it_came_in(server, model):
     assert (step["reasoning"], step["content"]) == ("plan", "<think>more</think>Wait.")
 
 
-@only_openai
+@only_chat
 async def test_openrouters_details_and_geminis_signature_go_back(server, model):
     server.reasoning_field = "reasoning_details"
     text = {"type": "reasoning.text", "index": 0}
@@ -109,7 +107,7 @@ async def test_openrouters_details_and_geminis_signature_go_back(server, model):
     assert step["tool_calls"][0]["extra_content"] == signed
 
 
-@only_openai
+@only_chat
 @pytest.mark.parametrize(
     "events",
     [

@@ -70,7 +70,7 @@ async def test_a_model_outage_is_given_with_its_reason(gateway, ada, model):
     model.will_fail(429, "You exceeded your quota", retry_after=600)
     ada.says("hello?")
     findings = await explained(gateway, ada, "waiting for the model")
-    assert "You exceeded your quota" in findings
+    assert "is over a limit (429)" in findings
     assert "It waits for" in findings
 
 
@@ -87,7 +87,7 @@ async def test_a_dead_message_is_given_with_its_reason(gateway, ada, model):
     await gateway.settled()
     findings = await why(gateway.database, ada.id)
     assert "message failed" in findings
-    assert "Content is not allowed" in findings
+    assert "rejected the request (400)" in findings
 
 
 async def test_a_chat_that_never_wrote_while_ingest_is_down(scene):

@@ -163,7 +163,7 @@ async def test_a_transient_error_is_retried_in_silence(ada, model):
 @pytest.mark.parametrize(
     ("script", "notice"),
     [
-        (lambda model: model.will_fail(400, "No such luck"), "No such luck"),
+        (lambda model: model.will_fail(400, "No such luck"), "rejected the request"),
         (lambda model: model.will_say(""), "empty answer"),
     ],
 )

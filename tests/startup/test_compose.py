@@ -7,6 +7,7 @@ import pytest
 
 from chatlane.embedded_redis.server import SERVER_OPTIONS
 from chatlane.settings import Settings
+from chatlane.worker.models.providers import PROVIDERS
 from tests.fakes.models import FakeOpenAI
 from tests.fakes.telegram import FakeTelegram
 from tests.startup.compose import Stack, resolve
@@ -19,8 +20,7 @@ SECRET_HOLDERS = {
     "SLACK_BOT_TOKEN": {"ingest", "sender"},
     "SLACK_APP_TOKEN": {"ingest"},
     "CHATLANE_TRANSCRIPTION_KEY": {"worker"},
-    "OPENAI_API_KEY": {"worker"},
-    "ANTHROPIC_API_KEY": {"worker"},
+    **{provider.key_setting: {"worker"} for provider in PROVIDERS.values()},
 }
 
 
@@ -79,6 +79,13 @@ def test_signals_events_outlive_the_daemon_until_ingest_has_blanked_them(tmp_pat
 @pytest.mark.parametrize("form", ["", "_FILE", "_COMMAND"])
 def test_each_service_gets_only_its_own_secrets(services, form):
     assert {name: given(services, name + form) for name in SECRET_HOLDERS} == SECRET_HOLDERS
+
+
+def test_only_the_worker_is_told_how_to_reach_the_providers(services):
+    addresses = [provider.url_setting for provider in PROVIDERS.values()]
+    for variable in (*addresses, "https_proxy", "NO_PROXY", "SSL_CERT_FILE"):
+        assert given(services, variable) == {"worker"}, variable
+    assert services["worker"]["environment"]["OLLAMA_BASE_URL"] == "http://ollama:11434/v1"
 
 
 def test_every_setting_reaches_the_services(services):

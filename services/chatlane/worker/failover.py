@@ -1,40 +1,52 @@
 """Asks the first model that works, and keeps the outage records that all workers share."""
 
 import asyncio
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
 
 import structlog
+from msgspec.structs import replace
 
 from chatlane.db.database import Database
 from chatlane.features.outages import Outage, end_outage, outage_in_the_way, report_outage
 from chatlane.secrets import redact
 from chatlane.settings import Settings
 from chatlane.worker.budget import Budget
-from chatlane.worker.history import without_images
 from chatlane.worker.models.base import (
     Answer,
     ContextOverflowError,
     Draft,
+    Message,
     Model,
     ModelError,
     ModelGlitchError,
     ModelOutageError,
     ModelRejectedError,
-    ModelServerError,
     Request,
     UserMessage,
 )
+from chatlane.worker.models.sharing import SharedCall
 from chatlane.worker.roster import Roster, ask_and_charge
 from chatlane.worker.state import CannotAnswerError, Turn
+from chatlane.worker.watchdog import watch
 from chatlane.worker.window import Prompt, fit
 
 log = structlog.get_logger()
 
-DOUBT_AFTER_SERVER_ERRORS = 2
 SMALLEST_REQUEST = Request("", [UserMessage("Say OK.")], max_tokens=16)
+PROBE_S = 10
+DOUBT_AFTER_WAITS = 2
+"""A turn that has waited this often for a known outage may itself be what keeps it going."""
+DENIED = (401, 402, 403, 404, 405)
+BUSY = (429, 503, 529)
+BUSY_WAITS = 7
+"""With pauses that double from half a second, these outlast a limit of tokens a minute."""
+UNSEEN_PICTURE = "[A picture was sent here, but you cannot see it]"
 
 
 class NoModelError(Exception):
-    """Every model has an outage. `outage` is the one that can be tried again soonest."""
+    """The turn must wait. `outage` is that of the model which can be tried again soonest."""
 
     def __init__(self, outage: Outage, *, server_error: bool) -> None:
         super().__init__(outage.reason)
@@ -42,7 +54,29 @@ class NoModelError(Exception):
         self.server_error = server_error
 
 
+@dataclass
+class Failures:
+    """Why the models that have been tried gave no answer."""
+
+    waits: list[Outage] = field(default_factory=list)
+    glitch: ModelGlitchError | None = None
+    rejections: dict[Model, ModelRejectedError] = field(default_factory=dict)
+    too_long: CannotAnswerError | None = None
+    server_error: bool = False
+
+    def most_hopeful(self) -> Exception:
+        """The turn is given up only if no model may yet answer it."""
+        if self.glitch:
+            return self.glitch
+        if self.waits:
+            soonest = min(self.waits, key=lambda outage: outage.wait_ms)
+            return NoModelError(soonest, server_error=self.server_error)
+        return self.too_long or next(iter(self.rejections.values()))
+
+
 class Failover:
+    """Tries the models in order, and tells a provider's failure from one request's."""
+
     def __init__(
         self, database: Database, settings: Settings, roster: Roster, budget: Budget
     ) -> None:
@@ -50,6 +84,10 @@ class Failover:
         self._settings = settings
         self._roster = roster
         self._budget = budget
+        self._probes = {
+            model: SharedCall(partial(self._serves_others, model))
+            for model in roster.in_order(None)
+        }
 
     def window(self, turn: Turn) -> int:
         return self._roster.window(self._in_order(turn)[0])
@@ -59,86 +97,121 @@ class Failover:
             raise CannotAnswerError(refusal, "a daily token cap is reached")
 
     async def ask(self, turn: Turn, prompt: Prompt) -> Answer:
+        """Whatever had to be left out for the model that answers is also taken out of `prompt`."""
         self.check_budget(turn)
-        models = self._in_order(turn)
-        outages, glitch, server_error = [], None, False
-        for model in models:
-            was_failing = model.name in turn.lease.failing_models
-            if was_failing and (outage := await outage_in_the_way(self._database, model.name)):
-                outages.append(outage)
-                continue
-            try:
-                if model is models[-1]:
-                    answer = await self._ask_within_window(model, turn, prompt)
-                else:
-                    answer = await self._ask_unless_silent(model, turn, prompt, len(models))
-            except ModelGlitchError as error:
-                glitch = error
-            except ModelOutageError as error:
-                server_error |= isinstance(error, ModelServerError)
-                reason = redact(str(error))
-                if await self._only_this_request_fails(model, turn, error):
-                    glitch = ModelGlitchError(reason)
-                    continue
-                log.warning("The model is failing", model=model.name, reason=reason)
-                outages.append(
-                    await report_outage(self._database, model.name, reason, error.retry_after)
-                )
-            else:
-                if was_failing:
-                    turn.lease.failing_models.remove(model.name)
-                    await end_outage(self._database, model.name)
+        failures = Failures()
+        if answer := await self._first_answer(self._in_order(turn), turn, prompt, failures):
+            return answer
+        for plainer in _with_fewer_pictures(prompt):
+            if failures.glitch or not failures.rejections:
+                break
+            reason = next(iter(failures.rejections.values()))
+            if answer := await self._first_answer([*failures.rejections], turn, plainer, failures):
+                if plainer.current != prompt.current:
+                    turn.notices.append(f"I am answering without the picture: {reason}")
+                prompt.past, prompt.current = plainer.past, plainer.current
                 return answer
-        raise glitch or NoModelError(
-            min(outages, key=lambda outage: outage.wait_ms), server_error=server_error
-        )
+        raise failures.most_hopeful()
 
     def _in_order(self, turn: Turn) -> list[Model]:
         return self._roster.in_order(turn.lease.chat.get("model"))
 
-    async def _ask_unless_silent(
-        self, model: Model, turn: Turn, prompt: Prompt, models: int
-    ) -> Answer:
-        """A model that says nothing for its share of the turn leaves the rest to the others."""
-        share_s = self._settings.turn_seconds / models
-        try:
-            async with asyncio.timeout(None) as patience:
-                check = asyncio.get_running_loop().call_later(
-                    share_s, lambda: None if turn.draft.utf8 else patience.reschedule(0)
-                )
-                try:
-                    return await self._ask_within_window(model, turn, prompt)
-                finally:
-                    check.cancel()
-        except TimeoutError:
-            reason = f"{model.name} wrote nothing for {share_s:g} s."
-            raise ModelOutageError(reason, retry_after=share_s) from None
+    async def _first_answer(
+        self, models: list[Model], turn: Turn, prompt: Prompt, failures: Failures
+    ) -> Answer | None:
+        for model in models:
+            was_failing = model.name in turn.lease.failing_models
+            if was_failing and (outage := await outage_in_the_way(self._database, model.name)):
+                failures.waits.append(outage)
+                continue
+            share_s = None if model is models[-1] else self._settings.turn_seconds / len(models)
+            try:
+                async with watch(model.name, lambda: turn.draft, share_s):
+                    answer = await self._ask_within_window(model, turn, prompt)
+            except ModelGlitchError as error:
+                failures.glitch = error
+            except ModelOutageError as error:
+                await self._find_cause(model, turn, error, failures)
+            except ModelRejectedError as error:
+                failures.rejections[model] = error
+                await self._end_outage(model, turn)
+            except CannotAnswerError as error:
+                failures.too_long = error
+            else:
+                await self._end_outage(model, turn)
+                return answer
+        return None
 
     async def _ask_within_window(self, model: Model, turn: Turn, prompt: Prompt) -> Answer:
+        turn.draft = Draft(self._settings.reply_chars)
+        await model.learn_window()
+        trimmed = replace(prompt)  # The next model may have room for what this one has not.
         while True:
-            request = fit(prompt, self._roster.window(model), self._settings.reply_tokens)
-            turn.draft = Draft(self._settings.reply_chars)
+            request = fit(trimmed, self._roster.window(model), self._settings.reply_tokens)
             try:
-                return await ask_and_charge(model, request, turn.draft, turn.spending)
+                answer = await ask_and_charge(model, request, turn.draft, turn.spending)
             except ContextOverflowError:
                 # The real window is smaller than we were told.
-                if not prompt.past:
+                if not trimmed.past:
                     raise
-                prompt.past = prompt.past[(len(prompt.past) + 1) // 2 :]
-            except ModelRejectedError:
-                # After a change of model, an earlier turn's image must not fail this one.
-                if (plainer := without_images(prompt.past)) == prompt.past:
-                    raise
-                prompt.past = plainer
+                trimmed.past = trimmed.past[(len(trimmed.past) + 1) // 2 :]
+                turn.draft = Draft(self._settings.reply_chars)
+            else:
+                prompt.past = trimmed.past
+                return answer
 
-    async def _only_this_request_fails(self, model: Model, turn: Turn, error: ModelError) -> bool:
-        """A 5xx that only this request causes must spend its tries, not hold up every chat."""
-        is_in_doubt = turn.lease.state.server_errors >= DOUBT_AFTER_SERVER_ERRORS
-        if not (is_in_doubt and isinstance(error, ModelServerError)):
-            return False
+    async def _find_cause(
+        self, model: Model, turn: Turn, error: ModelOutageError, failures: Failures
+    ) -> None:
+        """An outage holds up every chat, so an error is one only if a tiny request fails too."""
+        lease, reason = turn.lease, redact(str(error))
+        waits, is_busy = lease.state.server_errors, error.status in BUSY
+        failures.server_error |= error.status is not None
+        is_announced = (is_busy and error.retry_after) or model.name in lease.failing_models
+        is_in_doubt = error.status and (not is_announced or waits >= DOUBT_AFTER_WAITS)
+        if not (is_in_doubt and await self._probes[model]()):
+            log.warning("The model is failing", model=model.name, reason=reason)
+            outage = await report_outage(self._database, model.name, reason, error.retry_after)
+            failures.waits.append(outage)
+            return
+        await self._end_outage(model, turn)
+        if is_busy and (error.retry_after or waits < BUSY_WAITS):
+            # There is room for small requests and not yet for this one, which waits alone.
+            wait_s = error.retry_after or 0.5 * 2**waits
+            failures.waits.append(Outage(reason, int(lease.waited_s * 1e3), int(wait_s * 1e3), 0))
+        elif lease.state.tries and error.status in DENIED:
+            failures.rejections[model] = ModelRejectedError(
+                f"{model.name} rejected the request ({error.status})."
+            )
+        else:  # It may have been chance.
+            failures.glitch = ModelGlitchError(reason)
+
+    async def _serves_others(self, model: Model) -> bool:
         try:
-            await model.ask(SMALLEST_REQUEST, Draft(100))
-        except ModelError:
+            async with asyncio.timeout(min(PROBE_S, self._settings.turn_seconds / 10)):
+                await model.ask(SMALLEST_REQUEST, Draft(100))
+        except (ModelError, TimeoutError):
             return False
-        await end_outage(self._database, model.name)
         return True
+
+    async def _end_outage(self, model: Model, turn: Turn) -> None:
+        if model.name in turn.lease.failing_models:
+            turn.lease.failing_models.remove(model.name)
+            await end_outage(self._database, model.name)
+
+
+def _with_fewer_pictures(prompt: Prompt) -> Iterator[Prompt]:
+    """First without those of earlier turns, then without any."""
+    if (past := [_without_pictures(turn) for turn in prompt.past]) != prompt.past:
+        yield replace(prompt, past=past)
+    if (current := _without_pictures(prompt.current)) != prompt.current:
+        yield replace(prompt, past=past, current=current)
+
+
+def _without_pictures(messages: list[Message]) -> list[Message]:
+    return [
+        replace(message, text=f"{message.text}\n{UNSEEN_PICTURE}".lstrip(), images=())
+        if isinstance(message, UserMessage) and message.images
+        else message
+        for message in messages
+    ]

@@ -35,15 +35,3 @@ async def _question(database: Database, turn: PastTurn, *, with_images: bool) ->
             images.append(Image(mime, data))
     gone = f"\n{IMAGE_GONE}" if len(images) < len(turn.images) else ""
     return UserMessage(turn.quote + turn.question + gone, tuple(images))
-
-
-def without_images(past: list[list[Message]]) -> list[list[Message]]:
-    return [
-        [
-            UserMessage(f"{message.text}\n{IMAGE_GONE}")
-            if isinstance(message, UserMessage) and message.images
-            else message
-            for message in turn
-        ]
-        for turn in past
-    ]

@@ -3,22 +3,20 @@
 from collections.abc import Sequence
 
 from chatlane.features.usage.store import Spending, Spent
-from chatlane.settings import Settings
 from chatlane.worker.models.base import Answer, Draft, Model, ModelError, Request, Usage
 from chatlane.worker.window import estimate_usage
 
 
 class Roster:
-    def __init__(self, models: Sequence[Model], settings: Settings) -> None:
+    def __init__(self, models: Sequence[Model]) -> None:
         self._models = models
-        self._context_tokens = settings.context_tokens
 
     def in_order(self, chosen: str | None) -> list[Model]:
         """The one that a chat has chosen with /model comes first."""
         return sorted(self._models, key=lambda model: model.name != chosen)
 
     def window(self, model: Model) -> int:
-        return self._context_tokens or model.context_tokens
+        return model.context_tokens
 
 
 async def ask_and_charge(

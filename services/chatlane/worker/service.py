@@ -34,7 +34,7 @@ class Worker:
         self._env = env
         self._settings = settings
         self._bot_file = BotFile(settings.bot_path)
-        self._models = create_models(env, settings)
+        self._models = create_models(env, settings, self._bot_file)
         self._reader = Reader(env, settings)
 
     async def run(self, database: Database, stopping: asyncio.Event) -> None:
@@ -52,7 +52,7 @@ class Worker:
         inbox = Inbox(database, settings, names)
         indicator, budget = Indicator(inbox), Budget(database, settings)
         journal = Journal(inbox)
-        roster = Roster(self._models, settings)
+        roster = Roster(self._models)
         failover = Failover(database, settings, roster, budget)
         services = TurnServices(QuestionReader(self._reader, journal), tools, failover, journal)
         runner = Runner(inbox, settings, services, indicator, budget)
@@ -77,6 +77,7 @@ class Worker:
                 relay_stops(),
                 run_jobs(database, settings, jobs),
                 tools.assistant(),
+                *(model.learn_window() for model in self._models),
             )
             helpers = [tasks.create_task(work) for work in beside]
             await consumer.run(stopping)

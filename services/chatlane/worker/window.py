@@ -56,7 +56,11 @@ def fit(prompt: Prompt, window: int, reply_tokens: int) -> Request:
         kept.append(turn)
     messages = [message for turn in reversed(kept) for message in turn]
     max_tokens = min(reply_tokens, max(free, min(reserve, window - needed)))
-    return Request(prompt.system, [*messages, *prompt.current], max_tokens, prompt.tools)
+    # The next turn repeats what comes before the question, and the next tool step everything.
+    marks = [0, len(messages)] + ([len(messages) + len(prompt.current)] if prompt.tools else [])
+    return Request(
+        prompt.system, [*messages, *prompt.current], max_tokens, prompt.tools, tuple(marks)
+    )
 
 
 def estimate_usage(request: Request, answer: str) -> Usage:

@@ -16,7 +16,16 @@ from chatlane.planner import Bot, BotComponent, Knowledge, PlanError
 from chatlane.planner.validation import as_table, build, known_fields, name_component
 
 BUILT_IN = Path(__file__).with_name("assistant.toml")
-_SECTIONS = ("components", "topics", "mcp", "conversation", "builtin", "knowledge", "skills")
+_SECTIONS = (
+    "components",
+    "topics",
+    "mcp",
+    "conversation",
+    "builtin",
+    "knowledge",
+    "skills",
+    "model",
+)
 _LABELS = ("name", "description", "version", "$schema")
 _JSON_CURE = "JSON allows no comments or trailing commas; a TOML file's name must end in .toml."
 
@@ -70,6 +79,7 @@ def load_bot(
             topics=as_table(sections.get("topics", {}), "topics"),
             mcp=sections.get("mcp"),
             conversation=sections.get("conversation"),
+            model=sections.get("model"),
             builtin=as_table(sections.get("builtin", {}), "builtin"),
             knowledge={n: _knowledge(n, k, path.parent, watch) for n, k in knowledge.items()},
             by_fit=[skill.id for skill in skills],

@@ -20,6 +20,7 @@ from chatlane.planner.definition import (
 )
 from chatlane.planner.inputs import Runtime, Signals
 from chatlane.planner.ladder import Decision, Situation, decide
+from chatlane.planner.model_options import ModelTable
 from chatlane.planner.registry import Component
 from chatlane.planner.router import route
 from chatlane.planner.turn import Stats, TurnPlan
@@ -76,6 +77,7 @@ class Bot:
         builtin: Mapping[str, Governance | Mapping[str, object]] | None = None,
         knowledge: Mapping[str, Knowledge | Mapping[str, object]] | None = None,
         by_fit: Iterable[str] = (),
+        model: Mapping[str, object] | None = None,
     ) -> None:
         built = sorted(build_components(BotComponent, components), key=lambda c: c.id)
         refuse_duplicates(component.id for component in built)
@@ -86,6 +88,7 @@ class Bot:
             n: build(Knowledge, k, f"knowledge {n!r}") for n, k in (knowledge or {}).items()
         }
         self.conversation = build(Conversation, conversation or {}, "conversation")
+        self.model = ModelTable(model)
         self.builtin = {
             n: build(Governance, g, f"builtin {n!r}") for n, g in (builtin or {}).items()
         }

@@ -3,7 +3,7 @@
 from aiohttp import web
 from msgspec.json import encode
 
-from tests.fakes.models.server import NAME, FakeModel, decode_image, quote, require
+from tests.fakes.models.server import NAME, FakeModel, decode_image, quote, require, unmarked
 
 FIELDS = {
     *("model", "messages", "max_tokens", "stream", "system", "tools", "tool_choice", "thinking"),
@@ -29,9 +29,11 @@ ERROR_TYPES = {
 
 
 class FakeAnthropic(FakeModel):
-    def __init__(self, *args, **options):
+    def __init__(self, *args, takes_system_role=True, **options):
         super().__init__(*args, **options)
-        self.thinking_by_call = {}
+        self.takes_system_role = takes_system_role
+        self.signed = {}
+        """By signature: the thinking block, and the request that it is bound to."""
 
     @property
     def url(self):
@@ -67,11 +69,14 @@ class FakeAnthropic(FakeModel):
         system = as_blocks(body.get("system") or [])
         asked.system = "".join(self._parse_block(block, asked) for block in system)
         self._parse_messages(body["messages"], asked)
+        self._check_thinking(body)
         for tool in body.get("tools", []):
             require(tool["input_schema"]["type"] == "object", "input_schema must be an object")
             asked.tools.append(tool["name"])
         blocks = [block for message in body["messages"] for block in as_blocks(message["content"])]
-        marks = sum("cache_control" in part for part in [body, *system, *blocks])
+        marks = sum(
+            "cache_control" in part for part in [body, *body.get("tools", []), *system, *blocks]
+        )
         require(marks <= 4, "A maximum of 4 blocks with cache_control may be provided")
 
         require("max_tokens" in body, "max_tokens: Field required")
@@ -91,11 +96,20 @@ class FakeAnthropic(FakeModel):
     def _parse_messages(self, messages, asked):
         require(messages, "messages: at least one message is required")
         require(messages[0]["role"] == "user", 'the first message must use the "user" role')
-        require(messages[-1]["role"] == "user", "The conversation must end with a user message")
-        calls = []
-        for message in messages:
+        require(
+            messages[-1]["role"] != "assistant", "The conversation must end with a user message"
+        )
+        calls, ids = [], []
+        roles = [message["role"] for message in messages]
+        for place, message in enumerate(messages):
             role, blocks = message["role"], as_blocks(message["content"])
-            require(role in ("user", "assistant"), f'Unexpected role "{role}"')
+            require(role in ("user", "assistant", "system"), f'Unexpected role "{role}"')
+            if role == "system":
+                require(self.takes_system_role, "role 'system' is not supported on this model")
+                require(
+                    roles[place - 1] == "user" and roles[place + 1 : place + 2] != ["user"],
+                    "role 'system' must follow a user turn, and end the array or precede a reply",
+                )
             require(blocks, "all messages must have non-empty content")
             text = "".join(self._parse_block(block, asked) for block in blocks)
             results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
@@ -105,10 +119,23 @@ class FakeAnthropic(FakeModel):
                 "`tool_use` ids need their `tool_result` blocks immediately after",
             )
             calls = [block["id"] for block in blocks if block["type"] == "tool_use"]
-            if calls and (thinking := self.thinking_by_call.get(calls[0])):
-                require(blocks[0] == thinking, "`thinking` blocks must be passed back unmodified")
+            ids += calls
+            require(len(ids) == len(set(ids)), "`tool_use` ids must be unique")
             if len(blocks) > len(results):
                 asked.add(role, text)
+
+    def _check_thinking(self, body):
+        """A thinking block may be left out, but not edited, nor sent after an edited prefix."""
+        for place, message in enumerate(body["messages"]):
+            for block in as_blocks(message["content"]):
+                if block["type"] == "thinking":
+                    invalid = f"messages.{place}.content.0: Invalid `signature` in `thinking` block"
+                    written, bound_to = self.signed.get(block["signature"], (None, None))
+                    require(block == written, invalid)
+                    require(
+                        prefix(body, place) == bound_to,
+                        f"{invalid}. The block is bound to a different conversation.",
+                    )
 
     def _parse_block(self, block, asked):
         unknown = block.keys() - {"type"} - BLOCK_FIELDS[block["type"]]
@@ -125,8 +152,6 @@ class FakeAnthropic(FakeModel):
             case "tool_result":
                 parts = as_blocks(block.get("content") or [])
                 asked.messages.append(("tool", "".join(self._parse_block(p, asked) for p in parts)))
-            case "thinking":
-                require(block in self.thinking_by_call.values(), "Invalid `signature` in thinking")
         return block.get("text", "")
 
     def stream(self, asked, reply, number):
@@ -160,6 +185,10 @@ def as_blocks(content):
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
+def prefix(body, messages=None):
+    return unmarked([body.get("system"), body.get("tools"), body["messages"][:messages]])
+
+
 def event(kind, **fields):
     return b"event: %b\ndata: %b\n\n" % (kind.encode(), encode({"type": kind, **fields}))
 
@@ -172,10 +201,10 @@ class EventStream:
         self.deltas = 0
 
     def opening(self):
-        cached = self.reply.cached_tokens
+        cached, written = self.reply.cached_tokens, self.reply.cache_write_tokens
         usage = {
-            "input_tokens": self.asked.tokens - cached,
-            "cache_creation_input_tokens": 0,
+            "input_tokens": self.asked.tokens - cached - written,
+            "cache_creation_input_tokens": written,
             "cache_read_input_tokens": cached,
             "output_tokens": 1,
         }
@@ -185,15 +214,15 @@ class EventStream:
         signature = f"signature-{self.number}"
         if self.reply.reasoning:
             yield self._start(type="thinking", thinking="", signature="")
+            block = {"type": "thinking", "thinking": "", "signature": signature}
+            self.server.signed[signature] = block, prefix(self.asked.body)
             for thought in self.reply.reasoning:
+                block["thinking"] += thought
                 yield self._delta(type="thinking_delta", thinking=thought)
             yield self._delta(type="signature_delta", signature=signature)
         yield from self._text(self.reply.deltas)
         for place, (name, pieces) in enumerate(self.reply.calls):
             call_id = f"toolu_{self.number}_{place}"
-            if thinking := "".join(self.reply.reasoning):
-                block = {"type": "thinking", "thinking": thinking, "signature": signature}
-                self.server.thinking_by_call[call_id] = block
             yield self._start(type="tool_use", id=call_id, name=name, input={})
             for piece in pieces:
                 yield self._delta(type="input_json_delta", partial_json=piece)

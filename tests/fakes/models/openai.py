@@ -1,4 +1,4 @@
-"""A fake of OpenAI's Chat Completions, with the quirks of compatible servers as options."""
+"""A fake of an OpenAI-compatible server: Chat Completions, Responses and transcription."""
 
 import json
 import re
@@ -6,18 +6,23 @@ import re
 from aiohttp import web
 from msgspec.json import encode
 
-from tests.fakes.models.server import FakeModel, RefusedError, decode_image, quote, require
+from tests.fakes.models import responses
+from tests.fakes.models.server import FakeModel, RefusedError, decode_data_url, quote, require
 
 FIELDS = {
     *("model", "messages", "stream", "stream_options", "max_tokens", "max_completion_tokens"),
     *("tools", "tool_choice", "parallel_tool_calls", "temperature", "top_p", "stop", "n", "seed"),
     *("frequency_penalty", "presence_penalty", "response_format", "reasoning_effort", "user"),
+    *("prompt_cache_key", "prompt_cache_options"),
 }
 MESSAGE_FIELDS = {"role", "content", "name", "tool_calls", "tool_call_id", "refusal"}
 AUDIO_SUFFIX = re.compile(r".*\.(flac|m4a|mp3|mp4|mpeg|mpga|oga|ogg|wav|webm)")
 
 
 class FakeOpenAI(FakeModel):
+    provider = "openai"
+    """The name that `env` reaches it by."""
+
     def __init__(self, *args, refuses=(), reasoning_field="reasoning_content", **options):
         super().__init__(*args, **options)
         self.refuses = set(refuses)
@@ -26,6 +31,8 @@ class FakeOpenAI(FakeModel):
         self.transcript = "A fake transcript."
         self.recordings: list[bytes] = []
         self.reasoning_by_call = {}
+        self.stored = []
+        """The requests that the provider would have kept."""
 
     @property
     def url(self):
@@ -33,12 +40,15 @@ class FakeOpenAI(FakeModel):
 
     @property
     def env(self):
-        key = {"OPENAI_API_KEY": self.key} if self.key else {}
-        return {"CHATLANE_MODEL": f"openai:{self.model}", "OPENAI_BASE_URL": self.url, **key}
+        prefix = self.provider.upper()
+        key = {f"{prefix}_API_KEY": self.key} if self.key else {}
+        model = f"{self.provider}:{self.model}"
+        return {"CHATLANE_MODEL": model, f"{prefix}_BASE_URL": self.url, **key}
 
     def routes(self):
         return [
             web.post("/v1/chat/completions", self.refusing(self.answer)),
+            web.post("/v1/responses", self.refusing(self.answer)),
             web.get("/v1/models", self.refusing(self._list_models)),
             web.post("/v1/audio/transcriptions", self.refusing(self._transcribe)),
         ]
@@ -49,6 +59,22 @@ class FakeOpenAI(FakeModel):
         return {"error": error}
 
     def parse(self, request, asked):
+        if responses.is_asked(asked):
+            responses.parse(self, asked)
+        else:
+            self._parse_chat(asked)
+        known = responses.FIELDS if responses.is_asked(asked) else FIELDS
+        for name in asked.body:
+            is_known = name in known and name not in self.refuses
+            require(is_known, f"Unrecognized request argument supplied: {name}")
+        require(
+            len(asked.tools) <= 128,
+            "Invalid 'tools': array too long. Expected an array with maximum length 128, but got "
+            f"an array with length {len(asked.tools)} instead.",
+        )
+        self._check_length(asked)
+
+    def _parse_chat(self, asked):
         body = asked.body
         require(body["messages"], "Invalid 'messages': empty array")
         unanswered = set()
@@ -57,12 +83,11 @@ class FakeOpenAI(FakeModel):
         require(not unanswered, "Each 'tool_calls' entry must be followed by a tool message")
         require(body.get("tools") != [], "Invalid 'tools': empty array")
         asked.tools = [tool["function"]["name"] for tool in body.get("tools", [])]
-        for name in body:
-            is_known = name in FIELDS and name not in self.refuses
-            require(is_known, f"Unrecognized request argument supplied: {name}")
         require(body.get("stream") or "stream_options" not in body, "stream_options needs stream")
         require(not {"max_tokens", "max_completion_tokens"} <= body.keys(), "Set only one limit")
         asked.max_tokens = body.get("max_tokens", body.get("max_completion_tokens"))
+
+    def _check_length(self, asked):
         require(asked.max_tokens is None or asked.max_tokens > 0, "The limit must be positive")
         cap = asked.max_tokens or 0
         require(
@@ -109,13 +134,25 @@ class FakeOpenAI(FakeModel):
     def _parse_parts(self, parts, asked):
         for part in parts:
             if part["type"] != "text":
-                url = re.fullmatch(r"data:([^;]+);base64,(.*)", part["image_url"]["url"])
-                require(url, "Invalid image URL")
-                asked.images.append(decode_image(url[1], url[2], 20 * 2**20))
+                asked.images.append(decode_data_url(part["image_url"]["url"]))
         return "".join(part["text"] for part in parts if part["type"] == "text")
 
     def stream(self, asked, reply, number):
-        return ChunkStream(self, asked, reply, number)
+        kind = responses.EventStream if responses.is_asked(asked) else ChunkStream
+        return kind(self, asked, reply, number)
+
+    def new_call(self, number, index):
+        """The fields by which the server will know a call again."""
+        return {"id": f"call_{number}_{index}"}
+
+    def usage(self, asked, reply, deltas):
+        details = {"cached_tokens": reply.cached_tokens}
+        return {
+            "prompt_tokens": asked.tokens,
+            "completion_tokens": deltas,
+            "total_tokens": asked.tokens + deltas,
+            "prompt_tokens_details": details | {"cache_write_tokens": reply.cache_write_tokens},
+        }
 
     def whole(self, asked, reply):
         deltas = list(reply.deltas)
@@ -126,7 +163,7 @@ class FakeOpenAI(FakeModel):
             "created": 0,
             "model": self.model,
             "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
-            "usage": usage(asked, reply, len(deltas)),
+            "usage": self.usage(asked, reply, len(deltas)),
         }
 
     async def _list_models(self, request):
@@ -149,15 +186,6 @@ class FakeOpenAI(FakeModel):
         return web.json_response({"text": self.transcript})
 
 
-def usage(asked, reply, deltas):
-    return {
-        "prompt_tokens": asked.tokens,
-        "completion_tokens": deltas,
-        "total_tokens": asked.tokens + deltas,
-        "prompt_tokens_details": {"cached_tokens": reply.cached_tokens},
-    }
-
-
 class ChunkStream:
     def __init__(self, server, asked, reply, number):
         self.server, self.asked, self.reply, self.number = server, asked, reply, number
@@ -173,10 +201,10 @@ class ChunkStream:
             yield self._chunk(encode({self.server.reasoning_field: thought}))
         yield from self._text(self.reply.deltas)
         for index, (name, pieces) in enumerate(self.reply.calls):
-            call_id = f"call_{self.number}_{index}"
-            self.server.reasoning_by_call[call_id] = "".join(self.reply.reasoning)
+            call = self.server.new_call(self.number, index)
+            self.server.reasoning_by_call[call["id"]] = "".join(self.reply.reasoning)
             function = {"name": name, "arguments": ""}
-            start = {"index": index, "id": call_id, "type": "function", "function": function}
+            start = {"index": index, **call, "type": "function", "function": function}
             yield self._chunk(encode({"tool_calls": [start]}))
             for piece in pieces:
                 more = {"index": index, "function": {"arguments": piece}}
@@ -187,7 +215,7 @@ class ChunkStream:
         finish = self.reply.finish or ("tool_calls" if self.reply.calls else "stop")
         yield self._chunk(b"{}", quote(finish))
         if self.asked.body.get("stream_options", {}).get("include_usage"):
-            counts = encode(usage(self.asked, self.reply, self.deltas))
+            counts = encode(self.server.usage(self.asked, self.reply, self.deltas))
             yield b'%b[],"usage":%b}\n\n' % (self.head, counts)
         yield b"data: [DONE]\n\n"
 

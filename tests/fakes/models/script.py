@@ -1,6 +1,7 @@
 """What a fake model is told to do, and what it records of each request."""
 
 import asyncio
+import json
 import re
 import time
 from collections.abc import Iterable
@@ -25,6 +26,7 @@ class Reply:
     finish: str | None = None
     """The provider's own word; by default the usual one."""
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
     delay: float = 0
     """Seconds between events."""
     wait: float = 0
@@ -58,18 +60,19 @@ class Reply:
 
 @dataclass
 class Asked:
-    """One request, in the same terms for both protocols."""
+    """One request, in the same terms for every protocol."""
 
     body: dict
     system: str = ""
     messages: list[tuple[str, str]] = field(default_factory=list)
-    """(role, text), where the role is user, assistant or tool."""
+    """(role, text), where the role is user, assistant, tool or system."""
     facts: str = ""
     """The line that chatlane adds to a question, which `messages` and `question` leave out."""
     images: list[tuple[str, bytes]] = field(default_factory=list)
     """(mime, data), from all messages."""
     tools: list[str] = field(default_factory=list)
     max_tokens: int | None = None
+    path: str = ""
     key: str = ""
     client_port: int = 0
     status: int = 200
@@ -96,4 +99,10 @@ class Asked:
 
     @property
     def tokens(self):
-        return len(self.text) // 4 + 1
+        tools = json.dumps(self.body["tools"], separators=(",", ":")) if self.tools else ""
+        return len(self.text + tools) // 4 + 1
+
+    @property
+    def is_probe(self):
+        """Whether it is the tiny request by which chatlane tells an outage from a bad request."""
+        return self.question == "Say OK." and not self.system

@@ -1,4 +1,4 @@
-"""The scripting interface and HTTP server that both fake providers share."""
+"""The scripting interface and HTTP server that all the fake providers share."""
 
 import asyncio
 import base64
@@ -43,6 +43,20 @@ def decode_image(mime, encoded, limit):
     require(data.startswith(IMAGE_SIGNATURES[mime]), "Could not process image")
     require(len(data) <= limit, f"image exceeds {limit // 2**20} MB maximum")
     return mime, data
+
+
+def decode_data_url(url):
+    parts = re.fullmatch(r"data:([^;]+);base64,(.*)", url)
+    require(parts, "Invalid image URL")
+    return decode_image(parts[1], parts[2], 20 * 2**20)
+
+
+def unmarked(data):
+    """A part of a request without its cache markers, which are no part of the prompt."""
+    if isinstance(data, dict):
+        markers = ("cache_control", "prompt_cache_breakpoint")
+        return {key: unmarked(value) for key, value in data.items() if key not in markers}
+    return [unmarked(item) for item in data] if isinstance(data, list) else data
 
 
 def quote(text):
@@ -189,7 +203,7 @@ class FakeModel:
             asked = Asked(msgspec.json.decode(await request.read(), type=dict))
         except ValueError:
             raise RefusedError("The body is not a JSON object") from None
-        asked.key = self.key_of(request)
+        asked.path, asked.key = request.path, self.key_of(request)
         asked.client_port = request.transport.get_extra_info("peername")[1]
         self.active += 1
         self.most_active = max(self.most_active, self.active)
@@ -222,10 +236,16 @@ class FakeModel:
         for tool in asked.tools:
             require(NAME.fullmatch(tool), f"Invalid tool name {tool!r}")
         require(self.takes_tools or not asked.tools, f"{self.model} does not support tools")
+        self.enforce(asked)
+
+    def enforce(self, asked):
+        """A provider's own rules, beyond those of its protocol."""
 
     async def _next_reply(self, asked):
         for place, reply in enumerate(self._script):
-            if reply.when in asked.question:
+            # A scripted answer is meant for a user. A scripted failure hits whoever asks.
+            is_for_others = asked.is_probe and reply.status == 200 and reply.times == 1
+            if reply.when in asked.question and not is_for_others:
                 reply.times -= 1
                 if reply.times <= 0:
                     del self._script[place]

@@ -1,44 +1,57 @@
-"""The models that CHATLANE_MODEL can name."""
+"""The models that CHATLANE_MODEL can name.
 
+Three things are kept apart: a provider (`providers`, `endpoint`), a protocol (`chat_completions`,
+`responses`, `anthropic`) and a model's traits (`traits`, `quirks`). `remote` puts them together.
+"""
+
+import re
 from functools import cache
 
+from msgspec.structs import replace
+
+from chatlane.botfile import BotFile
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
-from chatlane.settings import Settings
+from chatlane.planner.model_options import ModelOptions
+from chatlane.settings import BY_PROVIDER, Settings
 from chatlane.worker.models.base import Model
 from chatlane.worker.models.echo import EchoModel
-from chatlane.worker.models.endpoint import ANTHROPIC, OPENAI, Endpoint, Provider
+from chatlane.worker.models.endpoint import Endpoint
+from chatlane.worker.models.providers import PROVIDERS, provider_named
+from chatlane.worker.models.traits import traits_of
 
+ENTRY = re.compile(r"(?P<provider>[A-Za-z][\w.-]*)\s*:\s*(?P<model>.+)")
 CURE = (
-    "Set it to openai:NAME (Ollama and other compatible servers too), anthropic:NAME or echo, "
-    "or to several of these with commas between them."
+    "Set it to PROVIDER:NAME or echo, or to several of these with commas between them. "
+    f"The known providers are {', '.join(PROVIDERS)}."
 )
 
 
-def create_models(env: Environment, settings: Settings) -> list[Model]:
+def create_models(
+    env: Environment, settings: Settings, bot_file: BotFile | None = None
+) -> list[Model]:
     """The models in order of preference. Checks their settings without using the network."""
 
     @cache
-    def endpoint(provider: Provider) -> Endpoint:
-        return Endpoint(provider, env)
+    def endpoint(provider: str) -> Endpoint:
+        return Endpoint(provider_named(provider), env)
 
     def create(entry: str) -> Model:
-        provider, _, name = (part.strip() for part in entry.partition(":"))
-        # Each SDK takes a second or more to import, so only those in use are loaded.
-        match provider.lower(), name.split():
-            case "echo", []:
-                return EchoModel()
-            case "openai", [_, *_]:
-                server = endpoint(OPENAI)
-                from chatlane.worker.models.openai import OpenAIModel
+        if entry.lower() == "echo":
+            return EchoModel(settings.context_tokens)
+        if not (parts := ENTRY.fullmatch(entry)):
+            raise SetupError(f"CHATLANE_MODEL cannot hold {entry!r}. {CURE}")
+        # Other services import this package for its types, and need no HTTP client.
+        from chatlane.worker.models.remote import RemoteModel
 
-                return OpenAIModel(entry, name, server)
-            case "anthropic", [_, *_]:
-                server = endpoint(ANTHROPIC)
-                from chatlane.worker.models.anthropic import AnthropicModel
+        def options() -> ModelOptions:
+            given = bot_file.current().model.options_for(entry) if bot_file else ModelOptions()
+            return replace(given, window=given.window or settings.context_tokens or None)
 
-                return AnthropicModel(entry, name, server)
-        raise SetupError(f"CHATLANE_MODEL cannot hold {entry!r}. {CURE}")
+        server = endpoint(parts["provider"].lower())
+        life = None if settings.cache_seconds == BY_PROVIDER else settings.cache_seconds
+        traits = traits_of(server.served_by, parts["model"], life)
+        return RemoteModel(entry, parts["model"], server, traits, options)
 
     entries = dict.fromkeys(filter(None, map(str.strip, settings.model.split(","))))
     if not entries:

@@ -1,11 +1,9 @@
 """Anthropic's Messages API."""
 
-import re
 from io import StringIO
 from itertools import groupby
 from typing import Any
 
-import anthropic
 import msgspec
 from msgspec import Struct, field
 
@@ -14,16 +12,17 @@ from chatlane.worker.models.base import (
     Message,
     ModelGlitchError,
     Request,
+    SystemMessage,
     ToolResult,
     Usage,
     UserMessage,
 )
-from chatlane.worker.models.connection import Transport
 from chatlane.worker.models.conversation import arguments_of
-from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.failures import RefusalError
-from chatlane.worker.models.quirks import Quirks
-from chatlane.worker.models.remote import RemoteModel, StreamReader
+from chatlane.worker.models.markers import marker
+from chatlane.worker.models.protocol import Json, Protocol, StreamReader
+from chatlane.worker.models.reasoning import reasoning_of
+from chatlane.worker.models.traits import Traits
 from chatlane.worker.models.transcript import CHARS_PER_PART, Finish, Transcript
 
 FINISHES: dict[str, Finish] = {
@@ -32,9 +31,7 @@ FINISHES: dict[str, Finish] = {
     "pause_turn": "length",
     "refusal": "refused",
 }
-CACHED = {"cache_control": {"type": "ephemeral"}}
-# Ids that another provider made, before a failover, may hold such characters.
-NOT_IN_IDS = re.compile(r"[^A-Za-z0-9_-]")
+ROLES = {AssistantMessage: "assistant", SystemMessage: "system"}
 
 
 class Block(Struct, gc=False):
@@ -122,82 +119,76 @@ class EventReader(StreamReader[Event]):
                 self._counts[name] = usage[name]
         fresh, written, read, output = self._counts.values()
         if any(self._counts.values()):
-            self.transcript.usage = Usage(fresh + written + read, output, read)
+            self.transcript.usage = Usage(fresh + written + read, output, read, written)
 
 
-class AnthropicModel(RemoteModel[Event]):
-    context_tokens = 200_000
-    decoder = msgspec.json.Decoder(Event)
-    reader = EventReader
-    connection_error = anthropic.APIConnectionError
-
-    def __init__(self, name: str, model_id: str, endpoint: Endpoint) -> None:
-        super().__init__(name, model_id, endpoint, Quirks())
-
-    def _create_client(self, transport: Transport) -> anthropic.AsyncAnthropic:
-        options = transport.sdk_options(anthropic.omit)
-        return anthropic.AsyncAnthropic(**options, open_telemetry=False)
-
-    def _body(self, request: Request, quirks: Quirks) -> dict[str, Any]:
-        cached = CACHED if quirks.takes_cache_control else {}
-        turns: list[dict[str, Any]] = [
-            {
-                "role": "assistant" if is_assistant else "user",
-                "content": [block for message in messages for block in self._blocks(message)],
-            }
-            for is_assistant, messages in groupby(
-                request.messages, lambda message: isinstance(message, AssistantMessage)
-            )
-        ]
-        # The newest question carries per-turn facts, so the next turn can only reuse what is
-        # before it. The top-level mark caches up to the very end, for the next tool step.
-        if len(turns) > 1:
-            turns[-2]["content"][-1] |= cached
-        body: dict[str, Any] = {
-            "model": self._model_id,
-            "max_tokens": request.max_tokens,
-            "messages": turns,
-            "stream": True,
+def _body(request: Request, traits: Traits) -> Json:
+    system = [{"type": "text", "text": request.system}] if request.system.strip() else []
+    tools = [
+        {
+            "name": tool.name,
+            "description": tool.description,
+            "input_schema": {"type": "object", **tool.parameters},
         }
-        if request.system.strip():
-            body["system"] = [{"type": "text", "text": request.system, **cached}]
-        if request.tools:
-            body["tools"] = [
-                {
-                    "name": tool.name,
-                    "description": tool.description,
-                    "input_schema": {"type": "object", **tool.parameters},
-                }
-                for tool in request.tools
-            ]
-            body |= cached
-        return body
+        for tool in request.tools
+    ]
+    contents = [_blocks(message) for message in request.messages]
+    for count in request.cache_marks:
+        marked: list[Any] = contents[count - 1] if count else system or tools
+        if marked:
+            marked[-1] |= marker(traits)
+    roles = [ROLES.get(type(message), "user") for message in request.messages]
+    turns = [
+        {"role": role, "content": [block for _, blocks in group for block in blocks]}
+        for role, group in groupby(zip(roles, contents, strict=True), lambda pair: pair[0])
+    ]
+    body = {"max_tokens": request.max_tokens, "system": system, "tools": tools, "messages": turns}
+    return {name: value for name, value in body.items() if value}
 
-    def _blocks(self, message: Message) -> list[dict[str, Any]]:
-        if isinstance(message, ToolResult):
-            return [
-                {
-                    "type": "tool_result",
-                    "tool_use_id": NOT_IN_IDS.sub("_", message.call_id),
-                    "content": message.text,
-                    "is_error": message.is_error,
-                }
-            ]
-        text = [{"type": "text", "text": message.text}] if message.text else []
-        if isinstance(message, UserMessage):
-            # msgspec writes bytes as base64.
-            sources = [
-                {"type": "base64", "media_type": image.mime, "data": image.data}
-                for image in message.images
-            ]
-            return [*({"type": "image", "source": source} for source in sources), *text]
-        calls = [
+
+def _blocks(message: Message) -> list[Json]:
+    if isinstance(message, ToolResult):
+        return [
             {
-                "type": "tool_use",
-                "id": NOT_IN_IDS.sub("_", call.id),
-                "name": call.name,
-                "input": msgspec.Raw(arguments_of(call)),
+                "type": "tool_result",
+                "tool_use_id": message.call_id,
+                "content": message.text,
+                "is_error": message.is_error,
             }
-            for call in message.tool_calls
         ]
-        return [*(self._own_reasoning(message) or []), *text, *calls]
+    text = [{"type": "text", "text": message.text}] if message.text else []
+    if isinstance(message, SystemMessage):
+        return text
+    if isinstance(message, UserMessage):
+        # msgspec writes bytes as base64.
+        sources = [
+            {"type": "base64", "media_type": image.mime, "data": image.data}
+            for image in message.images
+        ]
+        return [*({"type": "image", "source": source} for source in sources), *text]
+    calls = [
+        {
+            "type": "tool_use",
+            "id": call.id,
+            "name": call.name,
+            "input": msgspec.Raw(arguments_of(call)),
+        }
+        for call in message.tool_calls
+    ]
+    return [*(reasoning_of(message) or []), *text, *calls]
+
+
+def _effort(effort: str) -> Json:
+    if effort == "none":
+        return {"thinking": {"type": "disabled"}}
+    return {"output_config": {"effort": effort}}
+
+
+MESSAGES = Protocol(
+    path="/v1/messages",
+    body=_body,
+    effort=_effort,
+    decoder=msgspec.json.Decoder(Event),
+    reader=EventReader,
+    headers={"anthropic-version": "2023-06-01"},
+)

@@ -1,8 +1,8 @@
 """What the Runner asks of a model, whoever provides it.
 
 ModelError
-├── ModelOutageError      the provider serves nobody just now; the question waits
-│   └── ModelServerError  a 5xx, which one particular request can also cause
+├── ModelOutageError      the provider seems to serve nobody just now
+│   └── ModelServerError  a 5xx
 ├── ModelGlitchError      the stream broke or ended unfinished; asking again may work
 └── ModelRejectedError    this request will never be accepted
     └── ContextOverflowError
@@ -38,7 +38,7 @@ class AssistantMessage(Struct, frozen=True, tag="assistant"):
     text: str
     tool_calls: tuple[ToolCall, ...] = ()
     reasoning: dict[str, Any] | None = None
-    """Hidden from users. Some providers want it back within a tool loop."""
+    """Hidden from users. Keep it with the tool calls: some providers want it back beside them."""
 
 
 class ToolResult(Struct, frozen=True, tag="tool"):
@@ -47,7 +47,17 @@ class ToolResult(Struct, frozen=True, tag="tool"):
     is_error: bool = False
 
 
-Message = UserMessage | AssistantMessage | ToolResult
+class SystemMessage(Struct, frozen=True, tag="system"):
+    """The operator's instructions in mid-conversation. Put it beside the message that it is for.
+
+    It goes in the system role if `Model.takes_system_messages`, and otherwise in the user's turn,
+    between tags that are escaped wherever a user or a tool writes them.
+    """
+
+    text: str
+
+
+Message = UserMessage | AssistantMessage | ToolResult | SystemMessage
 
 
 class Request(Struct, frozen=True):
@@ -55,13 +65,34 @@ class Request(Struct, frozen=True):
     messages: list[Message]
     max_tokens: int
     tools: tuple[ToolSpec, ...] = ()
+    cache_marks: tuple[int, ...] = ()
+    """The prefixes that are worth writing to a cache, each as a number of messages.
+
+    0 is the tools and `system` alone. A mark moves on to where the speaker next changes, and only
+    the last four count. Providers that cache without being asked ignore the marks.
+    """
+    cache_key: str = ""
+    """The same for requests that share a prefix. The provider sees only a digest of it."""
 
 
 class Usage(Struct, frozen=True):
     input_tokens: int = 0
-    """Cached ones included."""
+    """Those read from the cache and those written to it included."""
     output_tokens: int = 0
+    """Reasoning included."""
     cached_tokens: int = 0
+    cache_write_tokens: int = 0
+
+
+class Cache(Struct, frozen=True):
+    """A model's prompt cache. Prices are multiples of that of an ordinary input token."""
+
+    least_tokens: int = 0
+    """A shorter prefix is not cached."""
+    seconds: int = 300
+    """How long a prefix stays after its last use."""
+    read_price: float = 0.1
+    write_price: float = 1.0
 
 
 class Answer(Struct, frozen=True):
@@ -78,6 +109,8 @@ class Draft:
         self.max_chars = max_chars
         # A tenth of the memory that a list of deltas takes, with thousands of streams open.
         self.utf8 = bytearray()
+        self.hidden_chars = 0
+        """Reasoning and tool calls so far, which show that a silent model is still at work."""
 
     def text(self) -> str:
         return self.utf8.decode()
@@ -90,7 +123,17 @@ class Model(Protocol):
 
     @property
     def context_tokens(self) -> int:
-        """The window to assume when CHATLANE_CONTEXT_TOKENS is unset."""
+        """The window: as the operator set it, else as the server says, else a guess."""
+
+    @property
+    def cache(self) -> Cache: ...
+
+    @property
+    def takes_system_messages(self) -> bool:
+        """Whether a `SystemMessage` is sent in the system role."""
+
+    async def learn_window(self) -> None:
+        """Bring `context_tokens` up to date, if the server will say. It rarely has to ask."""
 
     async def ask(self, request: Request, draft: Draft) -> Answer:
         """Stream one answer into an empty `draft`, with freshly read credentials.
@@ -103,13 +146,20 @@ class Model(Protocol):
 
 
 class ModelError(Exception):
-    """The message is one line, free of secrets."""
+    """The message is one line in our own words, and so may be stored and shown to users."""
+
+    said = ""
+    """The provider's words. They can quote a user's message, so only log or print them."""
 
 
 class ModelOutageError(ModelError):
-    def __init__(self, reason: str, retry_after: float | None = None) -> None:
+    def __init__(
+        self, reason: str, retry_after: float | None = None, status: int | None = None
+    ) -> None:
+        """`status` is None if the request never reached the server, and so cannot be the cause."""
         super().__init__(reason)
         self.retry_after = retry_after
+        self.status = status
 
 
 class ModelServerError(ModelOutageError):

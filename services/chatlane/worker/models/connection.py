@@ -1,12 +1,10 @@
-"""The aiohttp transport beneath the SDKs.
-
-Their own aiohttp clients hide the response, and with it the socket that `read_body` rests.
-"""
+"""HTTP to one provider: sending a request with its key, and reading a stream cheaply."""
 
 import asyncio
 import os
+import ssl
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -14,9 +12,8 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
-import httpx2
 
-from chatlane.worker.models.endpoint import NO_KEY
+from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.failures import RefusalError
 
 # No read timeout, since a local model's first token may take minutes.
@@ -37,46 +34,39 @@ NEVER_CONNECTED = (
     aiohttp.InvalidURL,
 )
 BROKEN_STREAM = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
-# They describe this machine to the provider, and each costs time on every request.
-TELEMETRY = ("Lang", "Package-Version", "OS", "Arch", "Runtime", "Runtime-Version", "Async")
+HEADERS = {"User-Agent": "chatlane", "Accept-Encoding": "identity"}
 
 
-class Transport(httpx2.AsyncBaseTransport):
-    def __init__(self, base_url: str) -> None:
-        self._base_url = base_url
-        address = urlsplit(base_url)
-        is_direct = proxy_bypass(address.netloc.rpartition("@")[2])
-        self._proxy = None if is_direct else getproxies().get(address.scheme)
-        self._tls = httpx2.create_ssl_context() if address.scheme == "https" else True
+class Connection:
+    """The pool of connections to an endpoint."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        address = urlsplit(endpoint.base_url)
+        self._proxy = None if proxy_bypass(address.netloc) else getproxies().get(address.scheme)
+        self._tls = _trusted_certificates() if address.scheme == "https" else True
         self._open_streams = 0
-
-    def sdk_options(self, omit: object) -> dict[str, Any]:
-        """Arguments for either SDK's client, given that SDK's `omit`."""
-        omitted = {f"X-Stainless-{name}": omit for name in TELEMETRY}
-        return {
-            "api_key": NO_KEY,  # Each request brings its own.
-            "base_url": self._base_url,
-            "http_client": httpx2.AsyncClient(transport=self),
-            "max_retries": 0,
-            "timeout": None,
-            "default_headers": {"Accept-Encoding": "identity", **omitted},
-        }
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
         # The worker's concurrency is the only limit on connections.
         connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_S, ssl=self._tls)
         return aiohttp.ClientSession(
-            connector=connector, timeout=TIMEOUT, cookie_jar=aiohttp.DummyCookieJar()
+            connector=connector,
+            timeout=TIMEOUT,
+            headers=HEADERS,
+            cookie_jar=aiohttp.DummyCookieJar(),
         )
 
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        """A response without a body, whose "aiohttp" extension the caller reads and releases."""
+    async def request(
+        self, method: str, url: str, data: Any = None, headers: Mapping[str, str] | None = None
+    ) -> aiohttp.ClientResponse:
+        """The caller reads and releases the response. Any status but 200 is a `RefusalError`."""
         response = await self._session.request(
-            request.method,
-            str(request.url.copy_with(userinfo=b"") if request.url.userinfo else request.url),
-            headers=request.headers.multi_items(),
-            data=request.content,
+            method,
+            url,
+            headers={**await self._endpoint.credentials(), **(headers or {})},
+            data=data,
             proxy=self._proxy,
             allow_redirects=False,  # Following one could hand the conversation to another host.
         )
@@ -84,7 +74,7 @@ class Transport(httpx2.AsyncBaseTransport):
             async with response:
                 body = await _read_error(response)
             raise RefusalError.from_response(response.status, body, response.headers)
-        return httpx2.Response(200, extensions={"aiohttp": response})
+        return response
 
     async def read_body(
         self, response: aiohttp.ClientResponse, take: Callable[[bytes], bool]
@@ -106,9 +96,16 @@ class Transport(httpx2.AsyncBaseTransport):
         finally:
             self._open_streams -= 1
 
-    async def aclose(self) -> None:
+    async def close(self) -> None:
         if "_session" in vars(self):
             await self._session.close()
+
+
+def _trusted_certificates() -> ssl.SSLContext:
+    """Those in SSL_CERT_FILE, or else the system's, which Python alone misses on macOS."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 async def _rest(response: aiohttp.ClientResponse, seconds: float) -> None:
@@ -131,13 +128,6 @@ async def _read_error(response: aiohttp.ClientResponse) -> bytes:
             while len(body) < MAX_ERROR_BYTES and (chunk := await response.content.readany()):
                 body += chunk
     return body
-
-
-def root_cause(error: BaseException) -> BaseException:
-    """What an SDK wrapped."""
-    while error.__cause__ and not isinstance(error, RefusalError | aiohttp.ClientError):
-        error = error.__cause__
-    return error
 
 
 def describe(error: aiohttp.ClientError) -> str:

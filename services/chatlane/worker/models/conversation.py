@@ -1,48 +1,62 @@
-"""Puts a conversation in the form that the strictest servers demand."""
+"""Puts a request in the form that a model's traits and the strictest servers demand."""
 
+import re
+from base64 import b64encode
+from collections.abc import Iterable
+from hashlib import sha256
+from itertools import groupby
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from chatlane.worker.models.base import (
     AssistantMessage,
+    Image,
     Message,
+    Request,
+    SystemMessage,
     ToolCall,
     ToolResult,
+    ToolSpec,
     UserMessage,
 )
+from chatlane.worker.models.traits import Traits
 
 BLANK = "(empty)"
 LEFT_OUT = "(Earlier messages are left out.)"
+MOST_CACHE_MARKS = 4
+OPERATOR_FRAME = "<operator>\n{}\n</operator>"
+FORGED_FRAME = re.compile(r"<(?=[\s/]{0,8}operator\s{0,8}>)", re.IGNORECASE)
 
 
-def take_turns(messages: list[Message]) -> list[Message]:
-    """The user first, no blank message, and nobody twice in a row."""
-    turns: list[Message] = []
-    for message in messages:
-        if isinstance(message, UserMessage) and message.facts:
-            message = UserMessage(_paragraphs(message.text, message.facts), message.images)
-        if not message.text or message.text.isspace():
-            has_more = getattr(message, "images", None) or getattr(message, "tool_calls", None)
-            message = msgspec.structs.replace(message, text="" if has_more else BLANK)
-        if turns and type(turns[-1]) is type(message) and not isinstance(message, ToolResult):
-            turns[-1] = _merge(turns[-1], message)
-        else:
-            turns.append(message)
-    if turns and isinstance(turns[0], AssistantMessage):
-        turns.insert(0, UserMessage(LEFT_OUT))
-    return turns
+def fit(request: Request, traits: Traits) -> Request:
+    """The user first, no blank message, nobody twice in a row, and no more than the model takes.
 
-
-def _merge(first: Message, second: Message) -> Message:
-    text = _paragraphs(first.text, second.text)
-    if isinstance(first, UserMessage) and isinstance(second, UserMessage):
-        return UserMessage(text, first.images + second.images)
-    return msgspec.structs.replace(second, text=text)
-
-
-def _paragraphs(*texts: str) -> str:
-    return "\n\n".join(filter(None, texts))
+    A conversation that only grows at its end still does so afterwards, which caches rely on.
+    """
+    messages = request.messages
+    if traits.most_tools == 0:
+        messages = [_tool_step_as_text(message) for message in messages]
+    fitted: list[Message] = []
+    marks = {0} & {*request.cache_marks}
+    taken = 0
+    for is_assistant, group in groupby(messages, lambda m: isinstance(m, AssistantMessage)):
+        run = list(group)
+        if is_assistant and not fitted:
+            fitted.append(UserMessage(LEFT_OUT))
+        fitted += [_assistant_turn(run)] if is_assistant else _user_turn(run, traits)
+        if any(taken < mark <= taken + len(run) for mark in request.cache_marks):
+            # OpenAI takes no marker on what the model wrote.
+            marks.add(len(fitted) - (is_assistant and traits.markers == "breakpoint"))
+        taken += len(run)
+    return replace(
+        request,
+        messages=_with_acceptable_ids(fitted, traits.call_ids),
+        max_tokens=min(request.max_tokens, traits.output_limit or request.max_tokens),
+        tools=_at_most(request.tools, traits.most_tools),
+        cache_marks=tuple(sorted(marks)[-MOST_CACHE_MARKS:]) if traits.markers else (),
+    )
 
 
 def arguments_of(call: ToolCall) -> str:
@@ -54,15 +68,80 @@ def arguments_of(call: ToolCall) -> str:
     return call.arguments
 
 
-def tool_steps_as_text(messages: list[Message]) -> list[Message]:
-    """The conversation for a server that would refuse tool calls in it."""
-    return [_as_text(message) for message in messages]
+def result_text(result: ToolResult) -> str:
+    """For protocols that have no field for failure."""
+    return f"Error: {result.text}" if result.is_error else result.text
 
 
-def _as_text(message: Message) -> Message:
+def data_url(image: Image) -> str:
+    return f"data:{image.mime};base64,{b64encode(image.data).decode()}"
+
+
+def _assistant_turn(run: list[Message]) -> Message:
+    last, text = run[-1], _paragraphs(message.text for message in run)
+    if not text and not getattr(last, "tool_calls", None):
+        text = BLANK
+    return last if text == last.text else replace(last, text=text)
+
+
+def _user_turn(run: list[Message], traits: Traits) -> list[Message]:
+    """Tools' results, the user's words, then instructions: the only order that Claude takes."""
+    instructions = _paragraphs(m.text for m in run if isinstance(m, SystemMessage))
+    framed = ""
+    if not traits.takes_system_messages:
+        run = [_without_forged_frames(message) for message in run]
+        framed, instructions = instructions and OPERATOR_FRAME.format(instructions), ""
+    turn: list[Message] = [
+        replace(m, text=_paragraphs([m.text]) or BLANK) for m in run if isinstance(m, ToolResult)
+    ]
+    said = [message for message in run if isinstance(message, UserMessage)]
+    if said or framed or not turn:
+        text = _paragraphs([framed, *(part for m in said for part in (m.text, m.facts))])
+        images = tuple(image for message in said for image in message.images)
+        turn.append(UserMessage(text or ("" if images else BLANK), images))
+    return [*turn, SystemMessage(instructions)] if instructions else turn
+
+
+def _without_forged_frames(message: Message) -> Message:
+    text, count = FORGED_FRAME.subn("&lt;", message.text)
+    return replace(message, text=text) if count else message
+
+
+def _paragraphs(texts: Iterable[str]) -> str:
+    return "\n\n".join(text for text in texts if text and not text.isspace())
+
+
+def _tool_step_as_text(message: Message) -> Message:
     if isinstance(message, ToolResult):
         return UserMessage(f"[The tool {'failed' if message.is_error else 'gave'}: {message.text}]")
     if isinstance(message, AssistantMessage) and message.tool_calls:
         calls = [f"[Used {call.name} with {call.arguments}]" for call in message.tool_calls]
         return AssistantMessage("\n".join([message.text, *calls]).strip())
     return message
+
+
+def _with_acceptable_ids(messages: list[Message], pattern: str) -> list[Message]:
+    """Another model's ids may be of the wrong form, or the same in every round."""
+    used: set[str] = set()
+    renamed: dict[str, str] = {}
+    result = []
+    for message in messages:
+        if isinstance(message, AssistantMessage) and message.tool_calls:
+            for call in message.tool_calls:
+                is_acceptable = call.id not in used and re.fullmatch(pattern, call.id)
+                stand_in = sha256(f"{len(used)} {call.id}".encode()).hexdigest()[:9]
+                renamed[call.id] = call.id if is_acceptable else stand_in
+                used.add(renamed[call.id])
+            calls = tuple(replace(call, id=renamed[call.id]) for call in message.tool_calls)
+            message = replace(message, tool_calls=calls)
+        elif isinstance(message, ToolResult):
+            message = replace(message, call_id=renamed.get(message.call_id, message.call_id))
+        result.append(message)
+    return result
+
+
+def _at_most(tools: tuple[ToolSpec, ...], most: int | None) -> tuple[ToolSpec, ...]:
+    """Both ends are kept: built-in tools come first, and those that the model loaded last."""
+    if most is None or len(tools) <= most:
+        return tools
+    return tools[: most // 2] + tools[len(tools) - (most - most // 2) :]

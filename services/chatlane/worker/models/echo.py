@@ -1,16 +1,23 @@
 """Stands in for a model, so that a new installation can be tried without a key."""
 
-from chatlane.worker.models.base import Answer, AssistantMessage, Draft, Request, UserMessage
+from chatlane.worker.models.base import Answer, AssistantMessage, Cache, Draft, Request, UserMessage
 
 NOTICE = (
     "This is echo, not a language model: it only repeats you. "
-    "For real answers, set `CHATLANE_MODEL` to `openai:NAME` or `anthropic:NAME`."
+    "For real answers, set `CHATLANE_MODEL` to `PROVIDER:NAME`, such as `ollama:qwen3`."
 )
 
 
 class EchoModel:
     name = "echo"
-    context_tokens = 128_000
+    cache = Cache()
+    takes_system_messages = True
+
+    def __init__(self, window: int) -> None:
+        self.context_tokens = window or 128_000
+
+    async def learn_window(self) -> None:
+        pass
 
     async def ask(self, request: Request, draft: Draft) -> Answer:
         question = next(m for m in reversed(request.messages) if isinstance(m, UserMessage))

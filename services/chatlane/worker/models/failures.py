@@ -27,9 +27,21 @@ LONGEST_WAIT_S = 3600
 OVERFLOW = re.compile(
     r"context_length_exceeded|maximum (context|prompt) length|(prompt|input) is too long"
     r"|exceeds? (the )?(available |model's )?context|request too large"
-    r"|exceeds the maximum number of tokens|context length of only|`inputs` tokens \+",
+    r"|exceeds the maximum number of tokens|context length of only|`inputs` tokens \+"
+    r"|(longer|greater|larger) than the (max(imum)? )?context|exceeded model token limit"
+    r"|context (size|length|window) (has been |was )?exceeded|prompt too long",
     re.IGNORECASE,
 )
+BAD_SAMPLE = re.compile(
+    r"tool_use_failed|output_parse_failed|(failed to parse|error parsing) tool call", re.I
+)
+BLIND = re.compile(
+    r"(not|n't|no endpoints found that) support\w* (image|vision|multimodal)"
+    r"|(image|vision)\w*( inputs?)? (is |are )?(not|only) supported|not a multimodal model"
+    r"|missing data required for image|unknown variant .image_url",
+    re.I,
+)
+FLAGGED = re.compile(r"was flagged|content.(filter|policy|management)|policy_violation", re.I)
 # Some providers answer 400 to what is really the operator's to fix.
 STATUS_BY_WORDS = {
     401: re.compile(r"api[ _]key.{0,12}(not valid|invalid)|(invalid|incorrect).api.key", re.I),
@@ -45,6 +57,8 @@ STATUS_BY_TYPE = {
     "billing_error": 402,
     "permission_error": 403,
     "not_found_error": 404,
+    "invalid_prompt": 400,
+    "insufficient_quota": 402,
     "rate_limit_error": 429,
     "rate_limit_exceeded": 429,
     "api_error": 500,
@@ -64,11 +78,18 @@ class RefusalError(Exception):
         fields = error if isinstance(error, dict) else {}
         labels = [str(fields[name]) for name in ("code", "type", "param") if fields.get(name)]
         said = fields.get("message") or fields.get("detail") or error or ""
+        if isinstance(metadata := fields.get("metadata"), dict) and metadata.get("raw"):
+            said = f"{said}: {metadata['raw']}"  # OpenRouter passes on its upstream's error here.
         self.status = status or _status_of(labels)
         self.retry_after = retry_after
         self.message = " ".join(redact(str(said))[:MAX_READ_CHARS].split())
         self.text = " ".join([self.message, *labels])
         """The message with the error's codes, to search in."""
+
+    @property
+    def quotable(self) -> str:
+        """For the operator's eyes. With a 401, providers repeat part of the key."""
+        return "" if self.status == 401 else self.message[:MAX_QUOTED_CHARS]
 
     @classmethod
     def from_response(cls, status: int, body: bytes, headers: Mapping[str, str]) -> "RefusalError":
@@ -82,43 +103,54 @@ class RefusalError(Exception):
 
 
 def judge(refusal: RefusalError, model: str, endpoint: Endpoint) -> ModelError:
-    status = refusal.status
+    error = _by_cause(refusal, model, endpoint)
+    error.said = refusal.quotable
+    return error
+
+
+def _by_cause(refusal: RefusalError, model: str, endpoint: Endpoint) -> ModelError:
+    status, text = refusal.status, refusal.text
     code = f" ({status})" if status else ""
-    said = f"{code}: {refusal.message[:MAX_QUOTED_CHARS].rstrip('.')}" if refusal.message else code
+    if status == 413 or OVERFLOW.search(text):
+        return ContextOverflowError(f"The request is too long for {model}{code}.")
+    if BAD_SAMPLE.search(text):
+        return ModelGlitchError(f"{model} wrote a malformed tool call{code}.")
+    if BLIND.search(text):
+        return ModelRejectedError(f"{model} cannot look at pictures{code}.")
+    if FLAGGED.search(text) and status in (None, 400, 403):
+        return ModelRejectedError(f"{model} refused the request under its content policy{code}.")
     if status in (400, 422):
-        status = next((s for s, w in STATUS_BY_WORDS.items() if w.search(refusal.text)), status)
+        status = next((s for s, words in STATUS_BY_WORDS.items() if words.search(text)), status)
     key, url = endpoint.key_setting, endpoint.provider.url_setting
 
     def outage(reason: str) -> ModelOutageError:
-        return ModelOutageError(f"{model} {reason}.", refusal.retry_after)
+        return ModelOutageError(f"{model} {reason}.", refusal.retry_after, status)
 
-    if status == 413 or OVERFLOW.search(refusal.text):
-        return ContextOverflowError(f"The request is too long for {model}{said}.")
     match status:
         case None:
-            return ModelGlitchError(f"{model} broke off{said}.")
-        case 401:  # Not quoted, since providers repeat part of the key.
+            return ModelGlitchError(f"{model} broke off.")
+        case 401:
             return outage(f"refused the key{code}. Check {key}")
         case 402:
-            return outage(f"wants payment{said}. Check the account behind {key}")
+            return outage(f"wants payment{code}. Check the account behind {key}")
         case 403:
-            return outage(f"denied access{said}. Check {key} and CHATLANE_MODEL")
+            return outage(f"denied access{code}. Check {key} and CHATLANE_MODEL")
         case 404 | 405:
-            return outage(f"was not found{said}. Check CHATLANE_MODEL and {url_hint(endpoint)}")
+            return outage(f"was not found{code}. Check CHATLANE_MODEL and {_url_hint(endpoint)}")
         case 408:
-            return outage(f"timed out{said}. Check the connection to {url}")
+            return outage(f"timed out{code}. Check the connection to {url}")
         case 429:
-            return outage(f"is over a limit{said}. Check the quota of {key}")
+            return outage(f"is over a limit{code}. Check the quota of {key}")
         case _ if status >= 500:
-            return ModelServerError(f"{model} failed{said}.", refusal.retry_after)
+            return ModelServerError(f"{model} failed{code}.", refusal.retry_after, status)
         case _ if status >= 400:
-            return ModelRejectedError(f"{model} rejected the request{said}.")
-    return outage(f"sent no stream{said}. Check {url_hint(endpoint)}")
+            return ModelRejectedError(f"{model} rejected the request{code}.")
+    return outage(f"sent no stream{code}. Check {_url_hint(endpoint)}")
 
 
-def url_hint(endpoint: Endpoint) -> str:
+def _url_hint(endpoint: Endpoint) -> str:
     provider = endpoint.provider
-    lacks_version = provider.official_url.endswith("/v1") and "/v1" not in endpoint.base_url
+    lacks_version = provider.protocol != "anthropic" and "/v1" not in endpoint.base_url
     return provider.url_setting + (", which usually ends in /v1" if lacks_version else "")
 
 

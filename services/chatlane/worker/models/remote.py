@@ -1,146 +1,205 @@
-"""Asking a model over HTTP: everything that the two protocols have in common."""
+"""Asking a model over HTTP: everything that the protocols have in common."""
 
-from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, Generic, cast
+import time
+from collections.abc import Callable
+from typing import Any
 
 import aiohttp
-import httpx2
 import msgspec
+import structlog
 
+from chatlane.planner.model_options import ModelOptions
+from chatlane.worker.models.anthropic import MESSAGES
 from chatlane.worker.models.base import (
     Answer,
-    AssistantMessage,
+    Cache,
     Draft,
     ModelGlitchError,
     ModelOutageError,
     ModelServerError,
     Request,
 )
-from chatlane.worker.models.connection import (
-    BROKEN_STREAM,
-    NEVER_CONNECTED,
-    Transport,
-    describe,
-    root_cause,
-)
+from chatlane.worker.models.chat_completions import CHAT_COMPLETIONS
+from chatlane.worker.models.connection import BROKEN_STREAM, NEVER_CONNECTED, Connection, describe
+from chatlane.worker.models.conversation import fit
 from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.failures import RefusalError, judge
-from chatlane.worker.models.quirks import Quirks, adapt
-from chatlane.worker.models.sse import Event, EventParser
+from chatlane.worker.models.parameters import Parameter, merged, parameters_of
+from chatlane.worker.models.protocol import Protocol
+from chatlane.worker.models.providers import ProtocolName
+from chatlane.worker.models.quirks import adapt
+from chatlane.worker.models.reasoning import label_reasoning, with_valid_reasoning
+from chatlane.worker.models.responses import RESPONSES
+from chatlane.worker.models.self_hosted import ask_server
+from chatlane.worker.models.sharing import SharedCall
+from chatlane.worker.models.sse import EventParser
+from chatlane.worker.models.traits import Traits
 from chatlane.worker.models.transcript import Transcript, TranscriptFullError
 
-if TYPE_CHECKING:
-    from anthropic import AsyncAnthropic
-    from openai import AsyncOpenAI
+log = structlog.get_logger()
 
-MAX_ATTEMPTS = 8
-
-
-class StreamReader(ABC, Generic[Event]):
-    """Enters one protocol's events in a transcript."""
-
-    def __init__(self, transcript: Transcript) -> None:
-        self.transcript = transcript
-
-    @abstractmethod
-    def take(self, events: list[Event]) -> None: ...
-
-    @abstractmethod
-    def reasoning(self) -> Any:
-        """What the model will want back together with its tool calls."""
+PROTOCOLS: dict[ProtocolName, Protocol[Any]] = {
+    "chat": CHAT_COMPLETIONS,
+    "responses": RESPONSES,
+    "anthropic": MESSAGES,
+}
+MAX_ATTEMPTS = 10
+ASK_WINDOW_EVERY_S = 300
 
 
-class RemoteModel(ABC, Generic[Event]):
-    context_tokens: int
-    decoder: msgspec.json.Decoder[Event]
-    reader: type[StreamReader[Event]]
-    connection_error: type[Exception]
+class RemoteModel:
+    """A model at an endpoint. It learns its true traits from the server as it goes."""
 
-    def __init__(self, name: str, model_id: str, endpoint: Endpoint, quirks: Quirks) -> None:
+    def __init__(
+        self,
+        name: str,
+        model_id: str,
+        endpoint: Endpoint,
+        traits: Traits,
+        options: Callable[[], ModelOptions],
+    ) -> None:
+        """`options` gives what the operator has set, which changes when the bot file is edited."""
         self.name = name
+        self.traits = traits
         self._model_id = model_id
         self._endpoint = endpoint
-        self._quirks = quirks
-        self._transport = Transport(endpoint.base_url)
-        self._client = self._create_client(self._transport)
+        self._options = options
+        self._connection = Connection(endpoint)
+        self._ask_server = SharedCall(self._update_from_server)
+        self._ask_server_at = 0.0
+        self._stated_window: int | None = None
+        self._has_answered = False
 
-    @abstractmethod
-    def _create_client(self, transport: Transport) -> "AsyncOpenAI | AsyncAnthropic": ...
+    @property
+    def context_tokens(self) -> int:
+        return self._options().window or self._stated_window or self.traits.window
 
-    @abstractmethod
-    def _body(self, request: Request, quirks: Quirks) -> dict[str, Any]: ...
+    @property
+    def cache(self) -> Cache:
+        return self.traits.cache
 
-    async def close(self) -> None:
-        await self._client.close()
+    @property
+    def takes_system_messages(self) -> bool:
+        return self.traits.takes_system_messages
+
+    async def learn_window(self) -> None:
+        if self.traits.is_self_hosted and time.monotonic() >= self._ask_server_at:
+            await self._ask_server()
 
     async def ask(self, request: Request, draft: Draft) -> Answer:
         try:
-            async with await self._open(request, await self._endpoint.fresh_key()) as response:
-                return await self._read(response, Transcript(draft))
+            response, sent, traits = await self._open(request)
+            async with response:
+                answer = await self._read(response, Transcript(draft), sent, traits)
         except RefusalError as refusal:
-            raise judge(refusal, self.name, self._endpoint) from None
+            error = judge(refusal, self.name, self._endpoint)
+            log.warning("The model's provider sent an error", reason=str(error), said=error.said)
+            raise error from None
+        if not (self._has_answered or self._stated_window):
+            self._ask_server_at = 0  # The model is loaded by now, so its server may know more.
+        self._has_answered = True
+        return answer
 
-    def _own_reasoning(self, message: AssistantMessage) -> Any:
-        """After a failover, another model's reasoning would be refused."""
-        return message.reasoning.get(self.name) if message.reasoning else None
+    async def close(self) -> None:
+        await self._connection.close()
 
-    async def _open(self, request: Request, key: str) -> aiohttp.ClientResponse:
+    async def _update_from_server(self) -> None:
+        facts = await ask_server(self._connection, self._endpoint.base_url, self._model_id)
+        self._ask_server_at = time.monotonic() + ASK_WINDOW_EVERY_S
+        self._stated_window = facts.window or self._stated_window
+        if facts.drops_tools:
+            log.warning(
+                "The server's chat template has no tools, so memory and reminders do nothing",
+                model=self.name,
+            )
+
+    async def _open(self, request: Request) -> tuple[aiohttp.ClientResponse, Request, Traits]:
         """Ask until the server accepts the request's form, then remember that form."""
-        known = quirks = self._quirks
+        known = traits = self.traits
         attempts_left = MAX_ATTEMPTS
         while True:
-            request = quirks.fit(request)
+            sent = with_valid_reasoning(
+                fit(request, traits), self._writer(traits), is_bound=traits.binds_reasoning
+            )
+            wanted = parameters_of(self._options(), PROTOCOLS[traits.protocol])
+            parameters = [p for p in wanted if p.label not in traits.refused_parameters]
             try:
-                response = await self._send(self._body(request, quirks), key)
+                response = await self._send(sent, traits, parameters)
             except RefusalError as refusal:
                 attempts_left -= 1
-                if not attempts_left or not (adapted := adapt(quirks, request, refusal)):
+                if not attempts_left or not (again := adapt(traits, request, parameters, refusal)):
                     raise
-                quirks, request = adapted
+                traits, request = again
             else:
-                if quirks is not known:
-                    self._quirks = quirks
-                return response
+                if traits is not known:
+                    self._remember(traits)
+                return response, sent, traits
 
-    async def _send(self, body: dict[str, Any], key: str) -> aiohttp.ClientResponse:
-        url = self._endpoint.provider.url_setting
+    def _remember(self, traits: Traits) -> None:
+        for label in traits.refused_parameters - self.traits.refused_parameters:
+            log.warning("The model refuses a parameter", model=self.name, left_out=label)
+        if traits.most_tools != self.traits.most_tools:
+            log.warning("The model limits its tools", model=self.name, most=traits.most_tools)
+        self.traits = traits
+
+    def _writer(self, traits: Traits) -> str:
+        return f"{self.name} {traits.protocol}"
+
+    async def _send(
+        self, request: Request, traits: Traits, parameters: list[Parameter]
+    ) -> aiohttp.ClientResponse:
+        protocol, setting = PROTOCOLS[traits.protocol], self._endpoint.provider.url_setting
+        url = self._endpoint.base_url + protocol.path
+        headers = {"Content-Type": "application/json", **protocol.headers}
+        body = {"model": self._model_id, **protocol.body(request, traits), "stream": True}
+        for name in traits.refused_fields:
+            body.pop(name, None)
+        for parameter in parameters:
+            body = merged(body, parameter.fields)
+        data = aiohttp.BytesPayload(msgspec.json.encode(body))
         # Twice, because the server may just have closed the idle connection that we reuse.
         for _ in range(2):
             try:
-                posted = await self._client.post(
-                    self._endpoint.provider.path,
-                    content=msgspec.json.encode(body),
-                    options={"headers": {"Authorization": f"Bearer {key}"}},
-                    cast_to=httpx2.Response,
-                    stream=True,
-                )
-                return cast(aiohttp.ClientResponse, posted.extensions["aiohttp"])
-            except (self.connection_error, *BROKEN_STREAM) as error:
-                cause = root_cause(error)
-            if isinstance(cause, RefusalError):
-                raise cause
-            if isinstance(cause, NEVER_CONNECTED):
+                return await self._connection.request("POST", url, data, headers)
+            except NEVER_CONNECTED as error:
                 raise ModelOutageError(
-                    f"{self.name} cannot be reached ({describe(cause)}). "
-                    f"Check {url} and that the server is running."
-                )
-        raise ModelServerError(f"{self.name} hung up without answering. Check {url}.")
+                    f"{self.name} cannot be reached ({describe(error)}). "
+                    f"Check {setting} and that the server is running."
+                ) from None
+            except BROKEN_STREAM:
+                continue
+        reason = f"{self.name} hung up without answering. Check {setting}."
+        raise ModelServerError(reason, status=502)
 
-    async def _read(self, response: aiohttp.ClientResponse, transcript: Transcript) -> Answer:
-        parser, reader = EventParser(self.decoder), self.reader(transcript)
+    async def _read(
+        self,
+        response: aiohttp.ClientResponse,
+        transcript: Transcript,
+        sent: Request,
+        traits: Traits,
+    ) -> Answer:
+        protocol = PROTOCOLS[traits.protocol]
+        parser, reader = EventParser(protocol.decoder), protocol.reader(transcript)
 
         def take(chunk: bytes) -> bool:
             reader.take(parser.feed(chunk))
+            # Some servers give no finish reason. Usage shows that the model did come to its end.
+            if parser.saw_done and transcript.usage and not transcript.finish:
+                is_cut = transcript.usage.output_tokens >= sent.max_tokens
+                transcript.finish = "length" if is_cut else "complete"
             return transcript.finish is not None
 
         try:
-            await self._transport.read_body(response, take)
+            await self._connection.read_body(response, take)
         except TranscriptFullError:
             transcript.finish = "length"
         except BROKEN_STREAM:
             pass  # Harmless after the finish reason, and caught below before it.
         if transcript.finish:
-            return transcript.answer(transcript.finish, lambda: {self.name: reader.reasoning()})
+            writer = self._writer(traits)
+            return transcript.answer(
+                transcript.finish, lambda: label_reasoning(reader.reasoning(), writer, sent)
+            )
         if response.content_type != "text/event-stream":
             raise RefusalError(response.status, None)
         raise ModelGlitchError(f"{self.name} stopped before its answer was finished.")

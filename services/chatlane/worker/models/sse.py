@@ -26,9 +26,10 @@ class EventParser(Generic[Event]):
         self._decode = decoder.decode
         self._unfinished = bytearray()
         self._high_surrogate = b""
+        self.saw_done = False
 
     def feed(self, chunk: bytes) -> list[Event]:
-        # Not splitlines or the SDK's iter_lines: JSON text may hold U+2028 unescaped.
+        # Not str.splitlines: JSON text may hold U+2028 unescaped.
         lines = chunk.split(b"\n")
         rest = lines.pop()
         if self._unfinished and lines:
@@ -44,8 +45,10 @@ class EventParser(Generic[Event]):
                 try:
                     events.append(self._decode(line[5:]))
                 except ValueError:
-                    if line[5:].strip() not in (b"[DONE]", b""):
-                        events.append(self._decode_damaged(line[5:]))
+                    if (data := line[5:].strip()) == b"[DONE]":
+                        self.saw_done = True
+                    elif data:
+                        events.append(self._decode_damaged(data))
         return events
 
     def _decode_damaged(self, data: bytes) -> Event:

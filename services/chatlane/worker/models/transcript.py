@@ -1,5 +1,6 @@
 """Collects what a model streams: the visible answer, and the hidden rest, both within bounds."""
 
+import re
 from collections.abc import Callable
 from io import StringIO
 from typing import Any, Literal
@@ -9,7 +10,23 @@ from chatlane.worker.models.base import Answer, AssistantMessage, Draft, ToolCal
 
 Finish = Literal["complete", "tools", "length", "refused"]
 
-THINK_OPEN, THINK_CLOSE = "<think>", "</think>"
+THOUGHT_TAGS = {
+    "<think>": "</think>",
+    "<thinking>": "</thinking>",  # Claude without extended thinking, Nova
+    "<thought>": "</thought>",  # Gemini, EXAONE
+    "<reasoning>": "</reasoning>",  # gpt-oss on Bedrock
+    "<seed:think>": "</seed:think>",
+    "<mm:think>": "</mm:think>",  # MiniMax
+    "[THINK]": "[/THINK]",  # Magistral
+    "◁think▷": "◁/think▷",  # Kimi
+    "<|begin_of_thought|>": "<|end_of_thought|>",  # OpenThinker
+    "<|START_THINKING|>": "<|END_THINKING|>",  # Command
+    "<|channel>thought": "<channel|>",  # Gemma
+    "<|channel|>analysis<|message|>": "<|channel|>final<|message|>",  # gpt-oss
+}
+TAG_STARTS = {tag[0] for tag in THOUGHT_TAGS}
+# Some chat templates put the opening tag in the prompt, so the model writes only the closing one.
+LONE_CLOSING_TAG = re.compile(r"\n</think>\n+")
 MAX_HIDDEN_CHARS = 1_000_000
 """Reasoning and tool calls together: several times what any model writes in one answer."""
 CHARS_PER_PART = 1000
@@ -34,10 +51,11 @@ class Transcript:
         self.usage: Usage | None = None
         self.calls: list[PendingCall] = []
         self.inline_thoughts = StringIO()
+        """With their tags."""
+        self._draft = draft
         self._visible = draft.utf8
         self._visible_room = draft.max_chars
-        self._hidden_room = MAX_HIDDEN_CHARS
-        self._is_thinking = False
+        self._closing_tag = ""
         self._held = ""
 
     def say(self, text: str) -> None:
@@ -56,8 +74,8 @@ class Transcript:
         into.write(text)
 
     def charge(self, hidden_chars: int) -> None:
-        self._hidden_room -= hidden_chars
-        if self._hidden_room < 0:
+        self._draft.hidden_chars += hidden_chars
+        if self._draft.hidden_chars > MAX_HIDDEN_CHARS:
             raise TranscriptFullError
 
     def start_call(self, call_id: str | None) -> PendingCall:
@@ -67,9 +85,9 @@ class Transcript:
         return self.calls[-1]
 
     def answer(self, finish: Finish, reasoning: Callable[[], dict[str, Any] | None]) -> Answer:
-        if self._held and not self._is_thinking:
+        if self._held and not self._closing_tag:
             self._visible += self._held[: self._visible_room].encode()
-        text = self._visible.decode()
+        text = _after_unopened_thoughts(self._visible.decode())
         # Calls in an answer that was cut off may be cut off themselves, and must not run.
         if finish != "complete" or not self.calls:
             return Answer(AssistantMessage(text), finish, self.usage)
@@ -80,20 +98,32 @@ class Transcript:
         """What `text` adds to the answer. Only a tag before the answer marks reasoning."""
         text, self._held = self._held + text, ""
         while True:
-            if self._is_thinking:
-                thought, closed, text = text.partition(THINK_CLOSE)
+            if closing := self._closing_tag:
+                thought, closed, text = text.partition(closing)
                 if not closed:  # Its end may be the start of the closing tag.
-                    thought, self._held = thought[: -len(THINK_CLOSE)], thought[-len(THINK_CLOSE) :]
-                self.hide(thought, self.inline_thoughts)
+                    thought, self._held = thought[: -len(closing)], thought[-len(closing) :]
+                self.hide(thought + closed, self.inline_thoughts)
                 if not closed:
                     return ""
+                self._closing_tag = ""
             text = text.lstrip()
-            self._is_thinking = text.startswith(THINK_OPEN)
-            if self._is_thinking:
+            if text[:1] not in TAG_STARTS:
+                return text
+            if opening := next(filter(text.startswith, THOUGHT_TAGS), None):
                 self.charge(CHARS_PER_PART)
-                text = text.removeprefix(THINK_OPEN)
-            elif THINK_OPEN.startswith(text):
+                self.inline_thoughts.write(opening)
+                self._closing_tag, text = THOUGHT_TAGS[opening], text.removeprefix(opening)
+            elif any(tag.startswith(text) for tag in THOUGHT_TAGS):
                 self._held = text
                 return ""
             else:
                 return text
+
+
+def _after_unopened_thoughts(text: str) -> str:
+    """An answer that is about the tag has the opening one too, or shows it as code."""
+    if tag := LONE_CLOSING_TAG.search(text):
+        before = text[: tag.start()]
+        if "<think>" not in before and before.count("```") % 2 == 0:
+            return text[tag.end() :]
+    return text

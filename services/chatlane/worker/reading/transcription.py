@@ -2,13 +2,15 @@
 
 import asyncio
 
+import aiohttp
 import msgspec
-import openai
 import structlog
+import tenacity
 
-from chatlane.secrets import redact
 from chatlane.worker.models.base import ModelOutageError
-from chatlane.worker.models.endpoint import NO_KEY, OPENAI, Endpoint
+from chatlane.worker.models.connection import BROKEN_STREAM, Connection
+from chatlane.worker.models.endpoint import Endpoint
+from chatlane.worker.models.failures import RefusalError
 from chatlane.worker.reading.errors import UnreadableError
 from chatlane.worker.reading.voice import MODEL, URL
 
@@ -16,9 +18,8 @@ log = structlog.get_logger()
 
 AT_ONCE = 8
 MAX_SECONDS = 120
-RETRIES = 2
-QUOTED_CHARS = 300
-TIMEOUT = openai.Timeout(None, connect=10)
+ATTEMPTS = 3
+FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 30
 ASK_OPERATOR = "Type your message, or ask the bot's operator to check"
 
 
@@ -26,62 +27,68 @@ class Transcript(msgspec.Struct):
     text: str
 
 
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, RefusalError):
+        return error.status in (408, 429) or (error.status or 0) >= 500
+    return isinstance(error, BROKEN_STREAM)
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    asked = getattr(state.outcome and state.outcome.exception(), "retry_after", None)
+    return min(asked or FIRST_PAUSE_S * state.attempt_number, LONGEST_PAUSE_S)
+
+
 class Transcriber:
     def __init__(self, endpoint: Endpoint, model: str) -> None:
         self._endpoint = endpoint
         self._model = model
         self._places = asyncio.Semaphore(AT_ONCE)
-        self._client = openai.AsyncOpenAI(
-            api_key=NO_KEY,  # Each request brings its own.
-            base_url=endpoint.base_url,
-            max_retries=RETRIES,
-            timeout=TIMEOUT,
-            # Following a redirect could hand the recording to another host.
-            http_client=openai.DefaultAsyncHttpxClient(follow_redirects=False),
-        )
-        if endpoint.provider is not OPENAI:
-            # The SDK has read these from OPENAI_ variables, which are meant for another server.
-            self._client.organization = self._client.project = None
-            self._client._custom_headers = {}
-        self._transcriptions = self._client.audio.transcriptions.with_raw_response
+        self._connection = Connection(endpoint)
 
     async def transcribe(self, name: str, data: bytes, mime: str) -> str:
         try:
             async with self._places, asyncio.timeout(MAX_SECONDS):
-                response = await self._transcriptions.create(
-                    file=(name, data, mime),
-                    model=self._model,
-                    response_format="json",
-                    extra_headers={"Authorization": f"Bearer {await self._endpoint.fresh_key()}"},
-                )
-            return msgspec.json.decode(response.content, type=Transcript).text
-        except (openai.APIError, ModelOutageError, TimeoutError, ValueError) as error:
+                answer = await self._post(name, data, mime)
+            return msgspec.json.decode(answer, type=Transcript).text
+        except (RefusalError, ModelOutageError, ValueError, *BROKEN_STREAM) as error:
             reason = self._explain(error)
-            # The server's words are for the operator alone, and a 401's repeat part of the key.
-            said = "" if isinstance(error, openai.AuthenticationError) else redact(str(error))
-            log.warning("Transcription failed", reason=reason, said=said[:QUOTED_CHARS])
+            said = error.quotable if isinstance(error, RefusalError) else type(error).__name__
+            log.warning("Transcription failed", reason=reason, said=said)
             raise UnreadableError(reason) from None
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._connection.close()
+
+    @tenacity.retry(
+        retry=tenacity.retry_if_exception(_may_pass),
+        stop=tenacity.stop_after_attempt(ATTEMPTS),
+        wait=_pause,
+        reraise=True,
+    )
+    async def _post(self, name: str, data: bytes, mime: str) -> bytes:
+        form = aiohttp.FormData({"model": self._model, "response_format": "json"})
+        form.add_field("file", data, filename=name, content_type=mime)
+        url = f"{self._endpoint.base_url}/audio/transcriptions"
+        async with await self._connection.request("POST", url, form) as response:
+            return await response.read()
 
     def _explain(self, error: Exception) -> str:
         service = "the transcription service"
         match error:
+            case aiohttp.ClientError():
+                return f"{service} cannot be reached. Try again later, or type your message."
             case TimeoutError():
                 return f"transcribing it took over {MAX_SECONDS} seconds. Send a shorter one."
-            case openai.APIConnectionError():
-                return f"{service} cannot be reached. Try again later, or type your message."
-            case ModelOutageError() | openai.APIStatusError(status_code=401 | 402 | 403):
+            case ModelOutageError() | RefusalError(status=401 | 402 | 403):
                 key = self._endpoint.key_setting
                 return f"{service} denied access. {ASK_OPERATOR} {key}."
-            case openai.APIStatusError(status_code=413):
+            case RefusalError(status=413):
                 return f"it is too large for {service}. Send a shorter one."
-            case openai.APIStatusError(status_code=400 | 415 | 422):
+            case RefusalError(status=400 | 415 | 422):
                 return (
                     f"{service} rejected it. Record it again, "
                     f"or ask the bot's operator to check {MODEL}."
                 )
-            case openai.APIStatusError(status_code=status) if status in (408, 429) or status >= 500:
+            case _ if _may_pass(error):
                 return f"{service} is busy or failing. Try again later, or type your message."
         return f"no transcription service answered. {ASK_OPERATOR} {URL} and {MODEL}."

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.settings import Settings
-from chatlane.worker.models.endpoint import OPENAI, Endpoint
+from chatlane.worker.models.endpoint import Endpoint
+from chatlane.worker.models.providers import OPENAI
 from chatlane.worker.reading.errors import UnreadableError
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 MODEL = "CHATLANE_TRANSCRIPTION_MODEL"
 URL = "CHATLANE_TRANSCRIPTION_URL"
 KEY = "CHATLANE_TRANSCRIPTION_KEY"
-OWN_SERVER = replace(OPENAI, key_setting=KEY, url_setting=URL, path="/audio/transcriptions")
+OWN_SERVER = replace(OPENAI, key_setting=KEY, url_setting=URL)
 OPENAI_MODEL, USUAL_MODEL = "gpt-transcribe", "whisper-1"
 WHISPER_CPP_SILENCE = "[BLANK_AUDIO]"
 # The API goes by the file's name, and refuses Telegram's .oga.
@@ -82,7 +83,7 @@ def _choose_endpoint(env: Environment, settings: Settings) -> Endpoint | None:
 
 
 def _create_transcriber(endpoint: Endpoint, model: str) -> "Transcriber":
-    """Importing the SDK takes a second or more, so this runs in a thread."""
+    """Loading the trusted certificates is slow, so this runs in a thread."""
     from chatlane.worker.reading.transcription import Transcriber
 
     return Transcriber(endpoint, model)

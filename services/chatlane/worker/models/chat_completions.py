@@ -1,12 +1,10 @@
 """OpenAI's Chat Completions, which Ollama, vLLM, OpenRouter and many others also speak."""
 
-from base64 import b64encode
 from collections import defaultdict
 from io import StringIO
 from typing import Any
 
 import msgspec
-import openai
 from msgspec import Struct
 
 from chatlane.worker.models.base import (
@@ -14,26 +12,20 @@ from chatlane.worker.models.base import (
     Message,
     ModelGlitchError,
     Request,
+    SystemMessage,
     ToolResult,
     Usage,
-    UserMessage,
 )
-from chatlane.worker.models.connection import Transport
-from chatlane.worker.models.conversation import arguments_of
-from chatlane.worker.models.endpoint import Endpoint
+from chatlane.worker.models.conversation import arguments_of, data_url, result_text
 from chatlane.worker.models.failures import RefusalError
-from chatlane.worker.models.quirks import Quirks
-from chatlane.worker.models.remote import RemoteModel, StreamReader
-from chatlane.worker.models.transcript import (
-    CHARS_PER_PART,
-    THINK_CLOSE,
-    THINK_OPEN,
-    Finish,
-    PendingCall,
-    Transcript,
-)
+from chatlane.worker.models.markers import cache_fields, marker
+from chatlane.worker.models.protocol import Json, Protocol, StreamReader
+from chatlane.worker.models.reasoning import reasoning_of
+from chatlane.worker.models.traits import Traits
+from chatlane.worker.models.transcript import CHARS_PER_PART, Finish, PendingCall, Transcript
 
-OLLAMA_PORT = 11434
+# Gemini's documented stand-in for the signature of a call that another model made.
+UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
 FINISHES: dict[str, Finish] = {
     "length": "length",
     "model_length": "length",
@@ -77,12 +69,20 @@ class Choice(Struct, gc=False):
 
 class PromptDetails(Struct, gc=False):
     cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
 
 
 class Counts(Struct, gc=False):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    total_tokens: int | None = None
     prompt_tokens_details: PromptDetails | None = None
+
+    def as_usage(self) -> Usage:
+        prompt, details = self.prompt_tokens or 0, self.prompt_tokens_details or PromptDetails()
+        # xAI and Gemini count reasoning in the total only.
+        output = max(self.completion_tokens or 0, (self.total_tokens or 0) - prompt)
+        return Usage(prompt, output, details.cached_tokens or 0, details.cache_write_tokens or 0)
 
 
 class Chunk(Struct, gc=False):
@@ -102,7 +102,7 @@ class ChunkReader(StreamReader[Chunk]):
 
     def take(self, events: list[Chunk]) -> None:
         for chunk in events:
-            if chunk.error:
+            if chunk.error and not self.transcript.finish:
                 raise RefusalError(None, chunk.error)
             if chunk.choices:
                 choice = chunk.choices[0]
@@ -111,12 +111,7 @@ class ChunkReader(StreamReader[Chunk]):
                 if choice.finish_reason:
                     self._finish(choice.finish_reason)
             if (counts := chunk.usage) and (counts.prompt_tokens or counts.completion_tokens):
-                details = counts.prompt_tokens_details or PromptDetails()
-                self.transcript.usage = Usage(
-                    counts.prompt_tokens or 0,
-                    counts.completion_tokens or 0,
-                    details.cached_tokens or 0,
-                )
+                self.transcript.usage = counts.as_usage()
 
     def reasoning(self) -> dict[str, Any]:
         fields: dict[str, Any] = {name: text.getvalue() for name, text in self._thoughts.items()}
@@ -195,66 +190,69 @@ def _join_details(details: list[dict[str, Any]]) -> list[dict[str, Any]]:
     ]
 
 
-class OpenAIModel(RemoteModel[Chunk]):
-    decoder = msgspec.json.Decoder(Chunk)
-    reader = ChunkReader
-    connection_error = openai.APIConnectionError
+def _body(request: Request, traits: Traits) -> Json:
+    messages = [_message(message, traits) for message in request.messages]
+    messages.insert(0, _message(SystemMessage(request.system), traits))
+    for count in request.cache_marks:
+        if parts := messages[count]["content"]:
+            parts[-1] |= marker(traits)
+    body = {
+        "messages": messages if request.system else messages[1:],
+        "stream_options": {"include_usage": True},
+        traits.reply_limit_field: request.max_tokens,
+        **cache_fields(request, traits),
+    }
+    if request.tools:
+        body["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
+    return body
 
-    def __init__(self, name: str, model_id: str, endpoint: Endpoint) -> None:
-        # Compatible servers that lack the newer field ignore it, which leaves replies unbounded.
-        cap_field = "max_completion_tokens" if endpoint.is_official else "max_tokens"
-        super().__init__(name, model_id, endpoint, Quirks(cap_field))
-        if endpoint.is_official:
-            self.context_tokens = 128_000
-        else:
-            self.context_tokens = 4096 if endpoint.port == OLLAMA_PORT else 32_768
 
-    def _create_client(self, transport: Transport) -> openai.AsyncOpenAI:
-        return openai.AsyncOpenAI(**transport.sdk_options(openai.omit))
+def _message(message: Message, traits: Traits) -> Json:
+    if isinstance(message, AssistantMessage):
+        return _assistant_message(message, traits)
+    if isinstance(message, SystemMessage):
+        return {"role": "system", "content": _content(message.text, traits)}
+    if isinstance(message, ToolResult):
+        content = _content(result_text(message), traits)
+        return {"role": "tool", "tool_call_id": message.call_id, "content": content}
+    if not message.images:
+        return {"role": "user", "content": _content(message.text, traits)}
+    images = [{"type": "image_url", "image_url": {"url": data_url(i)}} for i in message.images]
+    return {"role": "user", "content": images + _text_parts(message.text)}
 
-    def _body(self, request: Request, quirks: Quirks) -> dict[str, Any]:
-        system = [{"role": "system", "content": request.system}] if request.system else []
-        body: dict[str, Any] = {
-            "model": self._model_id,
-            "messages": system + [self._message(message) for message in request.messages],
-            "stream": True,
-            quirks.cap_field: request.max_tokens,
-        }
-        if quirks.takes_stream_options:
-            body["stream_options"] = {"include_usage": True}
-        if request.tools:
-            body["tools"] = [{"type": "function", "function": tool} for tool in request.tools]
-        return body
 
-    def _message(self, message: Message) -> dict[str, Any]:
-        if isinstance(message, UserMessage):
-            return {"role": "user", "content": _parts(message) if message.images else message.text}
-        if isinstance(message, ToolResult):
-            text = f"Error: {message.text}" if message.is_error else message.text
-            return {"role": "tool", "tool_call_id": message.call_id, "content": text}
-        if message.tool_calls:
-            return self._tool_step(message)
-        return {"role": "assistant", "content": message.text}
-
-    def _tool_step(self, message: AssistantMessage) -> dict[str, Any]:
-        kept = self._own_reasoning(message) or {"fields": {}, "inline": "", "calls": {}}
-        thought = f"{THINK_OPEN}{kept['inline']}{THINK_CLOSE}" if kept["inline"] else ""
-        calls = [
+def _assistant_message(message: AssistantMessage, traits: Traits) -> Json:
+    kept = reasoning_of(message) or {"fields": {}, "inline": "", "calls": {}}
+    sent: Json = {"role": "assistant", "content": _content(kept["inline"] + message.text, traits)}
+    if traits.needs_reasoning_content:
+        sent["reasoning_content"] = ""
+    if message.tool_calls:
+        unsigned = UNSIGNED if traits.needs_thought_signature and not kept["calls"] else {}
+        sent["tool_calls"] = [
             {
                 "id": call.id,
                 "type": "function",
                 "function": {"name": call.name, "arguments": arguments_of(call)},
-                **kept["calls"].get(call.id, {}),
+                **kept["calls"].get(call.id, unsigned),
             }
             for call in message.tool_calls
         ]
-        content = thought + message.text
-        return {"role": "assistant", "content": content, "tool_calls": calls, **kept["fields"]}
+    return {**sent, **kept["fields"]}
 
 
-def _parts(message: UserMessage) -> list[dict[str, Any]]:
-    urls = [
-        f"data:{image.mime};base64,{b64encode(image.data).decode()}" for image in message.images
-    ]
-    parts: list[dict[str, Any]] = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
-    return [*parts, {"type": "text", "text": message.text}] if message.text else parts
+def _content(text: str, traits: Traits) -> str | list[Json]:
+    """Only a part can carry a cache marker, and only a string is understood by every server."""
+    return _text_parts(text) if text and traits.markers else text
+
+
+def _text_parts(text: str) -> list[Json]:
+    return [{"type": "text", "text": text}] if text else []
+
+
+CHAT_COMPLETIONS = Protocol(
+    path="/chat/completions",
+    body=_body,
+    effort=lambda effort: {"reasoning_effort": effort},
+    decoder=msgspec.json.Decoder(Chunk),
+    reader=ChunkReader,
+)
