@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from chatlane.embedded_redis import conda_forge
 from chatlane.errors import SetupError
-from chatlane.redis_requirements import OLDEST_VERSION, release
+from chatlane.db.requirements import OLDEST_VERSION, release
 
 
 class Maker(NamedTuple):
