@@ -2,6 +2,7 @@ import json
 
 from tests.fakes import mcp_launch
 from tests.fakes.telegram import Fault
+from tests.reading.samples import word
 from tests.waiting import eventually, talk
 
 EVERYTHING = ("allkeys", "allchannels", "allcommands")
@@ -71,3 +72,15 @@ async def test_a_tool_that_reads_dotenv_gives_no_secret_away(
     assert "CHATLANE_BOT=bot.json" in asked
     for secret in (telegram.token.partition(":")[2], unused):
         assert secret not in shown + asked + written + "".join(s.output for s in services)
+
+
+async def test_a_secret_that_a_user_sends_reaches_no_model(fragile, own_redis, model, ada):
+    await fragile.start()
+    await talk(ada, f"Is {model.key} a good key?")
+    ada.sends_document("settings.txt", f"OPENAI_API_KEY={model.key}".encode(), "text/plain")
+    ada.sends_document("notes.docx", word(f"The key is {model.key}"))
+    await ada.sees("The key is [secret]", timeout=60)
+
+    assert any("OPENAI_API_KEY=[secret]" in asked.text for asked in model.requests)
+    written = "".join(f.read_text(errors="replace") for f in own_redis.folder.rglob("*.aof"))
+    assert model.key not in written + "".join(asked.text for asked in model.requests)

@@ -13,7 +13,7 @@ from chatlane.features.media import store_file
 from chatlane.lanes.leases import Entry, Lease
 from chatlane.messages import Attachment
 from chatlane.pipeline.downloads import DownloadLanes
-from chatlane.secrets import redact
+from chatlane.secrets import redact, redact_bytes
 from chatlane.settings import MEGABYTE, Settings
 
 TIMEOUT_S = 120
@@ -66,4 +66,6 @@ class Downloader:
             raise DownloadError("files cannot be fetched from this platform")
         if (file.size or 0) > self._max_bytes:
             raise FileTooLargeError(self._max_bytes)
-        return await self._source.download(file, self._max_bytes)
+        data = await self._source.download(file, self._max_bytes)
+        # A .env or a log may hold secrets. Workers mask those in the text of any other document.
+        return redact_bytes(data) if file.kind == "document" and len(data) <= MEGABYTE else data

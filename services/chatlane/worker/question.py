@@ -4,6 +4,7 @@ from msgspec import Struct, field
 
 from chatlane.features.media import file_id, read_file
 from chatlane.messages import Attachment, InboundMessage, Quote
+from chatlane.secrets import redact
 from chatlane.worker.journal import Journal, Read
 from chatlane.worker.models.base import Image
 from chatlane.worker.reading import Reader, UnreadableError
@@ -69,6 +70,7 @@ class QuestionReader:
             raise UnreadableError(data)
         content = await self._reader.read(attachment, data)
         if isinstance(content, str):
+            content = redact(content)
             await self._journal.write(turn, Read(name, content))
         return content
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from chatlane.db.database import Database
 from chatlane.db.keys import NOT_PERSONAL, Key
@@ -12,6 +13,7 @@ from chatlane.extension import Role
 from chatlane.features.access.store import policy_of
 from chatlane.features.talk import Remark
 from chatlane.messages import Attachment, InboundMessage
+from chatlane.secrets import redact
 from chatlane.settings import Settings
 
 BUNDLE_WAIT_MS = 2000
@@ -77,9 +79,16 @@ class InboxWriter:
             queue_limit=self._settings.queue_limit,
             bundle_wait_ms=BUNDLE_WAIT_MS,
             keep_ms=self._settings.history_ms,
-            messages=[_incoming(message, kind) for message, kind in batch],
+            messages=[_incoming(_masked(message), kind) for message, kind in batch],
         )
         return await self._database.call(ACCEPT, arguments)
+
+
+def _masked(message: InboundMessage) -> InboundMessage:
+    """An operator may paste the bot's own settings into a chat."""
+    quote = message.quote and replace(message.quote, text=redact(message.quote.text))
+    earlier = tuple(replace(said, text=redact(said.text)) for said in message.earlier)
+    return replace(message, text=redact(message.text), quote=quote, earlier=earlier)
 
 
 def _incoming(message: InboundMessage, kind: MessageKind) -> Incoming:
