@@ -12,9 +12,9 @@ from redis import exceptions
 from redis.asyncio import Redis
 
 from chatlane.db.client import create_client
+from chatlane.db.requirements import check_server
 from chatlane.db.scripts import FORMAT_VERSION, Given, Result, Script, encode_arguments
 from chatlane.errors import SetupError
-from chatlane.db.requirements import check_server
 
 T = TypeVar("T")
 log = structlog.get_logger()

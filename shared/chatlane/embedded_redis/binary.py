@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from chatlane.db.requirements import OLDEST_VERSION, release
 from chatlane.embedded_redis import conda_forge
 from chatlane.errors import SetupError
-from chatlane.db.requirements import OLDEST_VERSION, release
 
 
 class Maker(NamedTuple):
