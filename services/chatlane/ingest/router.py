@@ -147,6 +147,8 @@ class MessageRouter:
                 who = "an owner" if settings.access == "open" else "an owner or a paired user"
                 return f"Only {who} can use /{command.name}."
             return await command.run(context)
+        if command and command.for_blocked and verdict.outcome == "blocked":
+            await command.run(context)
         if not message.addressed:
             return None
         # A code that the operator chose can look like any word, so every word is a guess.

@@ -34,4 +34,4 @@ async def _question(database: Database, turn: PastTurn, *, with_images: bool) ->
         if isinstance(data := await read_file(database, name), bytes):
             images.append(Image(mime, data))
     gone = f"\n{IMAGE_GONE}" if len(images) < len(turn.images) else ""
-    return UserMessage(turn.quote + turn.question + gone, tuple(images))
+    return UserMessage(turn.quoted + turn.question + gone, tuple(images))

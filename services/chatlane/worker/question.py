@@ -2,6 +2,7 @@
 
 from msgspec import Struct, field
 
+from chatlane.features.history.turns import Quotation
 from chatlane.features.media import file_id, read_file
 from chatlane.messages import Attachment, InboundMessage, Quote
 from chatlane.secrets import redact
@@ -18,9 +19,13 @@ class Question(Struct):
     """With its speaker, its origin and the text of its files."""
     own_words: str
     """Typed or spoken. The planner routes on these."""
-    quote: str = ""
+    quotes: tuple[Quotation, ...] = ()
     images: dict[str, Image] = field(default_factory=dict)
     """By file id."""
+
+    @property
+    def quote(self) -> str:
+        return "".join(quotation.text for quotation in self.quotes)
 
 
 class QuestionReader:
@@ -59,7 +64,9 @@ class QuestionReader:
         turn.notices.extend(dict.fromkeys(problems))
         own_words = "\n".join(words)
         text = "\n\n".join([*documents, _framed(turn.first, own_words)]).strip()
-        return Question(text, own_words, _quoted(turn.first.quote), images)
+        quote = turn.first.quote
+        quotes = (Quotation(_quoted(quote), quote.sender),) if quote else ()
+        return Question(text, own_words, quotes, images)
 
     async def _content(self, turn: Turn, name: str, attachment: Attachment) -> str | Image:
         for step in self._journal.read(turn):
@@ -75,9 +82,7 @@ class QuestionReader:
         return content
 
 
-def _quoted(quote: Quote | None) -> str:
-    if quote is None:
-        return ""
+def _quoted(quote: Quote) -> str:
     author = "you" if quote.from_bot else quote.author or "someone"
     lines = [f"[In reply to {author}]", *(f"> {line}" for line in quote.text.splitlines())]
     return "\n".join(lines) + "\n\n"

@@ -65,4 +65,4 @@ def _past_turn(turn: Turn, answer: str | None, *, with_images: bool) -> Json[Pas
         return None
     images = tuple((name, image.mime) for name, image in question.images.items() if with_images)
     at, user = turn.lease.now, turn.first.sender
-    return Json(PastTurn(at, user, question.text, redact(answer), images, question.quote))
+    return Json(PastTurn(at, user, question.text, redact(answer), images, quotes=question.quotes))

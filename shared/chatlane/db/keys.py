@@ -44,6 +44,11 @@ class FromCursor(Args, frozen=True):
     batch: int
 
 
+class OfUser(Args, frozen=True):
+    user: str
+    batch: int
+
+
 class OlderThan(Args, frozen=True):
     age_ms: int
     batch: int
@@ -55,6 +60,17 @@ def erase_in_each_chat(module_file: str, name: str) -> Eraser:
     async def erase(database: Database, user: str, channels: Sequence[str]) -> None:
         for channel in channels:
             await database.call(script, InChat(user, channel))
+
+    return erase
+
+
+def erase_in_batches(module_file: str, name: str) -> Eraser:
+    """The script answers whether there may be more."""
+    script = Script(module_file, name, OfUser, bool)
+
+    async def erase(database: Database, user: str, channels: Sequence[str]) -> None:
+        while await database.call(script, OfUser(user, BATCH)):
+            pass
 
     return erase
 

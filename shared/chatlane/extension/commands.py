@@ -60,3 +60,5 @@ class Command:
     operators_only: bool = False
     for_strangers: bool = False
     """Also run for somebody who has no access."""
+    for_blocked: bool = False
+    """Also run for somebody who is blocked, though they get no reply."""

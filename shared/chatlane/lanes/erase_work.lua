@@ -1,12 +1,14 @@
--- Erases a user's entries from one channel's lanes, and ends any work on them.
+-- Erases a user's entries from one channel's lanes, and ends any work on them. Other people's
+-- entries lose only what they quote from that user.
 --- use lanes/rebuild
-redis.call("DEL", lane_of("outbox", args.channel).frame)
+even_when_full()
 
 for _, kind in ipairs(LANE_KINDS) do
   local lane = lane_of(kind, args.channel)
   local first = read_entries(lane.stream, 1)[1]
-  rebuild(lane.stream, args.user)
+  local was_quoted = rebuild(lane.stream, args.user)
   if first and first.user == args.user then
+    redis.call("DEL", lane_of("outbox", args.channel).frame)
     local token = redis.call("HGET", lane.state, "token")
     if token and lane.stop then
       redis.call("SET", key("revoked", args.channel, token), 1, "PX", HOUR_MS)
@@ -14,6 +16,13 @@ for _, kind in ipairs(LANE_KINDS) do
     end
     -- This takes the lease away, with all that its holder kept in the lane's state.
     advance(lane)
+  elseif was_quoted and kind == "downloads" then
+    -- Its holder may be fetching their file, so the batch starts again.
+    advance(lane)
+  elseif was_quoted and is_leased(lane) then
+    -- The running turn has read the quotation already, and its commit must leave that out.
+    local earlier = redis.call("HGET", lane.state, "erased") or ""
+    redis.call("HSET", lane.state, "erased", earlier .. " " .. args.user)
   end
 end
 return answer(true)

@@ -9,7 +9,7 @@ from functools import partial
 from chatlane.db.keys import (
     NOT_PERSONAL,
     Key,
-    erase_by_scanning,
+    erase_in_batches,
     erase_in_each_chat,
     expire_in_batches,
 )
@@ -36,12 +36,14 @@ KEYS = (
     _plain("stop:<channel>", "string", "the id of the entry to stop", "until it has stopped"),
     _plain("revoked:<channel>:<token>", "string", "a lease that erasure ended", "1 hour"),
     _plain("pace:<bucket>", "string", "a platform's rate limit", "seconds"),
+    _plain("dead_of:<user>", "zset", "the dead entries by or quoting a user", "60 days idle"),
+    Key("dead_copy", "stream", "`dead` being compacted", "seconds", erase="It is only a copy."),
     Key(
         "dead",
         "stream",
         "entries that were given up on",
         f"{DEAD_DAYS} days",
-        erase=erase_by_scanning(__file__, "erase_dead"),
+        erase=erase_in_batches(__file__, "erase_dead"),
         expire=expire_in_batches(__file__, "expire_dead", longest_ms=DEAD_DAYS * DAY_MS),
     ),
 )

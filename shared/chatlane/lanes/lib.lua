@@ -2,6 +2,8 @@
 -- two sets: ready (perhaps for a later time) or leased.
 local LANE_KINDS = { "inbox", "downloads", "outbox" }
 local DEAD = key("dead")
+-- Longer than a dead entry is kept, since retention may run late.
+local DEAD_INDEX_MS = 60 * DAY_MS
 
 local function lane_of(kind, channel)
   local queue = kind == "inbox" and kind or kind .. ":" .. string.match(channel, "^[^:]*")
@@ -149,6 +151,32 @@ local function was_revoked(lane, token)
   return redis.call("DEL", key("revoked", lane.channel, token)) == 1
 end
 
+-- Its writer, and those whose messages or files it quotes.
+local function people_in(fields)
+  local people = { fields.user }
+  for author in string.gmatch(fields.json or "", '"sender":"([^"]+)"') do
+    table.insert(people, author)
+  end
+  return people
+end
+
+-- Files up to `most` dead entries under the people in them, so that erasure need not search.
+-- It goes on from where it stopped, and so also takes in what an older version has buried.
+-- Gives whether there may be more.
+local function index_dead(most)
+  local last = redis.call("HGET", META, "dead_indexed") or "0"
+  local entries = redis.call("XRANGE", DEAD, "(" .. last, "+", "COUNT", most)
+  for _, raw in ipairs(entries) do
+    for _, user in ipairs(people_in(to_table(raw[2]))) do
+      redis.call("ZADD", key("dead_of", user), time_of(raw[1]), raw[1])
+      redis.call("ZREMRANGEBYSCORE", key("dead_of", user), "-inf", now - DEAD_INDEX_MS)
+      redis.call("PEXPIRE", key("dead_of", user), DEAD_INDEX_MS)
+    end
+    redis.call("HSET", META, "dead_indexed", raw[1])
+  end
+  return #entries == most
+end
+
 -- Copy an entry to `dead`, with all its fields and any `notes` for a retry.
 local function bury(lane, id, reason, notes)
   local fields = read_entry(lane, id)
@@ -158,5 +186,6 @@ local function bury(lane, id, reason, notes)
     end
     redis.call("XADD", DEAD, "*", "kind", lane.kind, "channel", lane.channel,
       "entry", id, "reason", reason, unpack(flatten(fields)))
+    bookkeeping(index_dead, 1)
   end
 end

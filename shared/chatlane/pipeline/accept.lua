@@ -50,8 +50,8 @@ local function store(lane, message)
   end
   once.mark(message.event)
   chats.note_user(message.user, message.channel, args.keep_ms)
-  if message.quoted then
-    chats.note_user(message.quoted, message.channel, args.keep_ms)
+  for _, author in ipairs(message.quoted or {}) do
+    chats.note_user(author, message.channel, args.keep_ms)
   end
   return id
 end
@@ -74,6 +74,8 @@ local function screen(message, role)
     return "flooding"
   elseif not message.json then
     bookkeeping(approvals.interrupt, message.channel, message.user)
+    -- Its reply may list their facts or reminders, and can wait in the outbox for days.
+    chats.note_user(message.user, message.channel, args.keep_ms)
     return "accepted"
   elseif redis.call("XLEN", lane.stream) >= args.queue_limit then
     return "queue_full"

@@ -40,8 +40,8 @@ class Incoming(Args, frozen=True, kw_only=True):
     user: str
     room: str | None = None
     sent_at: float | None = None
-    quoted: str | None = None
-    """The user whose message this one quotes."""
+    quoted: list[str] | None = None
+    """The users whose messages or files this one quotes."""
     json: Json[InboundMessage] | None = None
     """Only for a prompt."""
     remark: Json[Remark] | None = None
@@ -92,13 +92,14 @@ def _masked(message: InboundMessage) -> InboundMessage:
 
 
 def _incoming(message: InboundMessage, kind: MessageKind) -> Incoming:
+    quoted = (message.quote, *message.earlier, *message.attachments)
     return Incoming(
         channel=message.channel,
         event=message.event_id,
         user=message.sender,
         room=message.room,
         sent_at=message.sent_at,
-        quoted=message.quote.sender if message.quote else None,
+        quoted=[part.sender for part in quoted if part and part.sender] or None,
         json=Json(message) if kind == "prompt" else None,
         remark=Json(Remark.of(message)) if kind == "remark" else None,
         memory=message.memory_scope if message.is_group else None,

@@ -25,6 +25,8 @@ if stopped then
   reply, turn, failure = args.reply_if_stopped, args.history_if_stopped, nil
 end
 
+local erased = redis.call("HGET", lane.state, "erased") or ""
+
 -- The essential writes. The entries go last, so an error before that leaves them to be tried again.
 drop_frame(channel) -- Deleting first also lets a full Redis drain.
 for _, entry in ipairs(failure and args.entries or {}) do
@@ -39,6 +41,9 @@ if args.frees_slot then
 end
 
 if bookkeeping(chats.is_current, channel, serial_of(id)) then
+  for author in string.gmatch(erased, "%S+") do
+    turn = turn and bookkeeping(history.without_quotes_of, author, turn)
+  end
   if turn then
     bookkeeping(history.append, channel, turn, args.summarise_after)
   end

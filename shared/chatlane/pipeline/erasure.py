@@ -10,14 +10,15 @@ from chatlane.db.database import Database
 from chatlane.db.keys import NOT_PERSONAL, Key
 from chatlane.db.scripts import Args, Script
 from chatlane.extension import Command, CommandContext, Feature, Job, Notice, Registry
-from chatlane.features.access.refusals import refusal
-from chatlane.features.memory.store import has_facts
+from chatlane.lanes.dead import compact_dead
 from chatlane.messages import Button
 from chatlane.settings import Settings
 
 log = structlog.get_logger()
 
 REWRITE_EVERY_MS = 600_000
+STRANGERS_QUIET_S = 60
+ERASED = "Erased. What the chat app itself shows is yours to delete."
 CONFIRM = "/forget confirm"
 WARNING = (
     "This erases everything of yours that I hold, in every chat: messages, files, saved facts "
@@ -56,6 +57,7 @@ async def rewrite_if_due(database: Database) -> None:
     request = await database.call(PREPARE_REWRITE, PrepareRewrite(REWRITE_EVERY_MS))
     if request is None:
         return
+    await compact_dead(database)
     try:
         await database.patiently(database.redis.bgrewriteaof)
     except ResponseError as error:
@@ -70,16 +72,16 @@ async def rewrite_if_due(database: Database) -> None:
 def feature(registry: Callable[[], Registry]) -> Feature:
     """`registry` is a function because this feature is itself a part of it."""
 
-    async def forget_me(context: CommandContext) -> str | Notice | None:
+    async def forget_me(context: CommandContext) -> Notice:
         database, message = context.database, context.message
-        user = message.sender
-        if not (context.role or await chats_of(database, user) or await has_facts(database, user)):
-            return refusal(context, "stranger")
+        # Anybody may have data here from when they had access, so nobody is refused.
+        quiet_s = 0 if context.role else STRANGERS_QUIET_S
         if context.arguments.lower() != "confirm":
             # In a group, somebody else might press the button and erase their own data.
-            return Notice(WARNING, [] if message.is_group else [Button("Erase", CONFIRM)])
-        await forget(database, registry(), user)
-        return "Erased. What the chat app itself shows is yours to delete."
+            buttons = [] if message.is_group else [Button("Erase", CONFIRM)]
+            return Notice(WARNING, buttons, "forget" if quiet_s else None, quiet_s)
+        await forget(database, registry(), message.sender)
+        return Notice(ERASED, (), "erased" if quiet_s else None, quiet_s)
 
     async def expire(database: Database, settings: Settings) -> None:
         await apply_retention(database, registry(), settings.history_ms)
@@ -89,7 +91,7 @@ def feature(registry: Callable[[], Registry]) -> Feature:
     return Feature(
         "erasure",
         keys=[Key("rewrites", "set", waiting, "until rewritten", erase=NOT_PERSONAL)],
-        commands=[Command("forget", about, forget_me, for_strangers=True)],
+        commands=[Command("forget", about, forget_me, for_strangers=True, for_blocked=True)],
         jobs=[
             Job("retention", 3600, expire),
             Job("rewrite", 60, lambda database, _: rewrite_if_due(database)),

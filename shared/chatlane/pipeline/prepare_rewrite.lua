@@ -3,12 +3,10 @@
 --
 -- The requests that a rewrite would meet, with spaces between them, or null.
 --- use db/once
---- use lanes/rebuild
 local requests = redis.call("SMEMBERS", key("rewrites"))
 if #requests == 0 or once.is_quiet("rewrite") then
   return "null"
 end
--- Entries that an operator dropped earlier are still hidden in it.
-rebuild(DEAD)
+even_when_full()
 once.keep_quiet("rewrite", args.every_ms)
 return answer(table.concat(requests, " "))

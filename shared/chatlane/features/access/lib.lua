@@ -22,6 +22,10 @@ function access.is_blocked(user)
   return redis.call("SISMEMBER", key("blocked"), user) == 1
 end
 
+function access.is_admitted(room)
+  return redis.call("HEXISTS", key("groups"), room) == 1
+end
+
 -- "owner", "member", "guest", or nil for somebody who may not write here.
 -- `room` is nil in a private chat.
 function access.role_of(user, room)
@@ -31,7 +35,7 @@ function access.role_of(user, room)
   local role = paired_role(user) or (read_policy().allow[user] and "member")
   if role then
     return role
-  elseif room and redis.call("HEXISTS", key("groups"), room) == 1 then
+  elseif room and access.is_admitted(room) then
     return "guest"
   elseif read_policy().open and not (room and redis.call("SISMEMBER", key("uninvited"), room) == 1) then
     return "guest"

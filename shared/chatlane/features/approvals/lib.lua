@@ -6,7 +6,13 @@ local MOST_APPROVALS = 50
 function approvals.await(channel, user, approval, request_id)
   local stored, waiting = key("approvals", channel), {}
   for other, record in pairs(read_hash(stored)) do
-    table.insert(waiting, { id = other, serial = cjson.decode(record).serial })
+    local earlier = cjson.decode(record)
+    -- The limit is each user's own, so that nobody can push out somebody else's request.
+    if earlier.user == user then
+      table.insert(waiting, { id = other, serial = earlier.serial })
+    elseif earlier.expires < now then
+      redis.call("HDEL", stored, other)
+    end
   end
   table.sort(waiting, function(a, b) return a.serial > b.serial end)
   for i = MOST_APPROVALS, #waiting do

@@ -18,17 +18,42 @@ function history.append(channel, turn, summarise_after)
   end
 end
 
--- Drops all that was worked out from the turns so far, and keeps work in flight from adding to it.
+-- A turn's JSON without what it quotes from `user`.
+function history.without_quotes_of(user, record)
+  local turn, kept = cjson.decode(record), {}
+  for _, quotation in ipairs(turn.quotes or {}) do
+    if quotation.author ~= user then
+      table.insert(kept, quotation)
+    end
+  end
+  -- `quote` does not name its author, so it may be anybody's.
+  if #kept == #(turn.quotes or {}) and not turn.quote then
+    return record
+  end
+  turn.quotes, turn.quote = unless_empty(kept), nil
+  return cjson.encode(turn)
+end
+
+-- Drops all that was worked out from the turns so far, and voids a summary that is being written.
 function history.drop_derived(channel)
-  redis.call("HDEL", chats.fields(channel), "active", "plan", "summary", "unsummarised")
+  redis.call("HDEL", chats.fields(channel), "active", "plan", "summary", "unsummarised", "summarising")
   redis.call("ZREM", key("summaries"), channel)
-  chats.raise_epoch(channel)
 end
 
 function history.clear(channel)
   redis.call("DEL", key("history", channel))
   redis.call("ZREM", key("histories"), channel)
   history.drop_derived(channel)
+  chats.raise_epoch(channel)
+end
+
+-- Everybody who has a turn in the history, as a set.
+function history.users(channel)
+  local users = {}
+  for _, record in ipairs(history.last(channel, MOST_TURNS)) do
+    users[cjson.decode(record).user] = true
+  end
+  return users
 end
 
 -- True once, for the attempt that take_summary.lua started last.

@@ -8,6 +8,13 @@ from chatlane.db.database import Database
 from chatlane.messages import Record
 
 
+class Quotation(Record, frozen=True):
+    """Somebody else's words or file in a question, kept apart so that they can have it erased."""
+
+    text: str
+    author: str | None = None
+
+
 class PastTurn(Record, frozen=True):
     at: int
     """Unix milliseconds."""
@@ -17,7 +24,13 @@ class PastTurn(Record, frozen=True):
     images: tuple[tuple[str, str], ...] = ()
     """The id and media type of each stored file."""
     quote: str = ""
-    """Comes before the question. Kept apart so that its author can have it erased."""
+    """How the first release stored a quotation, without its author."""
+    quotes: tuple[Quotation, ...] = ()
+
+    @property
+    def quoted(self) -> str:
+        """What comes before the question."""
+        return self.quote + "".join(quotation.text for quotation in self.quotes)
 
 
 _decoder = msgspec.json.Decoder(PastTurn)

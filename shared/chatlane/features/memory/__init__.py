@@ -3,7 +3,7 @@
 A user's private chats share one memory. Each group channel has its own, and the two never mix.
 """
 
-from chatlane.db.keys import NOT_PERSONAL, Key, erase_by_scanning
+from chatlane.db.keys import NOT_PERSONAL, Key, erase_in_batches
 from chatlane.extension import ContextRequest, ContextSource, Feature
 from chatlane.features.memory.commands import MEMORY
 from chatlane.features.memory.store import decode_facts, list_facts
@@ -33,9 +33,16 @@ FEATURE = Feature(
             "zset",
             "a user's or a group channel's facts",
             "until deleted",
-            erase=erase_by_scanning(__file__, "erase"),
+            erase=erase_in_batches(__file__, "erase"),
         ),
         Key("group_memories", "set", "groups that have facts", "with them", erase=NOT_PERSONAL),
+        Key(
+            "memories_of:<user>",
+            "set",
+            "groups with their facts",
+            "until /forget",
+            erase=NOT_PERSONAL,
+        ),
     ],
     commands=[MEMORY],
     tools=TOOLS,

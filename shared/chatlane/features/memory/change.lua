@@ -39,6 +39,10 @@ if not number then
 end
 redis.call("ZADD", memory, number, args.fact)
 if args.is_group then
+  if redis.call("EXISTS", key("group_memories")) == 0 then
+    redis.call("HSET", META, "facts_indexed", "done")
+  end
   redis.call("SADD", key("group_memories"), args.scope)
+  redis.call("SADD", key("memories_of", cjson.decode(args.fact).user), args.scope)
 end
 return answer({ "saved", number })

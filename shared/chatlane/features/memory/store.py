@@ -59,11 +59,6 @@ def list_facts(facts: dict[int, str]) -> str:
     return "\n".join(f"{number}. {text}" for number, text in sorted(facts.items()))
 
 
-async def has_facts(database: Database, user: str) -> bool:
-    key = database.key("memory", user)
-    return bool(await database.patiently(lambda: database.redis.exists(key)))
-
-
 class Memory:
     """The memory that a message's chat may use. With a `lease`, a stale turn cannot change it."""
 
