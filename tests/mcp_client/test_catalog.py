@@ -9,8 +9,8 @@ from chatlane.worker.tools.mcp.catalog import (
     BUILT_IN_NAMES,
     component_id,
     model_names,
-    plain_object,
 )
+from chatlane.worker.tools.mcp.schemas import plain_object
 
 AWKWARD = ["a", "A", "b", "a_b", "a.b", "b_a", "a_a", "load", "set", "reminder", "x" * 70, "", "1"]
 names = st.sampled_from(AWKWARD) | st.text(max_size=4)
@@ -40,3 +40,31 @@ def test_a_schema_of_alternatives_becomes_one_object():
     by_id, by_name = {"id": {"type": "integer"}}, {"name": {"type": "string"}}
     schema = {"oneOf": [{"properties": by_id, "required": ["id"]}, {"properties": by_name}]}
     assert plain_object(schema) == {"type": "object", "properties": by_id | by_name}
+
+
+def test_a_union_of_references_keeps_every_branchs_properties_and_values():
+    def action(name, field):
+        properties = {"action": {"const": name}, field: {"type": "string"}}
+        return {"type": "object", "properties": properties, "required": ["action", field]}
+
+    definitions = {"Add": action("add", "title"), "Drop": action("drop", "id")}
+    union = {"oneOf": [{"$ref": "#/$defs/Add"}, {"$ref": "#/$defs/Drop"}]}
+
+    plain = plain_object({"$defs": definitions | {"Any": union}, "$ref": "#/$defs/Any"})
+
+    assert plain["properties"] == {
+        "action": {"anyOf": [{"const": "add"}, {"const": "drop"}]},
+        "title": {"type": "string"},
+        "id": {"type": "string"},
+    }
+    assert (plain["required"], plain.keys() & {"oneOf", "$ref"}) == (["action"], set())
+
+
+def test_parts_that_all_hold_keep_what_they_require_and_a_circle_ends():
+    part = {"properties": {"id": {"type": "integer"}}, "required": ["id"]}
+    circle = {"anyOf": [{"$ref": "#/$defs/circle"}] * 2}
+    parts = [part, {"$ref": "#/$defs/circle"}, {"$ref": "https://example.org/x"}, True]
+
+    plain = plain_object({"$defs": {"circle": circle}, "allOf": parts})
+
+    assert (plain["properties"], plain["required"]) == (part["properties"], ["id"])

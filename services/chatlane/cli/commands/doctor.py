@@ -5,7 +5,8 @@ import uvloop
 
 from chatlane.adapter import Finding
 from chatlane.cli.dashboard_settings import read_dashboard_settings
-from chatlane.cli.doctor.assistant import check_bot, check_mcp, check_models
+from chatlane.cli.doctor.assistant import check_bot, check_mcp
+from chatlane.cli.doctor.models import check_models
 from chatlane.cli.doctor.platforms import check_platforms
 from chatlane.cli.doctor.storage import check_redis
 from chatlane.cli.monitoring import HealthSettings
@@ -23,7 +24,7 @@ MARKS = {"ok": ("ok", "green"), "warning": ("warn", "yellow"), "failure": ("FAIL
 def command(areas: tuple[str, ...]) -> None:
     """Check the set-up, or only some areas of it. Exits 1 if anything fails.
 
-    It asks each model one tiny question.
+    It plays one short turn with each model, and has a second of silence transcribed.
     """
     process = Process(default_log_level="error")
     env, settings = process.env, process.settings

@@ -1,6 +1,5 @@
-"""Whether the bot file loads, and the models and MCP servers answer."""
+"""Whether the bot file loads, and its MCP servers answer."""
 
-import asyncio
 from collections.abc import AsyncIterator
 
 from chatlane.adapter import Finding
@@ -8,13 +7,7 @@ from chatlane.botfile import load_bot
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.settings import Settings
-from chatlane.worker.failover import SMALLEST_REQUEST
-from chatlane.worker.models import create_models
-from chatlane.worker.models.base import Draft, Model, ModelError
-from chatlane.worker.reading import Reader
 from chatlane.worker.tools.mcp import check_server
-
-MODEL_TIMEOUT_S = 120
 
 
 async def check_bot(settings: Settings) -> AsyncIterator[Finding]:
@@ -23,32 +16,6 @@ async def check_bot(settings: Settings) -> AsyncIterator[Finding]:
     yield Finding("ok", f"{name}: {len(bot.components)} components, {bot.baseline_tokens} tokens.")
     for warning in bot.warnings:
         yield Finding("warning", warning)
-
-
-async def check_models(env: Environment, settings: Settings) -> AsyncIterator[Finding]:
-    for model in create_models(env, settings):
-        try:
-            yield await _try_out(model)
-        finally:
-            await model.close()
-    await Reader(env, settings).close()
-
-
-async def _try_out(model: Model) -> Finding:
-    if model.name == "echo":
-        return Finding("warning", "echo only repeats messages. Set CHATLANE_MODEL to a model.")
-    try:
-        async with asyncio.timeout(MODEL_TIMEOUT_S):
-            await model.ask(SMALLEST_REQUEST, Draft(100))
-    except ModelError as error:
-        return Finding("failure", f"{error} (from CHATLANE_MODEL)")
-    except TimeoutError:
-        return Finding(
-            "failure",
-            f"{model.name} gave no answer within {MODEL_TIMEOUT_S} s. "
-            "Check its server, or change CHATLANE_MODEL.",
-        )
-    return Finding("ok", f"{model.name} answers.")
 
 
 async def check_mcp(env: Environment, settings: Settings) -> AsyncIterator[Finding]:

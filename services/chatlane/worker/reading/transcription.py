@@ -54,7 +54,9 @@ class Transcriber:
             reason = self._explain(error)
             said = error.quotable if isinstance(error, RefusalError) else type(error).__name__
             log.warning("Transcription failed", reason=reason, said=said)
-            raise UnreadableError(reason) from None
+            unreadable = UnreadableError(reason)
+            unreadable.add_note(said)  # For `doctor`. Users see only the message.
+            raise unreadable from None
 
     async def close(self) -> None:
         await self._connection.close()

@@ -34,6 +34,10 @@ EXTENSIONS = {
 }
 
 
+class NoSpeechError(UnreadableError):
+    pass
+
+
 class Voice:
     def __init__(self, env: Environment, settings: Settings) -> None:
         self._endpoint = _choose_endpoint(env, settings)
@@ -41,6 +45,10 @@ class Voice:
         self._model = env.get(MODEL) or (OPENAI_MODEL if is_openai else USUAL_MODEL)
         self._transcriber: Transcriber | None = None
         self._starting = asyncio.Lock()
+
+    @property
+    def is_on(self) -> bool:
+        return self._endpoint is not None
 
     async def transcribe(self, data: bytes, mime: str) -> str:
         if self._endpoint is None:
@@ -58,7 +66,7 @@ class Voice:
             )
         words = await self._transcriber.transcribe(f"recording.{EXTENSIONS[mime]}", data, mime)
         if not any(map(str.isalnum, words.replace(WHISPER_CPP_SILENCE, ""))):
-            raise UnreadableError("I heard no speech in it. Record it again, or type your message.")
+            raise NoSpeechError("I heard no speech in it. Record it again, or type your message.")
         return words.strip()
 
     async def close(self) -> None:

@@ -13,12 +13,12 @@ from chatlane.planner.definition import McpServer
 from chatlane.worker.models.base import ToolSpec
 from chatlane.worker.tools.mcp.link import Link
 from chatlane.worker.tools.mcp.listing import Listed
+from chatlane.worker.tools.mcp.schemas import plain_object
 
 BUILT_IN_NAMES = frozenset({"load", *(tool.spec.name for tool in REGISTRY.tools)})
 NAME_CHARS = 64
 DIGEST_CHARS = 12
 VALID_NAME = re.compile(rf"[A-Za-z_][A-Za-z0-9_-]{{0,{NAME_CHARS - 1}}}")
-COMBINATORS = ("allOf", "anyOf", "oneOf")
 
 Key = tuple[str, str]
 """A server's name, and its own name for a tool."""
@@ -77,17 +77,3 @@ def _tool(name: str, listed: Listed, link: Link, server: McpServer) -> Tool:
         audience=server.allow,
         group=link.name,
     )
-
-
-def plain_object(schema: dict[str, Any]) -> dict[str, Any]:
-    """Providers refuse a whole request if one tool's schema is anything else at its top.
-
-    Alternatives are merged into optional properties. The server still checks the arguments.
-    """
-    properties: dict[str, Any] = {}
-    branches = [b for key in COMBINATORS if isinstance(schema.get(key), list) for b in schema[key]]
-    for part in (*branches, schema):
-        if isinstance(part, dict) and isinstance(part.get("properties"), dict):
-            properties |= part["properties"]
-    kept = {k: v for k, v in schema.items() if k not in (*COMBINATORS, "enum", "not", "$schema")}
-    return kept | {"type": "object", "properties": properties}
