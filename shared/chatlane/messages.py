@@ -87,6 +87,8 @@ class InboundMessage(Record, frozen=True, kw_only=True):
     """Although it is a group's, the channel can show an answer while it is written."""
     turn: int | None = None
     """From a stop button: the `Activity.turn` that it was shown for."""
+    edit_of: str | None = None
+    """Set by the core, never by an adapter: the `event_id` of the message that it corrects."""
     timer: Literal["reminder", "prompt"] | None = None
     """Set by the core, never by an adapter: text to say back, or a scheduled question."""
 
@@ -111,7 +113,7 @@ class Joined(Record, frozen=True, kw_only=True):
 
 
 class Edited(Record, frozen=True, kw_only=True):
-    """Somebody changed a message of theirs. If it still waits, the core replaces its text."""
+    """Somebody changed a message of theirs. Until it is answered, the core replaces its text."""
 
     event_id: str
     """Of this edit, and the same each time the platform delivers it."""

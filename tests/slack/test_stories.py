@@ -1,3 +1,4 @@
+from chatlane.testing import Post
 from tests.discord import stories
 
 
@@ -10,4 +11,12 @@ class TestPreviews(stories.Previews):
 
 
 class TestEndToEnd(stories.EndToEnd):
-    pass
+    async def test_a_thread_is_read_and_the_answer_streams_into_it(self, chat, server, model):
+        thread = server.thread(server.group(), "Where to?")
+        await server.say(thread, Post("Porto", "Bob"))
+        model.will_hang("Bob wants")
+        await server.say(thread, Post("Summarise this thread", mention=True))
+        assert (await server.sees(thread, "Bob wants")).buttons == ["Stop"]
+        assert (
+            "[In reply to Eve]\n> Where to?\n\n[Then, from Bob]\n> Porto" in model.requests[-1].text
+        )

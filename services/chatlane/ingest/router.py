@@ -70,8 +70,14 @@ class MessageRouter:
         batch: list[Route] = []
         for event in events:
             if isinstance(event, Edited):
-                continue
-            if isinstance(event, Joined):
+                first_id = event.message.event_id
+                edit = replace(
+                    event.message, event_id=event.event_id, edit_of=first_id, bundle=first_id
+                )
+                # Editing runs no command, and changes no remark.
+                if (route := self._route(edit)).kind == "prompt":
+                    batch.append(route)
+            elif isinstance(event, Joined):
                 await self._flush(batch)
                 await self._join(event)
             elif (route := self._route(event)).command:

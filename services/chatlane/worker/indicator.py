@@ -31,7 +31,7 @@ class Shown:
     def due(self, turn: Turn) -> float:
         if self.size is None:
             return self.at + QUIET_START_S
-        has_grown = self.size != len(turn.draft.utf8) and not turn.first.is_group
+        has_grown = self.size != len(turn.draft.utf8) and _shows_drafts(turn)
         return self.at + (PREVIEW_EVERY_S if has_grown else TYPING_EVERY_S)
 
 
@@ -68,5 +68,11 @@ class Indicator:
         shown = self._turns[turn]
         shown.at, shown.size = now, len(turn.draft.utf8)
         turn.indicated = True
-        text = "" if turn.first.is_group else redact(turn.draft.text())
-        return Activity(turn.serial, text[-PREVIEW_CHARS:])
+        text = redact(turn.draft.text()) if _shows_drafts(turn) else ""
+        skipped = max(len(text) - PREVIEW_CHARS, 0)
+        sender = turn.first.sender if turn.first.shows_drafts else ""
+        return Activity(turn.serial, text[skipped:], skipped=skipped, sender=sender)
+
+
+def _shows_drafts(turn: Turn) -> bool:
+    return turn.first.shows_drafts or not turn.first.is_group

@@ -4,8 +4,9 @@ from msgspec import Struct, field
 
 from chatlane.features.history.turns import Quotation
 from chatlane.features.media import file_id, read_file
-from chatlane.messages import Attachment, InboundMessage, Quote
+from chatlane.messages import Attachment
 from chatlane.secrets import redact
+from chatlane.worker.framing import framed, quotes_of
 from chatlane.worker.journal import Journal, Read
 from chatlane.worker.models.base import Image
 from chatlane.worker.reading import Reader, UnreadableError
@@ -37,7 +38,7 @@ class QuestionReader:
 
     async def read(self, turn: Turn) -> Question:
         """A file that cannot be read becomes a notice. If that is all of them, the turn ends."""
-        words = [message.text for message in turn.messages if message.text]
+        typed, spoken = [message.text for message in turn.messages if message.text], []
         images, documents, problems = {}, [], []
         files = [
             (file_id(entry, position), attachment)
@@ -54,19 +55,19 @@ class QuestionReader:
             if isinstance(content, Image):
                 images[name] = content
             elif attachment.kind == "audio":
-                words.append(content)
+                spoken.append(content)
             else:
                 documents.append(f"[Start of {label}]\n{content}\n[End of {label}]")
-        if files and len(problems) == len(files):
+        has_own = any(not a.quoted for message in turn.messages for a in message.attachments)
+        if has_own and len(problems) == len(files):
             raise CannotAnswerError(
                 "\n".join(dict.fromkeys(problems)), "its files could not be read"
             )
-        turn.notices.extend(dict.fromkeys(problems))
-        own_words = "\n".join(words)
-        text = "\n\n".join([*documents, _framed(turn.first, own_words)]).strip()
-        quote = turn.first.quote
-        quotes = (Quotation(_quoted(quote), quote.sender),) if quote else ()
-        return Question(text, own_words, quotes, images)
+        hidden = (message.notice for message in turn.messages if message.notice)
+        turn.notices.extend(dict.fromkeys([*hidden, *problems]))
+        own_words = "\n".join([*typed, *spoken])
+        text = "\n\n".join([*documents, framed(turn.messages, spoken)]).strip()
+        return Question(text, own_words, quotes_of(turn.messages), images)
 
     async def _content(self, turn: Turn, name: str, attachment: Attachment) -> str | Image:
         for step in self._journal.read(turn):
@@ -80,21 +81,3 @@ class QuestionReader:
             content = redact(content)
             await self._journal.write(turn, Read(name, content))
         return content
-
-
-def _quoted(quote: Quote) -> str:
-    author = "you" if quote.from_bot else quote.author or "someone"
-    lines = [f"[In reply to {author}]", *(f"> {line}" for line in quote.text.splitlines())]
-    return "\n".join(lines) + "\n\n"
-
-
-def _framed(message: InboundMessage, words: str) -> str:
-    lines = []
-    if message.timer:
-        lines.append("[A task that the user scheduled earlier is due. Do it now.]")
-    if message.forwarded_from is not None:
-        lines.append(f"[Forwarded from {message.forwarded_from or 'someone'}]")
-    if message.unreadable:
-        lines.append(f"[Sent with {message.unreadable}, which you cannot see]")
-    speaker = f"{message.sender_name or 'Someone'}: " if message.is_group else ""
-    return "\n".join([*lines, speaker + words])

@@ -15,6 +15,7 @@ from chatlane.secrets import redact
 from chatlane.settings import Settings
 from chatlane.worker.budget import Budget
 from chatlane.worker.failover import NoModelError
+from chatlane.worker.framing import with_edits
 from chatlane.worker.indicator import Indicator
 from chatlane.worker.journal import Paused
 from chatlane.worker.models.base import Draft, ModelGlitchError, ModelRejectedError
@@ -54,15 +55,22 @@ class Runner:
         # A stop can overtake the answer to the claim.
         self._recent_stops: FIFOCache[str, None] = FIFOCache(maxsize=1024)
 
-    def stop(self, entry_id: str) -> None:
-        self._recent_stops[entry_id] = None
-        if turn := self._running.get(entry_id):
+    def stop(self, name: str) -> None:
+        """`name` is an entry's id. With a token after it, only the turn under that lease stops."""
+        self._recent_stops[name] = None
+        turn = self._running.get(name.partition(" ")[0])
+        if turn and self._was_stopped(turn):
             turn.stop()
+
+    def _was_stopped(self, turn: Turn) -> bool:
+        return any(
+            name in self._recent_stops for name in (turn.id, f"{turn.id} {turn.lease.token}")
+        )
 
     async def handle(self, lease: TurnLease) -> None:
         structlog.contextvars.bind_contextvars(channel=lease.channel, turn=lease.entries[0].id)
         try:
-            messages = [_decoder.decode(entry.json) for entry in lease.entries]
+            messages = with_edits([_decoder.decode(entry.json) for entry in lease.entries])
         except msgspec.DecodeError as error:
             reply = Reply("I could not read a stored message. Please send it again.")
             await self._inbox.commit(
@@ -113,7 +121,7 @@ class Runner:
         async with turn.deadline:
             self._running[turn.id] = turn
             try:
-                if turn.id in self._recent_stops:
+                if self._was_stopped(turn):
                     turn.stop()
                 with self._indicator.working(turn):
                     return await answer_turn(turn, self._services)

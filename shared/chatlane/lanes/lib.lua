@@ -76,6 +76,20 @@ local function signal_stop(lane, id)
   redis.call("PUBLISH", key("stop"), id)
 end
 
+-- Asks the holder to hand its work back, so that the next claim brings entries that came meanwhile.
+-- The state is the truth; the message, which names this lease alone, only adds speed.
+local function signal_restart(lane, id)
+  local token = redis.call("HGET", lane.state, "token")
+  if token then
+    redis.call("HSET", lane.state, "restart", token)
+    redis.call("PUBLISH", key("stop"), id .. " " .. token)
+  end
+end
+
+local function must_restart(lane, token)
+  return redis.call("HGET", lane.state, "restart") == token
+end
+
 -- How many of a queue's lanes are running, due, and in the queue at all.
 local function count_lanes(queue)
   local ready, running = key("ready", queue), redis.call("ZCARD", key("leased", queue))

@@ -3,7 +3,7 @@
 --
 -- For each message, an `outcome` and the sender's `role`:
 --   "accepted"   stored, or for a command, free to run
---   "duplicate", "blocked", "stranger", "flooding", "queue_full", "overheard"   no turn is queued
+--   "duplicate", "blocked", "stranger", "flooding", "queue_full", "overheard", "old_edit"   no turn is queued
 --- use db/once
 --- use pipeline/lib
 --- use features/access/lib
@@ -31,7 +31,45 @@ local function first_unsent(channel)
   return unsent and unsent[1] or nil
 end
 
+-- The id of the entry that a later part or an edit names by its event, if there has been one.
+local function origin_of(message)
+  local id = message.bundle and once.seen(message.bundle)
+  return id and string.match(id, "^%d+%-%d+$")
+end
+
+-- Makes the message part of its origin's turn, which starts again if it is running. Not if that
+-- turn is over or stopped, or has a journal, whose steps were taken for the old question.
+local function join_turn(lane, message)
+  local id = origin_of(message)
+  local origin = id and read_entry(lane, id)
+  if not origin or origin.user ~= message.user then
+    return
+  end
+  local first = read_entries(lane.stream, 1)[1]
+  local bundle = origin.bundle or message.bundle
+  if first.id == id or bundle_of(first) == bundle then
+    if stopped_entry(lane) == first.id or redis.call("HEXISTS", lane.state, "journal:0") == 1 then
+      return
+    end
+    signal_restart(lane, first.id)
+  end
+  if not origin.bundle then
+    redis.call("SET", key("bundle", id), bundle, "PX", 2 * DAY_MS)
+  end
+  message.bundle = bundle
+end
+
+local function is_old_edit(lane, message)
+  local id = origin_of(message)
+  if id and read_entry(lane, id) then
+    return false
+  end
+  local sent = id and time_of(id) or (message.sent_at or 0) * 1000
+  return now - sent > args.edit_window_ms
+end
+
 local function store(lane, message)
+  join_turn(lane, message)
   local id = append(lane, {
     json = message.json,
     user = message.user,
@@ -48,7 +86,7 @@ local function store(lane, message)
   if message.bundle then
     resume(lane, "parts")
   end
-  once.mark(message.event)
+  once.mark(message.event, id)
   chats.note_user(message.user, message.channel, args.keep_ms)
   for _, author in ipairs(message.quoted or {}) do
     chats.note_user(author, message.channel, args.keep_ms)
@@ -65,6 +103,8 @@ local function screen(message, role)
   end
   if once.seen(message.event) then
     return "duplicate"
+  elseif message.is_edit and is_old_edit(lane, message) then
+    return "old_edit"
   elseif not role then
     return access.is_blocked(message.user) and "blocked" or "stranger"
   elseif message.remark then
@@ -88,7 +128,7 @@ local verdicts = {}
 for i, message in ipairs(args.messages) do
   local role = access.role_of(message.user, message.room)
   local outcome, id = screen(message, role)
-  if not message.remark and outcome ~= "accepted" and outcome ~= "duplicate" then
+  if not message.remark and outcome ~= "accepted" and outcome ~= "duplicate" and outcome ~= "old_edit" then
     timeline.count({ ["refused_" .. outcome] = 1 })
     -- Other refusals enter the timeline with their notice. A blocked user gets no notice.
     if outcome == "blocked" and once.keep_quiet(table.concat({ outcome, message.channel, message.user }, ":"), HOUR_MS) then

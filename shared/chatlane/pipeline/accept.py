@@ -17,9 +17,18 @@ from chatlane.secrets import redact
 from chatlane.settings import Settings
 
 BUNDLE_WAIT_MS = 2000
+EDIT_WINDOW_MS = 600_000
+"""How long after a message was sent an edit still gets an answer of its own."""
 
 KEYS = (
     Key("rate:<user>:<minute>", "string", "a count of messages", "2 minutes", erase=NOT_PERSONAL),
+    Key(
+        "bundle:<entry>",
+        "string",
+        "what later parts of a message share",
+        "2 days",
+        erase=NOT_PERSONAL,
+    ),
 )
 
 MessageKind = Literal["prompt", "command", "remark"]
@@ -28,7 +37,14 @@ MessageKind = Literal["prompt", "command", "remark"]
 
 class Verdict(Struct, frozen=True):
     outcome: Literal[
-        "accepted", "overheard", "duplicate", "blocked", "stranger", "flooding", "queue_full"
+        "accepted",
+        "overheard",
+        "old_edit",
+        "duplicate",
+        "blocked",
+        "stranger",
+        "flooding",
+        "queue_full",
     ]
     role: Role | None = None
     entry: str | None = None
@@ -49,6 +65,7 @@ class Incoming(Args, frozen=True, kw_only=True):
     """In a group, whose saved facts apply."""
     bundle: str | None = None
     more: bool = False
+    is_edit: bool = False
     files: Json[Sequence[Attachment]] | None = None
 
 
@@ -57,6 +74,7 @@ class Accept(Args, frozen=True, kw_only=True):
     rate_limit: int
     queue_limit: int
     bundle_wait_ms: int
+    edit_window_ms: int
     keep_ms: int
     messages: list[Incoming]
 
@@ -78,6 +96,7 @@ class InboxWriter:
             rate_limit=self._settings.user_rate_limit,
             queue_limit=self._settings.queue_limit,
             bundle_wait_ms=BUNDLE_WAIT_MS,
+            edit_window_ms=EDIT_WINDOW_MS,
             keep_ms=self._settings.history_ms,
             messages=[_incoming(_masked(message), kind) for message, kind in batch],
         )
@@ -105,5 +124,6 @@ def _incoming(message: InboundMessage, kind: MessageKind) -> Incoming:
         memory=message.memory_scope if message.is_group else None,
         bundle=message.bundle,
         more=message.more_may_follow,
+        is_edit=message.edit_of is not None,
         files=Json(message.attachments) if message.attachments else None,
     )

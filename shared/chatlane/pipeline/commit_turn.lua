@@ -2,6 +2,7 @@
 --
 -- "committed"
 -- "stopped"  a user stopped it first, or has been blocked, so the reply was dropped
+-- "restarted"  the message has grown or been edited, so the reply was dropped and it waits again
 -- "lost"     nothing changed: the lease is gone, or this call is a repeat
 --- use pipeline/lib
 --- use features/access/lib
@@ -18,6 +19,13 @@ if not holds(lane, args.token) then
     chats.keep(channel, args.keep_ms)
   end
   return answer("lost")
+end
+if must_restart(lane, args.token) then
+  even_when_full()
+  release(lane, 0, "", {})
+  usage.charge(args.day, args.user, channel, args.spending)
+  chats.keep(channel, args.keep_ms)
+  return answer("restarted")
 end
 local stopped = stopped_entry(lane) == id or access.is_blocked(args.user)
 local reply, turn, failure = args.reply, args.history, args.failure

@@ -107,7 +107,7 @@ class Show(Args, frozen=True):
     frames: list[Frame]
 
 
-CommitOutcome = Literal["committed", "stopped", "lost"]
+CommitOutcome = Literal["committed", "stopped", "restarted", "lost"]
 
 COMMIT: Script[Commit, CommitOutcome] = Script(__file__, "commit_turn", Commit, CommitOutcome)
 WRITE_JOURNAL: Script[WriteJournal, Used | None] = Script(

@@ -3,14 +3,20 @@
 -- Enough for a whole album or paste, with other people's messages in between.
 local BUNDLE_REACH = 64
 
+-- An entry cannot be changed, so a key beside it tells of a bundle that began after it was stored.
+local function bundle_of(entry)
+  return entry.bundle or redis.call("GET", key("bundle", entry.id))
+end
+
 -- The entries that make one turn with `first`.
 local function turn_entries(lane, first)
-  if not first.bundle then
+  local bundle = bundle_of(first)
+  if not bundle then
     return { first }
   end
   local parts = {}
   for _, entry in ipairs(read_entries(lane.stream, BUNDLE_REACH)) do
-    if entry.bundle == first.bundle and entry.user == first.user then
+    if entry.id == first.id or (entry.bundle == bundle and entry.user == first.user) then
       table.insert(parts, entry)
     end
   end

@@ -1,10 +1,10 @@
 -- Adds a record to a turn's journal, and charges what the turn has spent since the last one.
 -- The journal lives in the lane's state, so it goes when the entry does.
 --
--- Today's usage, or null if the turn has been stopped or its lease is lost.
+-- Today's usage, or null if the turn has been stopped or restarted, or its lease is lost.
 --- use features/usage/lib
 local lane = lane_of("inbox", args.channel)
-if not holds(lane, args.token) or stopped_entry(lane) == args.entry then
+if not holds(lane, args.token) or stopped_entry(lane) == args.entry or must_restart(lane, args.token) then
   return "null"
 end
 even_when_full()

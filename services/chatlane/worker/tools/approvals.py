@@ -50,7 +50,7 @@ async def read_decision(turn: Turn) -> Decision | None:
     asked = turn.lease.chat.get(just_asked, "")
     # A bare "yes" counts only as the very next thing. Later it may mean something else.
     turn.notes[just_asked] = ""
-    if message.timer or message.forwarded_from is not None:
+    if message.timer or message.edit_of or message.forwarded_from is not None:
         return None
     word = message.text.strip(" .!").lower()
     quoted = REQUEST.findall(quote.text) if (quote := message.quote) and quote.from_bot else []

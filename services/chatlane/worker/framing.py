@@ -1,0 +1,62 @@
+"""Tells the model who wrote each of a turn's messages, and what they reply to. Pure."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from msgspec.structs import replace
+
+from chatlane.features.history.turns import Quotation
+from chatlane.messages import InboundMessage, Quote
+
+
+def with_edits(messages: list[InboundMessage]) -> list[InboundMessage]:
+    """An edit gives its text to the message that it corrects, and is left empty in its place."""
+    positions: dict[str, int] = {}
+    edited = list(messages)
+    for position, message in enumerate(messages):
+        first = positions.setdefault(message.edit_of or message.event_id, position)
+        if first != position:
+            edited[first] = replace(edited[first], text=message.text)
+            edited[position] = InboundMessage(
+                channel=message.channel, event_id=message.event_id, sender=message.sender
+            )
+    return edited
+
+
+def quotes_of(messages: Sequence[InboundMessage]) -> tuple[Quotation, ...]:
+    """Each part of an album carries the same quote, which is shown once."""
+    quotes = dict.fromkeys(message.quote for message in messages if message.quote)
+    blocks = [_quoted("In reply to", quote) for quote in quotes]
+    blocks += (_quoted("Then, from", quote) for message in messages for quote in message.earlier)
+    return tuple(blocks)
+
+
+def framed(messages: Sequence[InboundMessage], spoken: Sequence[str]) -> str:
+    """`spoken` is the words in their recordings."""
+    first, lines = messages[0], []
+    if first.timer:
+        lines.append("[A task that the user scheduled earlier is due. Do it now.]")
+    if first.edit_of:
+        lines.append("[The user edited an earlier message. It now reads:]")
+    unreadable = dict.fromkeys(message.unreadable for message in messages if message.unreadable)
+    lines += (f"[Sent with {what}, which you cannot see]" for what in unreadable)
+    parts = [message for message in messages if message.text or message.attachments] or [first]
+    runs = [
+        (origin, [message.text for message in run if message.text])
+        for origin, run in groupby(parts, lambda message: message.forwarded_from)
+    ]
+    runs[-1][1].extend(spoken)
+    speaker = f"{first.sender_name or 'Someone'}: " if first.is_group else ""
+    for position, (origin, texts) in enumerate(runs):
+        if origin is not None:
+            lines.append(f"[Forwarded from {origin or 'someone'}]")
+        elif position:
+            lines.append("[The user's own comment]")
+        lines.append(("" if position and origin is not None else speaker) + "\n".join(texts))
+    return "\n".join(lines)
+
+
+def _quoted(lead: str, quote: Quote) -> Quotation:
+    author = "you" if quote.from_bot else quote.author or "someone"
+    lines = [f"[{lead} {author}]", *(f"> {line}" for line in quote.text.splitlines())]
+    return Quotation("\n".join(lines) + "\n\n", quote.sender)
