@@ -258,3 +258,9 @@ async def test_slacks_own_notices_are_passed(bench, server):
     await server.say(bench.chat, Post("You were removed from #lunch"), user="USLACK")
     await bench.hear(Post("Hi"))
     assert bench.texts == ["Hi"]
+
+
+async def test_a_block_of_an_unexpected_shape_costs_only_the_formatting(bench, server):
+    await bench.run()
+    await server.say(bench.chat, Post("Look"), blocks=[{"type": "novel", "elements": [[1]]}])
+    assert (await bench.heard("Look")).text == "Look"

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 
 from cachetools import TTLCache
 
-from chatlane.platforms.decoding import decoded
 from chatlane.platforms.feed import look_up
 from chatlane.platforms.slack.api import Api
 from chatlane.platforms.slack.ids import Address
-from chatlane.platforms.slack.schema import Message
+from chatlane.platforms.slack.schema import Message, message_of
 from chatlane.platforms.slack.threads import Background, background_of
 
 MOST_NAMES_PER_MESSAGE = 20
@@ -65,7 +64,7 @@ class Directory:
         async def read() -> bool:
             query = {"channel": conversation, "ts": address.thread}
             async for raw in self._api.items("conversations.replies", "messages", **query):
-                thread.extend(filter(None, [decoded(raw, Message)]))
+                thread.extend(filter(None, [message_of(raw)]))
                 if only_root:
                     break
             return True

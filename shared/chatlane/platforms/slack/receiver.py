@@ -22,7 +22,7 @@ from chatlane.platforms.slack.api import Api
 from chatlane.platforms.slack.connection import Delivered, listen
 from chatlane.platforms.slack.directory import Directory
 from chatlane.platforms.slack.ids import Address, position_at, position_of, qualified, ts_of
-from chatlane.platforms.slack.schema import MemberJoined, Message, Press, SlashCommand
+from chatlane.platforms.slack.schema import MemberJoined, Message, Press, SlashCommand, message_of
 from chatlane.platforms.slack.threads import Background, addresses_bot
 from chatlane.secrets import Secret
 
@@ -98,7 +98,7 @@ class Receiver:
             self._threads_paid_until = since + THREAD_EVERY_S
         method = "conversations.replies" if thread else "conversations.history"
         query = {"channel": conversation, "ts": thread, "oldest": ts_of(after)}
-        page = [decoded(raw, Message) async for raw in self._api.items(method, "messages", **query)]
+        page = [message_of(raw) async for raw in self._api.items(method, "messages", **query)]
         # A thread always comes with its first message.
         later = [message for message in page if message and position_of(message.ts) > after]
         for message in later:
@@ -184,7 +184,7 @@ class Receiver:
                 return await self._joined(joined) if joined.user == self._me else None
             # A message also changes when a link in it gets its preview, or its thread grows.
             case {"subtype": "message_changed", "channel": str(chat), "message": {"edited": _}}:
-                message = decoded(event["message"], Message)
+                message = message_of(event["message"])
                 if message and message.edited and events.is_from_a_person(message, self._me):
                     changed = await self._inbound(message, chat)
                     event_id = f"{changed.event_id}:edit:{message.edited.ts}"
@@ -237,5 +237,5 @@ def _message_in(event: Any) -> Message | None:
         case {"type": "app_mention", "edited": _} | {"subtype": "message_changed"}:
             return None
         case {"type": "message" | "app_mention"}:
-            return decoded(event, Message)
+            return message_of(event)
     return None

@@ -4,6 +4,8 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from chatlane.platforms.decoding import decoded
+
 Id = Annotated[str, Meta(pattern=r"\A[A-Z0-9]+\Z")]
 Ts = Annotated[str, Meta(pattern=r"\A[0-9]{1,12}\.[0-9]{6}\Z")]
 
@@ -92,8 +94,19 @@ class Edit(Struct):
     ts: str = ""
 
 
-class Message(Struct):
+class Position(Struct):
+    """Where a message stands in its conversation."""
+
     ts: Ts
+    thread_ts: Ts | None = None
+
+    @property
+    def thread(self) -> str | None:
+        """A thread's first message names itself, but stands outside it."""
+        return self.thread_ts if self.thread_ts != self.ts else None
+
+
+class Message(Position):
     channel: Id | None = None
     """Only in an event."""
     subtype: str | None = None
@@ -103,17 +116,18 @@ class Message(Struct):
     username: str = ""
     edited: Edit | None = None
     text: str = ""
-    thread_ts: Ts | None = None
     parent_user_id: str | None = None
     latest_reply: Ts | None = None
     files: list[SharedFile] = []
     attachments: list[Card] = []
     blocks: list[Block] = []
 
-    @property
-    def thread(self) -> str | None:
-        """A thread's first message names itself, but stands outside it."""
-        return self.thread_ts if self.thread_ts != self.ts else None
+
+def message_of(raw: Any) -> Message | None:
+    """Slack keeps adding kinds of blocks. One that cannot be read costs only the formatting."""
+    if (message := decoded(raw, Message)) or not isinstance(raw, dict):
+        return message
+    return decoded(raw | {"blocks": [], "attachments": []}, Message)
 
 
 class MemberJoined(Struct):
@@ -144,7 +158,7 @@ class Action(Struct):
 class Press(Struct):
     user: Named
     channel: Named
-    message: Message
+    message: Position
     actions: Annotated[list[Action], Meta(min_length=1)]
 
 

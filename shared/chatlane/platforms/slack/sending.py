@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from chatlane.adapter import AdapterState, Delivery
 from chatlane.messages import Activity, Button, File
 from chatlane.platforms.calls import CallError
-from chatlane.platforms.decoding import decoded
 from chatlane.platforms.outbound import Outbound
 from chatlane.platforms.parts import REPEAT_MARK, Part
 from chatlane.platforms.previews import stop_value
@@ -22,7 +21,7 @@ from chatlane.platforms.slack.aiming import note_request
 from chatlane.platforms.slack.api import Api
 from chatlane.platforms.slack.formatting import Json, blocks_of, chunks_of, rich_text, summary_of
 from chatlane.platforms.slack.ids import Address
-from chatlane.platforms.slack.schema import Message
+from chatlane.platforms.slack.schema import message_of
 from chatlane.platforms.slack.streams import Stream
 from chatlane.platforms.slack.threads import NOTICE_BLOCK, PREVIEW_BLOCK
 from chatlane.text import Document, parse_markdown
@@ -149,7 +148,7 @@ class SlackOutbound(Outbound):
         else:
             page = await self._api.call("conversations.history", channel=conversation, limit=50)
             latest = page["messages"]
-        messages = filter(None, (decoded(raw, Message) for raw in latest))
+        messages = filter(None, (message_of(raw) for raw in latest))
         return [m.ts for m in messages if any(b.block_id == PREVIEW_BLOCK for b in m.blocks)]
 
     async def _end_stream(self, address: Address, message: str) -> str:
