@@ -12,6 +12,7 @@ from benchmarks.wide.meter import at_both_sizes, cpu_ms_each
 from chatlane.botfile.reader import BUILT_IN
 from tests.fakes import mcp_launch
 from tests.fakes.models import FakeAnthropic
+from tests.fakes.telegram.people import JPEG
 from tests.reading import samples
 from tests.redis_server import free_port
 
@@ -41,7 +42,7 @@ def long_question(chars: int) -> Ticket:
 
 
 def photo(kilobytes: int) -> Ticket:
-    data = samples.JPEG + random.Random(0).randbytes(1000 * kilobytes)
+    data = JPEG + random.Random(0).randbytes(1000 * kilobytes)
     return Ticket(
         "What is in this photo?",
         send=lambda person, text: person.sends_photo(data, text),

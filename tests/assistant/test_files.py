@@ -1,17 +1,16 @@
 import io
 
-import docx
+from PIL import Image
 
+from tests.fakes.telegram.people import JPEG
+from tests.reading.samples import photo, saved, scan, word
 from tests.reading.transcription_server import FakeTranscription
 from tests.waiting import talk
 
 
 async def test_a_document_is_read_and_is_there_for_a_follow_up(ada, model):
-    document, saved = docx.Document(), io.BytesIO()
-    document.add_paragraph("The lease ends in March.")
-    document.save(saved)
     model.respond = lambda asked: "Fine."
-    ada.sends_document("lease.docx", saved.getvalue(), caption="When does it end?")
+    ada.sends_document("lease.docx", word("The lease ends in March."), caption="When does it end?")
     await ada.replies(1, timeout=60)
     await talk(ada, "are you sure?")
     assert all("The lease ends in March." in asked.text for asked in model.requests)
@@ -43,3 +42,44 @@ async def test_a_recording_is_transcribed_once_however_long_the_model_is_down(
         ada.sends_voice(b"OggS\0\2" + bytes(64))
         await ada.sees("You said")
         assert len(transcription.requests) == 1
+
+
+async def test_a_large_photo_is_reduced_and_only_that_is_kept(gateway, ada, model):
+    model.will_fail(429)
+    ada.sends_document("wall.bmp", saved(photo((2400, 900)).save, "BMP"), caption="Which colour?")
+    await ada.sees("You said")
+    await talk(ada, "and what is on the left of it?")
+    ((mime, reduced),) = model.requests[0].images
+    assert (mime, Image.open(io.BytesIO(reduced)).size) == ("image/jpeg", (2000, 750))
+    _, *later = [asked.images for asked in model.requests if asked.images]
+    assert later == [[(mime, reduced)]] * 2
+    kept = await gateway.database.redis.hget(gateway.database.key("meta"), "media_bytes")
+    assert int(kept) == len(reduced)
+
+
+async def test_a_scan_is_shown_to_the_model_and_erased_with_its_sender(gateway, ada, model):
+    ada.sends_document("scan.pdf", scan(2), caption="What does it say?")
+    await ada.replies(1, timeout=60)
+    (asked,) = model.requests
+    assert len(asked.images) == 2 and "[Page 2 of 2]" in asked.question
+    await talk(ada, "/forget")
+    ada.presses(ada.chat.messages[-1], "Erase")
+    await ada.sees("Erased")
+    assert not await gateway.keys("media*")
+
+
+async def test_a_long_document_is_cut_for_the_prompt_and_says_so(gateway, telegram, model):
+    await gateway.start(document_chars=1000)
+    model.respond = lambda asked: "Fine."
+    ada = telegram.user()
+    ada.sends_document("notes.txt", b"tea " * 1000, caption="Sum it up.")
+    await ada.replies(1, timeout=60)
+    assert "tea \n\n[Cut here: only the first 1,000 characters" in model.requests[0].question
+
+
+async def test_pictures_beyond_what_a_request_holds_are_named(gateway, telegram, model):
+    await gateway.start(context_tokens=100_000)
+    ada = telegram.user()
+    ada.sends_album([saved(photo((20, 38_000)).save, "PNG")] * 2 + [JPEG], caption="Read these")
+    assert "too many pictures" in (await ada.sees("You said")).text
+    assert len(model.requests[0].images) == 40

@@ -7,7 +7,7 @@ from mcp import types
 
 from chatlane.messages import File
 from chatlane.worker.tools.mcp.results import MAX_FILE_BYTES, to_output
-from tests.reading.samples import JPEG
+from tests.fakes.telegram.people import JPEG
 
 
 def output(*content, **fields):

@@ -3,6 +3,7 @@ import pytest
 from chatlane import operations
 from chatlane.operations import DeadFilter
 from tests.fakes.telegram.faults import Fault
+from tests.fakes.telegram.people import JPEG
 from tests.operations.support import all_dead
 from tests.waiting import eventually
 
@@ -27,7 +28,7 @@ async def test_a_retried_message_is_answered_under_a_new_id(gateway, ada, model)
 
 
 async def test_one_photo_of_an_album_brings_back_all_with_their_files(gateway, ada, model):
-    photos = [b"\xff\xd8\xff\xe0" + name for name in (b"one", b"two")]
+    photos = [JPEG + name for name in (b"one", b"two")]
     model.will_fail(400, "Content is not allowed", times=2)  # With the pictures and without.
     ada.sends_album(photos, caption="Compare these")
     await ada.sees("could not answer")

@@ -1,5 +1,6 @@
 import pytest
 
+from chatlane.documents.slots import Sender
 from chatlane.environment import Environment
 from chatlane.messages import Attachment
 from chatlane.settings import Settings
@@ -14,7 +15,7 @@ async def read():
     async def read_file(data, env=None, kind="document", **labels):
         environment = Environment(env or {})
         readers.append(Reader(environment, Settings.read(environment)))
-        return await readers[-1].read(Attachment(kind, "ref", **labels), data)
+        return (await readers[-1].read(Attachment(kind, "ref", **labels), data, Sender())).text
 
     yield read_file
     for reader in readers:

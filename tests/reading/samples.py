@@ -25,9 +25,6 @@ def saved(save, *args, **options):
     return buffer.getvalue()
 
 
-JPEG = saved(Image.new("RGB", (8, 8)).save, "JPEG")
-
-
 def photo(size=(300, 200)):
     """Blue, with a red top left quarter."""
     image = Image.new("RGB", size, "blue")

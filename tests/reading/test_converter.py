@@ -10,7 +10,12 @@ import pytest
 from chatlane.documents.converter import AT_ONCE, Converter
 from chatlane.documents.document import UnreadableError
 from chatlane.documents.slots import Sender
-from tests.reading.samples import JPEG, pdf, scan, slow_pdf, word, word_of
+from chatlane.environment import Environment
+from chatlane.messages import Attachment
+from chatlane.settings import Settings
+from chatlane.worker.reading.reader import LARGE_AT_ONCE, Reader
+from tests.fakes.telegram.people import JPEG
+from tests.reading.samples import pdf, scan, slow_pdf, word, word_of
 from tests.waiting import eventually
 
 
@@ -81,3 +86,20 @@ async def test_a_crowd_of_strangers_holds_up_no_member(start):
     converter = Converter()
     await start(converter, [Sender(f"telegram:{n}", False) for n in range(9)], running=AT_ONCE - 1)
     assert (await converter.convert(b"Tea", sender=Sender("slack:U1"))).text == "Tea"
+
+
+async def test_however_many_chats_send_large_files_few_hold_them_and_small_ones_never_wait():
+    reader, holding, done = Reader(Environment({}), Settings()), [], asyncio.Event()
+
+    async def turn(user, size):
+        async with reader.memory_for([Attachment("image", "", size=size)], Sender(user)):
+            holding.append(size)
+            await done.wait()
+
+    sizes = [14_000_000] * 50 + [None, 90_000]
+    turns = asyncio.gather(*(turn(f"telegram:{n}", size) for n, size in enumerate(sizes)))
+    await asyncio.sleep(0)
+    assert holding == [14_000_000] * LARGE_AT_ONCE + [90_000]
+    done.set()
+    await turns
+    assert len(holding) == len(sizes)

@@ -11,6 +11,9 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
 from PIL import Image
+from pypdf import PdfWriter
+from pypdf.annotations import Highlight, Text
+from pypdf.generic import ArrayObject, NameObject, RectangleObject
 
 from chatlane.documents import formats
 from chatlane.documents.document import MAX_CHARS, MAX_PICTURES, UnreadableError
@@ -110,6 +113,20 @@ def test_a_log_is_read_without_its_noise(log, text):
     assert read(log, "log").text == text
 
 
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("<div>900</div><div>750</div>", "900\n\n750"),
+        ("<dl><dt>Tea<dd>12</dl><footer>Ada</footer>", "Tea\n\n12\n\nAda"),
+        ("<table><tr><td><h1>Receipt</h1>Paid</table>", "# Receipt\n\nPaid"),
+        ("<div>Cups<input value=5>&#1;</div></body></html>Thanks", "Cups 5\n\nThanks"),
+        ('10<span style="vertical-align: super">6</span>', "10<sup>6</sup>"),
+    ],
+)
+def test_a_page_keeps_apart_what_a_browser_does(page, text):
+    assert read(page.encode(), "html").text == text
+
+
 def test_a_page_under_a_text_name_or_with_only_scripts_is_read_as_source():
     assert read(PAGE, "txt").text == PAGE.decode().rstrip()
     app = "<html><script>start()</script></html>"
@@ -124,13 +141,23 @@ def test_a_pdf_is_read_page_by_page(password):
     assert rest == "\n\n[Page 3 of 3]\n\nSigned"
 
 
+def test_a_reviewers_notes_and_strikes_on_a_pdf_are_read():
+    writer = PdfWriter(io.BytesIO(pdf("Pay 900750")))
+    box = RectangleObject((70, 798, 87, 809))
+    strike = Highlight(rect=box, quad_points=ArrayObject(box[n] for n in (0, 3, 2, 3, 0, 1, 2, 1)))
+    strike[NameObject("/Subtype")] = NameObject("/StrikeOut")
+    for note in (strike, Text(rect=box, text="Too dear", title_bar="Ada")):
+        writer.add_annotation(0, note)
+    assert read(saved(writer.write)).text.endswith("Pay ~~900~~750\n\n[Comment by Ada: Too dear]")
+
+
 def test_a_pdf_may_start_with_other_bytes():
     assert "Rent" in read(b"\r\n" + pdf("Rent"), "pdf").text
 
 
 def test_a_scan_is_shown_as_pictures_and_says_which_pages_are_not():
     document = formats.read(scan(3), "pdf", 2)
-    page = Image.open(io.BytesIO(document.pictures[0].data))
+    page = Image.open(io.BytesIO(document.pictures[0]))
     assert (len(document.pictures), page.size) == (2, (1800, 1200))
     assert page.getpixel((10, 10))[0] > 200
     assert document.text.count("attached as a picture") == 2

@@ -5,7 +5,8 @@ import pytest
 from PIL import ExifTags, Image, ImageCms
 
 from chatlane.documents import formats
-from chatlane.documents.formats.picture import MAX_BYTES, RAW_EXTENSIONS, is_ready
+from chatlane.documents.document import MAX_PICTURE_BYTES
+from chatlane.documents.formats.picture import RAW_EXTENSIONS, is_ready
 from tests.reading.samples import FILES, photo, saved
 
 KINDS = {"jpg": "JPEG", **{name: name.upper() for name in ("png", "gif", "webp", "avif", "bmp")}}
@@ -34,8 +35,8 @@ def sample(extension):
 
 def seen(data, extension="", most=20):
     pictures = formats.read(data, extension, most).pictures
-    assert all(len(picture.data) <= MAX_BYTES for picture in pictures)
-    return [Image.open(io.BytesIO(picture.data), formats=["JPEG"]) for picture in pictures]
+    assert all(len(picture) <= MAX_PICTURE_BYTES for picture in pictures)
+    return [Image.open(io.BytesIO(picture), formats=["JPEG"]) for picture in pictures]
 
 
 def colour(image, x, y):

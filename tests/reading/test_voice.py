@@ -1,7 +1,7 @@
 import pytest
 
+from chatlane.documents.document import UnreadableError
 from chatlane.errors import SetupError
-from chatlane.worker.reading import UnreadableError
 from tests.reading.samples import FILES, OGG
 from tests.reading.transcription_server import FakeTranscription
 
@@ -10,6 +10,16 @@ MP4 = b"\0\0\0\x18ftypisom\0\0\0\0isomiso2" + bytes(64)
 M4A = (FILES / "tone.m4a").read_bytes()
 WEBM = b"\x1a\x45\xdf\xa3\x9f\x42\x82\x84webm" + bytes(64)
 BARE_MP3 = (b"\xff\xfb\x90\x64" + bytes(413)) * 4
+RECORDINGS = {
+    "ogg": OGG,
+    "mp3": b"ID3\4" + bytes(6) + BARE_MP3,
+    "m4a": M4A,
+    "aac": (FILES / "tone.aac").read_bytes(),
+    "wav": b"RIFF\x64\0\0\0WAVEfmt " + bytes(96),
+    "flac": b"fLaC\0\0\0\x22" + bytes(64),
+    "mp4": MP4,
+    "webm": WEBM,
+}
 
 
 @pytest.fixture
@@ -56,10 +66,15 @@ async def test_a_recording_is_transcribed(read, whisper, data, labels, name):
 )
 async def test_signals_raw_aac_is_sent_as_m4a(read, whisper, before, after):
     """FFmpeg decodes tone.m4a and tone.aac to the same samples."""
-    data = before + (FILES / "tone.aac").read_bytes() + after
+    data = before + RECORDINGS["aac"] + after
     assert await read(data, {URL: whisper.url}, kind="audio", mime="audio/aac") == "Buy milk."
     (request,) = whisper.requests
-    assert (request.name, request.data) == ("recording.m4a", (FILES / "tone.m4a").read_bytes())
+    assert (request.name, request.data) == ("recording.m4a", M4A)
+
+
+@pytest.mark.parametrize("extension", RECORDINGS)
+async def test_each_format_is_heard(read, whisper, extension):
+    assert await read(RECORDINGS[extension], {URL: whisper.url}, kind="audio") == "Buy milk."
 
 
 async def test_the_chat_models_server_is_the_default(read, chat_server, chat_env):
@@ -89,6 +104,11 @@ async def test_nothing_of_one_server_is_sent_to_another(read, whisper, chat_env,
 async def test_unclear_settings_stop_the_start(read, chat_env, env):
     with pytest.raises(SetupError, match=URL):
         await read(b"Tea", chat_env | env)
+
+
+async def test_a_transcript_with_half_an_emoji_is_read(read, whisper):
+    whisper.words = "Buy milk \ud83e"
+    assert await read(OGG, {URL: whisper.url}) == "Buy milk ?"
 
 
 async def test_a_passing_failure_is_retried(read, whisper):

@@ -1,8 +1,10 @@
 """What commit 5671175 stored opens whole. format_1/README.md says what each chat left behind."""
 
+import io
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from chatlane.db.database import Database
 from tests.gateway import Gateway
@@ -51,7 +53,8 @@ async def test_waiting_messages_replies_and_reminders_go_on(upgraded, cast, mode
     places = [answers.index(word) for word in ("First", "Second", "Third", "Fourth")]
     assert places == sorted(places)
     assert "Dig on Tuesday." in last_asked(model, "Second, a plan").text
-    assert ("image/png", PICTURE) in last_asked(model, "Third, a picture").images
+    _, picture = last_asked(model, "Third, a picture").images[-1]
+    assert Image.open(io.BytesIO(picture)).size == Image.open(io.BytesIO(PICTURE)).size
     assert "The ferry leaves at noon." in last_asked(model, "Fourth, a timetable").text
     assert not any("Portugal" in asked.question for asked in model.requests)
 

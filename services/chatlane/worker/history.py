@@ -2,7 +2,7 @@
 
 from chatlane.db.database import Database
 from chatlane.features.history.turns import PastTurn, decode_turns, last_turns
-from chatlane.features.media import read_file
+from chatlane.features.media import load_file
 from chatlane.pipeline.inbox import CLAIMED_HISTORY_TURNS
 from chatlane.worker.models.base import AssistantMessage, Image, Message, UserMessage
 from chatlane.worker.state import Turn
@@ -31,7 +31,7 @@ async def past_messages(current: Turn, count: int) -> list[list[Message]]:
 async def _question(database: Database, turn: PastTurn, *, with_images: bool) -> UserMessage:
     images = []
     for name, mime in turn.images if with_images else ():
-        if isinstance(data := await read_file(database, name), bytes):
+        if isinstance(data := await load_file(database, name), bytes):
             images.append(Image(mime, data))
     gone = f"\n{IMAGE_GONE}" if len(images) < len(turn.images) else ""
     return UserMessage(turn.quoted + turn.question + gone, tuple(images))

@@ -4,6 +4,8 @@ from msgspec import Struct
 
 MAX_CHARS = 2_000_000
 MAX_PICTURES = 20
+MAX_PICTURE_BYTES = 700_000
+JPEG = "image/jpeg"
 
 UNSUPPORTED = (
     "I cannot open this type of file. "
@@ -19,17 +21,13 @@ class UnreadableError(Exception):
     """The message is for the user, and completes "I could not read report.pdf: "."""
 
 
-class Picture(Struct, frozen=True):
-    mime: str
-    data: bytes
-
-
 class Document(Struct, frozen=True):
     """A file's content. A photo has no text, and only photos and scans have pictures."""
 
     text: str = ""
     """Markdown, with the file's own headings. A plain text file stays as it is."""
-    pictures: tuple[Picture, ...] = ()
+    pictures: tuple[bytes, ...] = ()
+    """JPEG files."""
 
 
 def cut(text: str, max_chars: int) -> str:

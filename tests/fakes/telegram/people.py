@@ -1,13 +1,17 @@
 """What users do. Each action returns its update, which `FakeTelegram.redeliver` takes."""
 
+import io
 import itertools
 import time
+
+from PIL import Image
 
 from tests.fakes.telegram.chats import Seen
 from tests.fakes.telegram.formatting import covered, detected_entities
 from tests.fakes.telegram.waiting import PATIENCE_S
 
-JPEG = b"\xff\xd8\xff\xe0\x00\x10JFIF\x00" + bytes(32) + b"\xff\xd9"
+Image.new("L", (8, 8)).save(_saved := io.BytesIO(), "JPEG")
+JPEG = _saved.getvalue()
 _serial = itertools.count(1)
 
 

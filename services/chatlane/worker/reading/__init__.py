@@ -1,6 +1,5 @@
 """Turns the files that users send into text or images for the model."""
 
-from chatlane.documents.document import UnreadableError
 from chatlane.worker.reading.reader import Reader
 
-__all__ = ["Reader", "UnreadableError"]
+__all__ = ["Reader"]

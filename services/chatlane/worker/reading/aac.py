@@ -11,6 +11,7 @@ from struct import pack
 
 from chatlane.documents.document import DAMAGED, UnreadableError
 
+ADTS = "audio/x-aac-adts"
 FRAME_START = re.compile(rb"\xff[\xf0\xf1\xf8\xf9]")
 RATES = (96000, 88200, 64000, 48000, 44100, 32000, 24000, 22050, 16000, 12000, 11025, 8000, 7350)
 HEADER_BYTES, CHECKSUM_BYTES = 7, 2

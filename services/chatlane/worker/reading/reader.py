@@ -1,23 +1,27 @@
 """Decides by a file's content how it is read."""
 
 import asyncio
+from collections.abc import Iterable
+from contextlib import AbstractAsyncContextManager, nullcontext
 
 from msgspec import Struct
 
 from chatlane.documents.converter import Converter
-from chatlane.documents.document import UnreadableError, cut
-from chatlane.documents.sniffing import type_of
+from chatlane.documents.document import MAX_PICTURES, Document
+from chatlane.documents.slots import FairSlots, Sender
+from chatlane.documents.sniffing import UNKNOWN_TYPE, type_of
 from chatlane.environment import Environment
 from chatlane.messages import Attachment
-from chatlane.settings import Positive, Seconds, Settings
-from chatlane.worker.models.base import Image
+from chatlane.settings import MEGABYTE, Positive, Seconds, Settings
 from chatlane.worker.reading import aac
 from chatlane.worker.reading.voice import Voice
+from chatlane.worker.window import IMAGE_TOKENS
 
-IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 DEFAULT_CHARS = 60_000
 CHARS_PER_WINDOW_TOKEN = 2
 """About half of the window, which leaves room for the instructions and the reply."""
+SMALL_BYTES = MEGABYTE
+LARGE_AT_ONCE = 6
 
 
 class DocumentSettings(Struct, frozen=True):
@@ -26,36 +30,47 @@ class DocumentSettings(Struct, frozen=True):
 
 
 class Reader:
+    """Transcribes recordings, and has every other file converted in a process of its own."""
+
     def __init__(self, env: Environment, settings: Settings) -> None:
         """Raises `SetupError` for a bad setting, without using the network."""
         limits = env.read(DocumentSettings, "CHATLANE_DOCUMENT_")
         fitting = settings.context_tokens * CHARS_PER_WINDOW_TOKEN or DEFAULT_CHARS
-        self._max_chars = limits.chars or min(fitting, DEFAULT_CHARS)
-        self._converter = Converter(limits.seconds, max_pictures=0)
+        self.prompt_chars = limits.chars or min(fitting, DEFAULT_CHARS)
+        """How much of one document a prompt may hold."""
+        pictures = MAX_PICTURES
+        if settings.context_tokens:
+            pictures = min(pictures, settings.context_tokens // 2 // IMAGE_TOKENS or 1)
+        self._converter = Converter(limits.seconds, pictures)
+        self._large_files = FairSlots(LARGE_AT_ONCE)
         self._voice = Voice(env, settings)
 
-    async def read(self, attachment: Attachment, data: bytes) -> str | Image:
-        """An image, a recording's words or a document's text. Raises `UnreadableError`."""
-        if not data:
-            raise UnreadableError("it is empty. Check the file and send it again.")
-        if aac.is_adts(data):
-            return await self._voice.transcribe(
-                await asyncio.to_thread(aac.to_m4a, data), "audio/mp4"
-            )
-        mime = await asyncio.to_thread(type_of, data)
-        if mime in IMAGES:
-            return Image(mime, data)
-        if mime.startswith("image/"):
-            raise UnreadableError(
-                f"the model cannot see images of this type ({mime}). Send it as a JPEG or PNG."
-            )
-        claims_sound = attachment.kind == "audio" or attachment.mime.startswith("audio/")
-        if mime.startswith("audio/") or (claims_sound and mime.startswith("video/")):
-            return await self._voice.transcribe(data, mime)
-        if claims_sound and mime == "application/octet-stream":  # An MP3 need have no signature.
-            return await self._voice.transcribe(data, attachment.mime)
-        document = await self._converter.convert(data, attachment.name)
-        return cut(document.text, self._max_chars)
+    def memory_for(
+        self, attachments: Iterable[Attachment], sender: Sender
+    ) -> AbstractAsyncContextManager[None]:
+        """Hold this while loading a turn's files, so that those that must wait do so in Redis."""
+        are_small = all(0 < (file.size or 0) <= SMALL_BYTES for file in attachments)
+        return nullcontext() if are_small else self._large_files.hold(sender)
+
+    async def read(self, attachment: Attachment, data: bytes, sender: Sender) -> Document:
+        """Raises `UnreadableError`."""
+        mime = await asyncio.to_thread(_sound_type, attachment, data)
+        if mime == aac.ADTS:
+            data, mime = await asyncio.to_thread(aac.to_m4a, data), "audio/mp4"
+        if mime:
+            return Document(await self._voice.transcribe(data, mime))
+        return await self._converter.convert(data, attachment.name, sender)
 
     async def close(self) -> None:
         await self._voice.close()
+
+
+def _sound_type(attachment: Attachment, data: bytes) -> str | None:
+    if aac.is_adts(data):
+        return aac.ADTS
+    mime = type_of(data)
+    claims_sound = attachment.kind == "audio" or attachment.mime.startswith("audio/")
+    if mime.startswith("audio/") or (claims_sound and mime.startswith("video/")):
+        return mime
+    # An MP3 need have no signature.
+    return attachment.mime if claims_sound and mime == UNKNOWN_TYPE else None

@@ -7,11 +7,12 @@ import msgspec
 import structlog
 import tenacity
 
+from chatlane.documents.document import UnreadableError
+from chatlane.text.mending import mended_json
 from chatlane.worker.models.base import ModelOutageError
 from chatlane.worker.models.connection import BROKEN_STREAM, Connection
 from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.failures import RefusalError
-from chatlane.worker.reading.errors import UnreadableError
 from chatlane.worker.reading.voice import MODEL, URL
 
 log = structlog.get_logger()
@@ -49,7 +50,7 @@ class Transcriber:
         try:
             async with self._places, asyncio.timeout(MAX_SECONDS):
                 answer = await self._post(name, data, mime)
-            return msgspec.json.decode(answer, type=Transcript).text
+            return msgspec.json.decode(mended_json(answer), type=Transcript).text
         except (RefusalError, ModelOutageError, ValueError, *BROKEN_STREAM) as error:
             reason = self._explain(error)
             said = error.quotable if isinstance(error, RefusalError) else type(error).__name__

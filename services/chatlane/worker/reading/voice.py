@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from chatlane.documents.document import UnreadableError
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.settings import Settings
 from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.providers import OPENAI
-from chatlane.worker.reading.errors import UnreadableError
 
 if TYPE_CHECKING:
     from chatlane.worker.reading.transcription import Transcriber

@@ -6,7 +6,7 @@ from functools import partial
 
 from liteparse import LiteParse, ParsedPage, ParseError
 
-from chatlane.documents.document import LOCKED, MAX_CHARS, Document, Picture, UnreadableError
+from chatlane.documents.document import LOCKED, MAX_CHARS, Document, UnreadableError
 from chatlane.documents.formats.pdf_marks import marked
 
 MAX_PAGES = 2000
@@ -22,7 +22,7 @@ _parser = partial(LiteParse, ocr_enabled=False, quiet=True)
 
 def read(data: bytes, max_pictures: int) -> Document:
     sections: list[str] = []
-    pictures: list[Picture] = []
+    pictures: list[bytes] = []
     has_text, length, total = False, 0, 0
     for page, total in _pages(data):
         lines = [marked(page), *_filled_fields(page), *_comments(page)]
@@ -75,7 +75,7 @@ def _is_scan(page: ParsedPage) -> bool:
     return found.is_garbled or (found.text_length < STAMP_CHARS and bool(is_drawn))
 
 
-def _picture(data: bytes, page: ParsedPage) -> Picture:
+def _picture(data: bytes, page: ParsedPage) -> bytes:
     from PIL import Image
 
     from chatlane.documents.formats.picture import reduce

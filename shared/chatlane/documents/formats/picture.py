@@ -9,12 +9,11 @@ from itertools import islice
 
 from PIL import ExifTags, Image, ImageCms, ImageOps, ImageSequence, ImageStat
 
-from chatlane.documents.document import UNSUPPORTED, Document, Picture, UnreadableError
+from chatlane.documents.document import MAX_PICTURE_BYTES, UNSUPPORTED, Document, UnreadableError
 
 MAX_EDGE = 2000
 """Anthropic refuses more in a request of over 20 pictures, and OpenAI reduces to about this."""
-MAX_BYTES = 2**20
-QUALITIES = (85, 70, 50, 30, 10)
+QUALITIES = (85, 75, 60, 40, 20, 5)
 TALL_RATIO = 3
 """A picture that is taller, such as a scrolled screenshot, would be too narrow to read."""
 SLICE_OVERLAP = 0.05
@@ -27,7 +26,7 @@ DECODERS = ("JPEG", "PNG", "GIF", "WEBP", "BMP", "TIFF", "AVIF")
 
 def is_ready(data: bytes) -> bool:
     """Whether a JPEG can be sent as it is, as most from chat apps can. It reads only the header."""
-    if len(data) > MAX_BYTES or END_OF_JPEG not in data:
+    if len(data) > MAX_PICTURE_BYTES or END_OF_JPEG not in data:
         return False
     try:
         image = Image.open(io.BytesIO(data), formats=["JPEG"])
@@ -51,7 +50,7 @@ def read(data: bytes, extension: str, max_pictures: int) -> Document:
     return Document(f"[Only its first {max_pictures} parts are attached.]" * is_cut, pictures)
 
 
-def reduce(image: Image.Image) -> Picture:
+def reduce(image: Image.Image) -> bytes:
     """A JPEG in sRGB, without metadata."""
     profile = image.info.get("icc_profile")
     image = _opaque(image)
@@ -64,9 +63,9 @@ def reduce(image: Image.Image) -> Picture:
     image.info.clear()
     for quality in QUALITIES:
         image.save(saved := io.BytesIO(), "JPEG", quality=quality)
-        if saved.tell() <= MAX_BYTES:
+        if saved.tell() <= MAX_PICTURE_BYTES:
             break
-    return Picture("image/jpeg", saved.getvalue())
+    return saved.getvalue()
 
 
 def _open(data: bytes) -> Image.Image:

@@ -18,6 +18,13 @@ from chatlane.documents.marks.marks import (
 )
 
 UNSEEN = ("script", "style", "template", "noscript", "svg", "nav", "iframe", "datalist")
+# anydoc runs the words of these together, unless they are a <div> that holds a paragraph.
+BLOCKS = {
+    *("address", "article", "aside", "button", "center", "dd", "details", "dl", "dt", "fieldset"),
+    *("figcaption", "figure", "footer", "form", "header", "legend", "main", "option", "section"),
+    *("div", "select", "summary", "textarea"),
+}
+TYPED_INPUTS = ("text", "number", "date", "email", "tel")
 PAGE_END = re.compile(r"</(body|html)\s*>", re.I)
 HIDDEN_STYLE = re.compile(r"display\s*:\s*none", re.I)
 POSITION_STYLE = re.compile(r"vertical-align\s*:\s*(sup|sub)", re.I)
@@ -46,7 +53,11 @@ def mark_page(page: str) -> bytes:
     )
     # Browsers show what follows the page's end, and make a body where there is none.
     root = etree.fromstring(f"{PAGE_END.sub('', page)}<p>".encode(), parser)
+    for node in root.iter():  # An entity can stand for a character that XML forbids.
+        node.text, node.tail = (NOT_IN_XML.sub(" ", text or "") for text in (node.text, node.tail))
     etree.strip_elements(root, *UNSEEN, with_tail=False)
+    for table in list(root.iter("table")):
+        _open_if_layout(table)
     for element in list(root.iter("*")):
         _mark(element)
     body = root.find("body")
@@ -54,7 +65,15 @@ def mark_page(page: str) -> bytes:
         heading = etree.Element("h1")
         heading.text, heading.tail, body.text = title, body.text, None
         body.insert(0, heading)
-    return NOT_IN_XML.sub(" ", etree.tostring(root, encoding="unicode")).encode()
+    return etree.tostring(root, encoding="utf-8")
+
+
+def _open_if_layout(table: Element) -> None:
+    """Mail and old pages lay themselves out in tables, which would flatten all that they hold."""
+    if table.get("role") == "presentation" or table.xpath("boolean(.//table | .//h1 | .//h2)"):
+        for part in table.xpath(". | * | */tr | tr/* | */tr/*"):
+            if part.tag in ("table", "thead", "tbody", "tfoot", "tr", "td", "th"):
+                part.tag = "div"
 
 
 def _mark(element: Element) -> None:
@@ -65,6 +84,13 @@ def _mark(element: Element) -> None:
         replace(element, "span")
     elif tag == "math" and (tex := element.findtext(".//annotation") or element.get("alttext")):
         replace(element, "code", f"${tex.strip()}$")
+    elif tag in BLOCKS:
+        element.tag, element.text = "div", f" {element.text or ''}"
+        etree.SubElement(element, "p").tail = " "
+    elif tag == "input" and element.get("type", "text") in TYPED_INPUTS:
+        replace(element, "span", NOT_IN_XML.sub("", f" {element.get('value', '')} "))
+    elif tag == "label":
+        element.tail = f" {element.tail or ''}"
     elif not XML_NAME.fullmatch(tag):  # Such as Word's <o:p>.
         element.tag = "span"
     elif tag == "span" and STRUCK_STYLE.search(style):

@@ -2,7 +2,8 @@
 
 from chatlane.db.database import Database
 from chatlane.db.keys import NOT_PERSONAL, Key, erase_by_scanning, expire_in_batches
-from chatlane.db.scripts import Script
+from chatlane.db.scripts import Args, Script
+from chatlane.documents.document import Document
 from chatlane.extension import Feature
 from chatlane.lanes.leases import Entry, Lease, LeaseArgs
 from chatlane.settings import DAY_MS, MEGABYTE, Settings
@@ -19,12 +20,23 @@ class Store(LeaseArgs, frozen=True, kw_only=True):
     error: str | None = None
 
 
+class Replace(Args, frozen=True):
+    file: str
+    cap_bytes: int
+
+
 STORE = Script(__file__, "store", Store, bool)
+REPLACE = Script(__file__, "replace", Replace, bool)
 
 
 def file_id(entry: Entry, position: int) -> str:
     """Names an attachment. A download shares its id with the inbox entry."""
     return f"{entry.id}:{position}"
+
+
+def picture_ids(file_id: str, count: int) -> list[str]:
+    """Names the pictures that were made of a file. Each is stored as a file of its own."""
+    return [f"{file_id}:{number}" for number in range(1, count + 1)]
 
 
 async def store_file(
@@ -48,13 +60,27 @@ async def store_file(
     await database.call(STORE, arguments, *([result] if isinstance(result, bytes) else []))
 
 
-async def read_file(database: Database, file_id: str) -> bytes | str:
-    """The file's bytes, or the reason that there are none."""
+async def replace_file(
+    database: Database, settings: Settings, file_id: str, document: Document
+) -> None:
+    """Keep what was read from a file in place of its bytes, which take far more room."""
+    arguments = Replace(file_id, settings.media_mb * MEGABYTE)
+    await database.call(REPLACE, arguments, document.text.encode(), *document.pictures)
+
+
+async def load_file(database: Database, file_id: str) -> bytes | Document | str:
+    """The file's bytes, or what has replaced them, or the reason that there is neither."""
     key = database.key("media", file_id)
-    data, error = await database.patiently(lambda: database.redis.hmget(key, "data", "error"))
-    if data is not None:
+    data, error, count = await database.patiently(
+        lambda: database.redis.hmget(key, "data", "error", "pictures")
+    )
+    if data is None:
+        return str(error.decode()) if error else MISSING
+    if count is None:
         return bytes(data)
-    return str(error.decode()) if error else MISSING
+    loaded = [await load_file(database, name) for name in picture_ids(file_id, int(count))]
+    pictures = tuple(picture for picture in loaded if isinstance(picture, bytes))
+    return Document(data.decode(), pictures) if len(pictures) == len(loaded) else MISSING
 
 
 FEATURE = Feature(
@@ -63,7 +89,7 @@ FEATURE = Feature(
         Key(
             "media:<file>",
             "hash",
-            "a file, or why it is missing",
+            "a file, what was read from it, or why it is missing",
             f"{KEEP_DAYS} days, or CHATLANE_MEDIA_MB",
             erase=erase_by_scanning(__file__, "erase"),
             expire=expire_in_batches(__file__, "expire", longest_ms=KEEP_DAYS * DAY_MS),

@@ -15,14 +15,5 @@ if args.error then
   even_when_full()
 end
 
-write_hash(key("media", args.file), { user = args.user, error = args.error, data = ARGV[3] })
-redis.call("ZADD", key("media"), instant, args.file)
-local total = redis.call("HINCRBY", META, "media_bytes", #(ARGV[3] or ""))
-while total > args.cap_bytes do
-  local oldest = redis.call("ZRANGE", key("media"), 0, 0)[1]
-  if not oldest then
-    break
-  end
-  total = media.remove(oldest)
-end
+media.add(args.file, { user = args.user, error = args.error, data = ARGV[3] }, args.cap_bytes)
 return answer(true)

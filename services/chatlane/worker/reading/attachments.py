@@ -1,0 +1,94 @@
+"""Reads a turn's stored files, each only once however often the turn is tried."""
+
+import asyncio
+
+from msgspec import Struct, field
+
+from chatlane.documents.document import (
+    JPEG,
+    MAX_PICTURE_BYTES,
+    MAX_PICTURES,
+    Document,
+    UnreadableError,
+    cut,
+)
+from chatlane.documents.slots import Sender
+from chatlane.features.media import file_id, load_file, picture_ids, replace_file
+from chatlane.messages import Attachment
+from chatlane.secrets import redact
+from chatlane.worker.journal import Journal, Read
+from chatlane.worker.models.base import Image
+from chatlane.worker.reading.reader import Reader
+from chatlane.worker.state import Turn
+
+MAX_TURN_PICTURES = 40
+MAX_TURN_PICTURE_BYTES = MAX_PICTURES * MAX_PICTURE_BYTES
+"""Any one file fits. As base64, it is under the 20 MB that Gemini takes in one request."""
+TOO_MANY_PICTURES = "the message holds too many pictures. Send this one in a message of its own."
+
+
+class Content(Struct):
+    """What one file adds to the question."""
+
+    attachment: Attachment
+    text: str = ""
+    images: dict[str, Image] = field(default_factory=dict)
+    """By the id under which later turns find them."""
+    problem: str = ""
+    """Why it could not be read."""
+
+
+async def read_attachments(turn: Turn, reader: Reader, journal: Journal) -> list[Content]:
+    files = {
+        file_id(entry, position): attachment
+        for entry, message in zip(turn.lease.entries, turn.messages, strict=True)
+        for position, attachment in enumerate(message.attachments)
+    }
+    if not files:
+        return []
+    known = {step.file: step.text for step in journal.read(turn) if isinstance(step, Read)}
+    sender = Sender(turn.lease.entries[0].user, is_member=turn.lease.role != "guest")
+    contents: list[Content] = []
+    async with reader.memory_for(files.values(), sender):
+        for name, attachment in files.items():
+            if name in known:
+                contents.append(Content(attachment, known[name]))
+                continue
+            try:
+                content = await _read(turn, reader, sender, name, attachment)
+                _check_pictures([*contents, content])
+            except UnreadableError as error:
+                content = Content(attachment, problem=str(error))
+            if content.text and not content.images:
+                await journal.write(turn, Read(name, content.text))
+            contents.append(content)
+    return contents
+
+
+async def _read(
+    turn: Turn, reader: Reader, sender: Sender, name: str, attachment: Attachment
+) -> Content:
+    stored = await load_file(turn.database, name)
+    if isinstance(stored, str):
+        raise UnreadableError(stored)
+    if isinstance(stored, bytes):
+        if stored.startswith(b"\xff\xd8") and await asyncio.to_thread(_is_ready, stored):
+            return Content(attachment, images={name: Image(JPEG, stored)})
+        document = await reader.read(attachment, stored, sender)
+        stored = Document(await asyncio.to_thread(redact, document.text), document.pictures)
+        await replace_file(turn.database, turn.settings, name, stored)
+    ids = picture_ids(name, len(stored.pictures))
+    images = {id: Image(JPEG, data) for id, data in zip(ids, stored.pictures, strict=True)}
+    return Content(attachment, cut(stored.text, reader.prompt_chars), images)
+
+
+def _is_ready(data: bytes) -> bool:
+    from chatlane.documents.formats.picture import is_ready  # Only photos need Pillow.
+
+    return is_ready(data)
+
+
+def _check_pictures(contents: list[Content]) -> None:
+    sizes = [len(image.data) for content in contents for image in content.images.values()]
+    if len(sizes) > MAX_TURN_PICTURES or sum(sizes) > MAX_TURN_PICTURE_BYTES:
+        raise UnreadableError(TOO_MANY_PICTURES)

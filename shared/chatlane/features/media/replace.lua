@@ -1,0 +1,17 @@
+-- Replaces a file with what was read from it: its text (ARGV[3]) and its pictures (the rest).
+--
+-- false if the file was erased or replaced meanwhile, and nothing changed.
+--- use features/media/lib
+local user, is_replaced = unpack(redis.call("HMGET", key("media", args.file), "user", "pictures"))
+if not user or is_replaced then
+  return answer(false)
+end
+-- What was read is nearly always smaller than the file.
+even_when_full()
+
+media.remove(args.file)
+for number = 1, #ARGV - 3 do
+  media.add(args.file .. ":" .. number, { user = user, data = ARGV[3 + number] }, args.cap_bytes)
+end
+media.add(args.file, { user = user, data = ARGV[3], pictures = #ARGV - 3 }, args.cap_bytes)
+return answer(true)
