@@ -1,7 +1,7 @@
 import asyncio
 
 from chatlane.features.history.turns import PastTurn, last_turns
-from chatlane.features.media import MISSING, read_file
+from chatlane.features.media import MISSING, load_file
 from chatlane.messages import Attachment, Reply
 from chatlane.pipeline.downloads import DownloadLanes
 from chatlane.pipeline.new import start_anew
@@ -148,7 +148,7 @@ async def test_a_turn_waits_for_its_files_and_the_oldest_media_makes_room(databa
     await downloads.finish(lease)
 
     assert [texts(turn) for turn in await broker.claim()] == [["old"]]
-    files = [await read_file(database, f"{entry.id}:0") for entry in lease.entries]
+    files = [await load_file(database, f"{entry.id}:0") for entry in lease.entries]
     assert files == [MISSING, b"\xff" * 600_000]
 
 
