@@ -1,22 +1,87 @@
-"""Daily token caps. They are checked before each model call, so calls in flight may pass them."""
+"""Daily token caps. The most that a call can cost is set aside before it starts."""
+
+import asyncio
+import random
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 from chatlane.db.database import Database
 from chatlane.features.access.store import Access
-from chatlane.features.usage.store import Used, usage_day
+from chatlane.features.usage.reservations import Caps, Wanted, reserve
+from chatlane.features.usage.store import Spending, Used, charge, usage_day
 from chatlane.messages import Reply
 from chatlane.pipeline.outbox import notify
 from chatlane.settings import Settings
+from chatlane.worker.state import CannotAnswerError, Turn, TurnOverError
 
 WARN_AT = 0.8
+LOOK_AGAIN_S = 0.5
 
 
 class Budget:
-    """Says who has reached a cap, and warns the owners of the bot's."""
+    """Holds paid calls to the caps, and warns the owners of the bot's."""
 
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._settings = settings
+        self._caps = Caps.of(settings)
         self._last_warning = ""
+
+    def check(self, turn: Turn) -> None:
+        if refusal := self.refusal(turn.used, turn.lease.role):
+            raise CannotAnswerError(refusal, "a daily token cap is reached")
+
+    async def reserve(self, turn: Turn, most_tokens: Callable[[], int]) -> None:
+        """Call this before anything that is paid for. Raises if a cap is reached.
+
+        The claim has set enough aside for an ordinary call. A larger one asks Redis, and near a
+        cap waits for the calls that are running.
+        """
+        lease = turn.lease
+        if not (self._caps and (self._caps.bot or lease.role in self._caps.by_role)):
+            return
+        tokens = most_tokens()
+        wanted = Wanted(turn.first.sender, lease.role, tokens, lease.token)
+        while True:
+            self.check(turn)
+            if turn.uncharged_tokens + tokens <= lease.used.reserved:
+                return
+            await self.charge(turn)
+            used = await reserve(self._database, self._caps, lease.channel, wanted)
+            if used is None:
+                raise TurnOverError
+            lease.used = used
+            if used.must_wait:
+                await asyncio.sleep(LOOK_AGAIN_S * random.uniform(0.5, 1))
+
+    async def charge(self, turn: Turn) -> None:
+        """Charge what the turn has spent so far. It needs no lease."""
+        if turn.spending:
+            turn.charged_tokens += turn.uncharged_tokens
+            spending, turn.spending = turn.spending, {}
+            user, channel = turn.first.sender, turn.lease.channel
+            await asyncio.shield(charge(self._database, user, spending, channel))
+
+    @asynccontextmanager
+    async def outside_turn(
+        self, user: str, channel: str, most_tokens: int, seconds: float
+    ) -> AsyncIterator[Spending | None]:
+        """Gives the `Spending` for a job's call, and charges it however the job ends.
+
+        None if a cap leaves no room for the call just now.
+        """
+        name, spending = f"job:{channel}", Spending()
+        if self._caps:
+            role = await Access(self._database).role_of(user) or "guest"
+            wanted = Wanted(user, role, most_tokens, lasts_ms=round(seconds * 1000))
+            used = await reserve(self._database, self._caps, name, wanted)
+            if used is None or used.must_wait or self.refusal(used, role):
+                yield None
+                return
+        try:
+            yield spending
+        finally:
+            await charge(self._database, user, spending, channel, frees=name)
 
     def refusal(self, used: Used, role: str | None) -> str | None:
         """Why the model may not be asked, for the user."""

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from chatlane.db.database import Database
 from chatlane.features.outages import Outage, end_outage, outage_in_the_way, report_outage
+from chatlane.features.usage.store import THE_BOT_ITSELF, Spending, charge
 from chatlane.secrets import redact
 from chatlane.settings import Settings
 from chatlane.worker.budget import Budget
@@ -27,7 +28,7 @@ from chatlane.worker.models.base import (
     UserMessage,
 )
 from chatlane.worker.models.sharing import SharedCall
-from chatlane.worker.roster import Roster, ask_and_charge
+from chatlane.worker.roster import Roster, ask_and_charge, most_tokens
 from chatlane.worker.state import CannotAnswerError, Turn
 from chatlane.worker.watchdog import watch
 from chatlane.worker.window import Prompt, fit
@@ -92,13 +93,8 @@ class Failover:
     def window(self, turn: Turn) -> int:
         return self._roster.window(self._in_order(turn)[0])
 
-    def check_budget(self, turn: Turn) -> None:
-        if refusal := self._budget.refusal(turn.used, turn.lease.role):
-            raise CannotAnswerError(refusal, "a daily token cap is reached")
-
     async def ask(self, turn: Turn, prompt: Prompt) -> Answer:
         """Whatever had to be left out for the model that answers is also taken out of `prompt`."""
-        self.check_budget(turn)
         failures = Failures()
         if answer := await self._first_answer(self._in_order(turn), turn, prompt, failures):
             return answer
@@ -124,6 +120,7 @@ class Failover:
             if was_failing and (outage := await outage_in_the_way(self._database, model.name)):
                 failures.waits.append(outage)
                 continue
+            await self._budget.reserve(turn, partial(self._most_tokens, model, prompt))
             share_s = None if model is models[-1] else self._settings.turn_seconds / len(models)
             try:
                 async with watch(model.name, lambda: turn.draft, share_s):
@@ -141,6 +138,12 @@ class Failover:
                 await self._end_outage(model, turn)
                 return answer
         return None
+
+    def _most_tokens(self, model: Model, prompt: Prompt) -> int:
+        try:
+            return most_tokens(fit(prompt, self._roster.window(model), self._settings.reply_tokens))
+        except CannotAnswerError:  # Too long, unless the model reports a larger window.
+            return self._roster.window(model)
 
     async def _ask_within_window(self, model: Model, turn: Turn, prompt: Prompt) -> Answer:
         turn.draft = Draft(self._settings.reply_chars)
@@ -187,11 +190,13 @@ class Failover:
             failures.glitch = ModelGlitchError(reason)
 
     async def _serves_others(self, model: Model) -> bool:
+        spending: Spending = {}
         try:
             async with asyncio.timeout(min(PROBE_S, self._settings.turn_seconds / 10)):
-                await model.ask(SMALLEST_REQUEST, Draft(100))
+                await ask_and_charge(model, SMALLEST_REQUEST, Draft(100), spending)
         except (ModelError, TimeoutError):
             return False
+        await charge(self._database, THE_BOT_ITSELF, spending)
         return True
 
     async def _end_outage(self, model: Model, turn: Turn) -> None:

@@ -6,6 +6,11 @@ from chatlane.features.usage.store import Spending, Spent
 from chatlane.worker.models.base import Answer, Draft, Model, ModelError, Request, Usage
 from chatlane.worker.window import estimate_usage
 
+INPUT_MARGIN = 1.5
+"""Code and unusual scripts take more tokens than the estimate."""
+UNSEEN_TOKENS = 65_536
+"""More than a provider adds to a call out of our sight, as reasoning or in a prompt of its own."""
+
 
 class Roster:
     def __init__(self, models: Sequence[Model]) -> None:
@@ -29,8 +34,29 @@ async def ask_and_charge(
         if draft.utf8 or not isinstance(error, ModelError):
             _add(spending, model.name, estimate_usage(request, draft.text()))
         raise
-    _add(spending, model.name, answer.usage or estimate_usage(request, answer.message.text))
+    _add(spending, model.name, _believable(request, answer))
     return answer
+
+
+def most_tokens(request: Request) -> int:
+    return round(estimate_usage(request, "").input_tokens * INPUT_MARGIN) + request.max_tokens
+
+
+def _believable(request: Request, answer: Answer) -> Usage:
+    """A figure that cannot be true gives way to our estimate. It could use up everybody's cap."""
+    said, message = answer.usage or Usage(), answer.message
+    calls = "".join(call.arguments for call in message.tool_calls)
+    estimate = estimate_usage(request, message.text + calls)
+    if not 0 < said.input_tokens <= 4 * estimate.input_tokens + UNSEEN_TOKENS:
+        return estimate
+    is_output_true = 0 < said.output_tokens <= request.max_tokens + UNSEEN_TOKENS
+    cached = min(max(said.cached_tokens, 0), said.input_tokens)
+    return Usage(
+        said.input_tokens,
+        said.output_tokens if is_output_true else estimate.output_tokens,
+        cached,
+        min(max(said.cache_write_tokens, 0), said.input_tokens - cached),
+    )
 
 
 def _add(spending: Spending, model: str, usage: Usage) -> None:

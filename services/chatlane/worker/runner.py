@@ -97,6 +97,10 @@ class Runner:
             result = await self._answer(turn)
         except TurnOverError:
             raise
+        except asyncio.CancelledError:
+            # The worker is shutting down or has lost the lease, so no commit will follow.
+            await self._budget.charge(turn)
+            raise
         except NoModelError as error:
             await self._wait_for_model(turn, error)
         except ModelGlitchError as error:

@@ -54,7 +54,9 @@ class Worker:
         journal = Journal(inbox)
         roster = Roster(self._models)
         failover = Failover(database, settings, roster, budget)
-        services = TurnServices(QuestionReader(self._reader, journal), tools, failover, journal)
+        services = TurnServices(
+            QuestionReader(self._reader, journal), tools, failover, journal, budget
+        )
         runner = Runner(inbox, settings, services, indicator, budget)
         consumer = Consumer(
             inbox,

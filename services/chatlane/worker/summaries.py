@@ -7,11 +7,10 @@ import structlog
 
 from chatlane.db.database import Database
 from chatlane.extension import Job
-from chatlane.features.access.store import Access
 from chatlane.features.history.summaries import DueSummary, any_due, take_due
 from chatlane.features.history.turns import PastTurn, decode_turns
 from chatlane.features.outages import outage_in_the_way
-from chatlane.features.usage.store import Spending, used_today
+from chatlane.features.usage.store import Spending
 from chatlane.lanes.locks import Lock
 from chatlane.pipeline.summaries import save_summary
 from chatlane.secrets import redact
@@ -25,7 +24,7 @@ from chatlane.worker.models.base import (
     Request,
     UserMessage,
 )
-from chatlane.worker.roster import Roster, ask_and_charge
+from chatlane.worker.roster import Roster, ask_and_charge, most_tokens
 from chatlane.worker.window import size_within
 
 log = structlog.get_logger()
@@ -87,13 +86,14 @@ class Summariser:
                 await self._summarise(due, decode_turns(due.turns))
 
     async def _summarise(self, due: DueSummary, turns: list[PastTurn]) -> None:
-        user = turns[-1].user
-        role = await Access(self._database).role_of(user)
-        if self._budget.refusal(await used_today(self._database, user), role):
-            return
-        spending: Spending = {}
-        summary = await self._ask(due, turns, spending)
-        await save_summary(self._database, due, summary, user, spending)
+        models = self._roster.in_order(due.model)
+        most = max(most_tokens(self._request(model, due.summary, turns)) for model in models)
+        seconds = CALL_TIMEOUT_S * len(models)
+        async with self._budget.outside_turn(
+            turns[-1].user, due.channel, most, seconds
+        ) as spending:
+            if spending is not None:
+                await save_summary(self._database, due, await self._ask(due, turns, spending))
 
     async def _ask(self, due: DueSummary, turns: list[PastTurn], spending: Spending) -> str | None:
         for model in self._roster.in_order(due.model):

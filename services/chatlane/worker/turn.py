@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from chatlane.messages import Reply
 from chatlane.pipeline.inbox import TurnResult
+from chatlane.worker.budget import Budget
 from chatlane.worker.context import gather_context, plan_context, time_fact
 from chatlane.worker.failover import Failover
 from chatlane.worker.history import past_messages
@@ -36,6 +37,7 @@ class TurnServices:
     tools: ToolRegistry
     failover: Failover
     journal: Journal
+    budget: Budget
 
 
 async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
@@ -51,7 +53,7 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
     if resumed:
         question = Question(f"[Approved {resumed.tool_name}]", resumed.own_words)
     else:
-        services.failover.check_budget(turn)  # Before a recording is transcribed, which costs too.
+        services.budget.check(turn)  # Before any file is read.
         question = await services.questions.read(turn)
     turn.question = question
 

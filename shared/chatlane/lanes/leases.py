@@ -24,6 +24,7 @@ WHY_PUT_OFF = {
     "files": "waiting for files",
     "model": "waiting for the model",
     "suspect": "waiting to run apart after crashes",
+    "cap": "waiting for other calls, near a daily cap",
     "pacing": "pacing",
     "newer_format": "stored by a newer version",
     "lapsed": "its holder went away",

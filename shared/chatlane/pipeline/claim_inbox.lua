@@ -7,8 +7,8 @@
 --- use features/outages/lib
 --- use features/reminders/zone
 --- use features/talk/lib
---- use features/usage/lib
-local SUSPECT_PAUSE_MS = 250
+--- use features/usage/reservations
+local SUSPECT_PAUSE_MS, CAP_PAUSE_MS = 250, 500
 
 local function awaits_files(lane, entries)
   for _, entry in ipairs(entries) do
@@ -52,6 +52,16 @@ local function prepare(lane, first, state)
     args.suspect_slots[state.crashes] = args.suspect_slots[state.crashes] - 1
   end
 
+  local used = args.caps and bookkeeping(reservations.take, args.day, args.caps, lane.channel, {
+    user = user,
+    role = role,
+    token = args.token,
+    tokens = bookkeeping(reservations.usual, lane.channel, args.reply_tokens),
+  }) or usage.today(args.day, user)
+  if used.must_wait then
+    return put_off(lane, now + CAP_PAUSE_MS, "cap")
+  end
+
   return {
     entries = entries,
     role = role,
@@ -59,7 +69,7 @@ local function prepare(lane, first, state)
     history = unless_empty(history.last(lane.channel, args.history_turns)),
     journal = unless_empty(take_journal(state)),
     zone = zone_of(user),
-    used = usage.today(args.day, user),
+    used = used,
     failing_models = unless_empty(outages.among(args.models)),
     fetched = unless_empty({
       memory = unless_empty(memory.newest(first.room and (first.memory or lane.channel) or user)),

@@ -8,7 +8,7 @@
 --- use features/access/lib
 --- use features/approvals/lib
 --- use features/history/lib
---- use features/usage/lib
+--- use features/usage/reservations
 local channel, id = args.channel, args.entries[1]
 local lane = lane_of("inbox", channel)
 
@@ -63,6 +63,9 @@ end
 local counters = args.totals or {}
 chats.add(channel, counters)
 local tokens = usage.charge(args.day, args.user, channel, args.spending)
+if bookkeeping(reservations.free, channel) then
+  bookkeeping(reservations.note_prompt, channel, args.spending)
+end
 chats.keep(channel, args.keep_ms)
 chats.note_user(args.user, channel, args.keep_ms)
 

@@ -13,6 +13,7 @@ from chatlane.db.scripts import Args, Json, Script, to_json
 from chatlane.extension import ChatLease
 from chatlane.features.approvals import PendingApproval
 from chatlane.features.history.turns import PastTurn
+from chatlane.features.usage.reservations import Caps
 from chatlane.features.usage.store import Spending, Used, usage_day
 from chatlane.lanes.leases import Claim, Claimed, LeaseArgs
 from chatlane.messages import Activity, Reply
@@ -86,6 +87,8 @@ class ClaimTurns(Claim, frozen=True, kw_only=True):
     suspect_slots: dict[str, int]
     """By a count of crashes, how many more entries with that count this worker may run."""
     slots: int | None = None
+    caps: Caps | None = None
+    reply_tokens: int
 
 
 class WriteJournal(LeaseArgs, frozen=True, kw_only=True):
@@ -95,6 +98,7 @@ class WriteJournal(LeaseArgs, frozen=True, kw_only=True):
     record: str
     day: str
     spending: Spending
+    caps: Caps | None = None
     keep_ms: int
 
 
@@ -127,6 +131,8 @@ class Inbox(ChatLanes[TurnLease]):
         self._models = models
         self.slots = settings.model_concurrency
         self._keep_ms = settings.history_ms
+        self._caps = Caps.of(settings)
+        self._reply_tokens = settings.reply_tokens
 
     def claim_arguments(self, claim: Claim, held: Mapping[str, TurnLease]) -> Claim:
         crashes = Counter(lease.state.crashes for lease in held.values())
@@ -137,6 +143,8 @@ class Inbox(ChatLanes[TurnLease]):
             models=self._models,
             history_turns=CLAIMED_HISTORY_TURNS,
             day=usage_day(),
+            caps=self._caps,
+            reply_tokens=self._reply_tokens,
             file_wait_ms=FILE_WAIT_MS,
             suspect_slots={str(n): most - crashes[n] for n, most in SUSPECTS_AT_ONCE.items()},
         )
@@ -168,6 +176,7 @@ class Inbox(ChatLanes[TurnLease]):
             record=to_json(record),
             day=usage_day(),
             spending=spending,
+            caps=self._caps,
             keep_ms=self._keep_ms,
         )
         used = await self.database.call(WRITE_JOURNAL, arguments)

@@ -1,8 +1,7 @@
--- Keeps a summary and charges for it.
+-- Keeps a summary.
 --
 -- false if there is none, it came too late, or this call is a repeat.
 --- use features/history/lib
---- use features/usage/lib
 if not history.end_summarising(args.channel, args.serial) then
   return answer(false)
 end
@@ -10,5 +9,4 @@ local is_wanted = args.summary ~= nil and chats.is_current(args.channel, args.se
 if is_wanted then
   history.save_summary(args.channel, args.summary, args.covered)
 end
-usage.charge(args.day, args.user, args.channel, args.spending)
 return answer(is_wanted)

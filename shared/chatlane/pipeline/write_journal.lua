@@ -2,7 +2,7 @@
 -- The journal lives in the lane's state, so it goes when the entry does.
 --
 -- Today's usage, or null if the turn has been stopped or restarted, or its lease is lost.
---- use features/usage/lib
+--- use features/usage/reservations
 local lane = lane_of("inbox", args.channel)
 if not holds(lane, args.token) or stopped_entry(lane) == args.entry or must_restart(lane, args.token) then
   return "null"
@@ -12,4 +12,7 @@ if redis.call("HSETNX", lane.state, "journal:" .. args.position, args.record) ==
   usage.charge(args.day, args.user, args.channel, args.spending)
   chats.keep(args.channel, args.keep_ms)
 end
-return answer(usage.today(args.day, args.user))
+-- What was set aside has been spent, so the next call needs as much again.
+local held = args.caps and bookkeeping(reservations.read, args.channel)
+local used = held and bookkeeping(reservations.take, args.day, args.caps, args.channel, held)
+return answer(used or usage.today(args.day, args.user))

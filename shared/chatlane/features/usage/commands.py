@@ -47,7 +47,7 @@ def _price(model: str, spent: Spent) -> float | None:
     )
     try:
         return float(calc_price(average, name, provider_id=provider).total_price) * calls
-    except LookupError:
+    except (LookupError, ValueError, ArithmeticError):  # Unlisted, or the figures make no sense.
         return None
 
 

@@ -16,7 +16,9 @@ function usage.charge(day, user, channel, spending)
   for model, spent in pairs(spending or {}) do
     tokens = tokens + spent.input + spent.output
     local totals = { input_tokens = spent.input, output_tokens = spent.output }
-    chats.add(channel, totals)
+    if channel then
+      chats.add(channel, totals)
+    end
     timeline.count(totals)
     for name, amount in pairs(spent) do
       add_usage(key("spend", day, user), name .. " " .. model, amount)
@@ -28,7 +30,20 @@ function usage.charge(day, user, channel, spending)
   return tokens
 end
 
+-- Outside a commit, the charge may be the first thing that is stored of the chat.
+function usage.charge_alone(day, user, channel, spending)
+  usage.charge(day, user, channel, spending)
+  if channel and redis.call("PTTL", chats.fields(channel)) == -1 then
+    chats.keep(channel, DAY_MS)
+  end
+end
+
+-- JSON would hold a larger figure as a float.
+local function count_of(stored)
+  return math.min(tonumber(stored or 0) or 0, 1e13)
+end
+
 function usage.today(day, user)
   local used = bookkeeping(redis.call, "HMGET", key("usage", day), user, "all") or {}
-  return { user = tonumber(used[1] or 0), bot = tonumber(used[2] or 0) or 0 }
+  return { user = count_of(used[1]), bot = count_of(used[2]) }
 end

@@ -1,14 +1,18 @@
 """Tokens spent, by day and model. Turns and summaries charge them."""
 
 import time
+import uuid
 from collections import Counter, defaultdict
 
 from msgspec import Struct
 
 from chatlane.db.database import Database
+from chatlane.db.scripts import Args, Script
 from chatlane.settings import DAY_S
 
 WHOLE_BOT = "all"
+THE_BOT_ITSELF = "chatlane"
+"""Pays for calls that are for no user."""
 
 
 class Used(Struct, frozen=True):
@@ -16,6 +20,10 @@ class Used(Struct, frozen=True):
 
     user: int = 0
     bot: int = 0
+    reserved: int = 0
+    """Set aside for this turn's next call."""
+    must_wait: bool = False
+    """Nothing can be set aside until calls that are running have ended."""
 
 
 class Spent(Struct):
@@ -32,14 +40,45 @@ Spending = dict[str, Spent]
 """By model."""
 
 
+class Charge(Args, frozen=True, kw_only=True):
+    id: str
+    day: str
+    user: str
+    channel: str | None = None
+    spending: Spending
+    frees: str | None = None
+
+
+CHARGE = Script(__file__, "charge", Charge, bool)
+
+
+async def charge(
+    database: Database,
+    user: str,
+    spending: Spending,
+    channel: str | None = None,
+    frees: str | None = None,
+) -> None:
+    """For calls that no commit will charge. `frees` names the reservation that covered them."""
+    arguments = Charge(
+        id=uuid.uuid4().hex,
+        day=usage_day(),
+        user=user,
+        channel=channel,
+        spending=spending,
+        frees=frees,
+    )
+    await database.call(CHARGE, arguments)
+
+
 def usage_day(at: float | None = None) -> str:
     return time.strftime("%Y-%m-%d", time.gmtime(at))
 
 
 async def used_today(database: Database, user: str) -> Used:
     key = database.key("usage", usage_day())
-    counts = await database.patiently(lambda: database.redis.hmget(key, user, WHOLE_BOT))
-    return Used(*(int(count or 0) for count in counts))
+    own, bots = await database.patiently(lambda: database.redis.hmget(key, user, WHOLE_BOT))
+    return Used(int(own or 0), int(bots or 0))
 
 
 async def spending_of(database: Database, who: str, days: int) -> Spending:
