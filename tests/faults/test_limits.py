@@ -94,7 +94,7 @@ async def test_a_model_that_never_ends_is_cut_off(gateway, model, ada, bob):
     await ada.sees("cut off")
     await endless.closed
     await gateway.settled()
-    assert 99_000 < sum(map(len, ada.chat.texts)) < 100_500
+    assert 99_000 < len(ada.chat.messages[-1].data) < 100_500
     assert sum("cut off" in text for text in ada.chat.texts) == 1
 
 

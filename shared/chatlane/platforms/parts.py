@@ -13,7 +13,7 @@ REPEAT_ENDING = f"\n\n{REPEAT_MARK}"
 MOST_FULL_MESSAGES = 8
 MOST_MESSAGES = 40
 """Dense formatting fills a message long before its text does."""
-OPENING_CHARS = 600
+OPENING_CHARS, ENDING_CHARS = 600, 200
 _UNSAFE_IN_FILE_NAME = re.compile(r'[\x00-\x1f\x7f"\\/\ud800-\udfff]')
 
 
@@ -51,7 +51,7 @@ def parts_of(reply: Reply, layout: Layout) -> list[Part]:
             ("reply.md", "text/markdown") if reply.markdown else ("reply.txt", "text/plain")
         )
         files = (File(name, mime, reply.text.encode(errors="replace")), *files)
-        chunks = layout.chunks_of(_opening(document, name))
+        chunks = layout.chunks_of(_excerpt(document, name))
     if reply.buttons and not chunks:
         chunks = [Document("Choose one:")]
     payloads = [*chunks, *(_sendable(file, layout.max_upload_bytes) for file in files)]
@@ -78,9 +78,14 @@ def unsent_file(file: File, problem: str) -> Document:
     return Document(f"The file {file.name} {problem}, so I could not send it.")
 
 
-def _opening(document: Document, file_name: str) -> Document:
+def _excerpt(document: Document, file_name: str) -> Document:
+    """The opening, and a short last paragraph, which may say that the answer was cut off."""
     first, *_ = split(document, lambda _: True, OPENING_CHARS) or [Document("")]
-    return Document(f"{first.text}\n\n… The whole reply is in {file_name}.", first.spans)
+    ending = document.text.rpartition("\n\n")[2]
+    start = len(document.text) - len(ending)
+    is_plain = len(ending) <= ENDING_CHARS and all(span.end <= start for span in document.spans)
+    paragraphs = [first.text, f"… The whole reply is in {file_name}.", *[ending] * is_plain]
+    return Document("\n\n".join(paragraphs), first.spans)
 
 
 def _sendable(file: File, max_bytes: int) -> Document | File:
