@@ -154,3 +154,9 @@ async def test_a_format_that_the_api_refuses_is_not_sent(read, whisper):
     with pytest.raises(UnreadableError, match="Send it as MP3"):
         await read(b"#!AMR\n" + bytes(500), {URL: whisper.url}, kind="audio", mime="audio/amr")
     assert not whisper.requests
+
+
+async def test_an_empty_recording_is_not_sent(read, whisper):
+    with pytest.raises(UnreadableError, match="it is empty"):
+        await read(b"", {URL: whisper.url}, kind="audio", mime="audio/ogg")
+    assert not whisper.requests
