@@ -9,6 +9,7 @@ import msgspec
 import pytest
 
 import chatlane.operations
+import chatlane.pipeline.hosting
 import chatlane.worker.service  # noqa: F401  Between them, these load every script.
 from chatlane import chats
 from chatlane.db import keys as db_keys

@@ -163,6 +163,8 @@ class Activity(Record, frozen=True):
     """How many characters of the answer come before `text`."""
     sender: str = ""
     """Who asked. Given where the message had `shows_drafts`."""
+    reply_to: str | None = None
+    """The `message_id` of the question."""
 
 
 def platform_of(identifier: str) -> str:

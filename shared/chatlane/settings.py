@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 import platformdirs
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from chatlane.environment import Environment
 
@@ -73,6 +74,13 @@ class Settings(Struct, frozen=True, kw_only=True):
     @classmethod
     def read(cls, env: Environment) -> Self:
         return env.read(cls, "CHATLANE_")
+
+    def facing(self, role: str | None, *, in_group: bool) -> Self:
+        """The settings whose caps apply. A guest outside any group is a member of the public, such
+        as a website's visitor, so to them even a paired bot has an open one's caps.
+        """
+        is_public = role == "guest" and not in_group and self.access != "open"
+        return replace(self, access="open") if is_public else self
 
     def user_cap(self, role: str | None) -> int:
         """Tokens a day, or 0 for no cap. The default one spares owners."""

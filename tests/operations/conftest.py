@@ -6,9 +6,9 @@ import pytest
 from playwright.async_api import async_playwright
 
 from chatlane.botfile import BotFile
-from chatlane.cli.web import listening
 from chatlane.dashboard.app import create_app
 from chatlane.db.database import Database
+from chatlane.listening import listening
 from chatlane.settings import Settings
 from tests.operations.support import TOKEN, Scene
 

@@ -7,7 +7,8 @@ import aiohttp
 from prometheus_client.parser import text_string_to_metric_families
 
 from chatlane import health
-from chatlane.cli.web import health_app, listening
+from chatlane.cli.web import health_app
+from chatlane.listening import listening
 from chatlane.operations.metrics import render_metrics
 from tests.waiting import eventually
 

@@ -30,7 +30,8 @@ def monitored(process: Process, service: Service) -> Service:
         async with AsyncExitStack() as stack:
             if settings.port is not None:
                 # Most deployments never need a web server or Prometheus.
-                from chatlane.cli.web import health_app, listening
+                from chatlane.cli.web import health_app
+                from chatlane.listening import listening
 
                 app, address = health_app(process.database), (settings.host, settings.port)
                 url = await stack.enter_async_context(listening(app, *address, "CHATLANE_HEALTH"))

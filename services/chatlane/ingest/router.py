@@ -13,6 +13,7 @@ from chatlane.extension import Command, CommandContext, Notice, Registry
 from chatlane.features.access.commands import START, on_joined
 from chatlane.features.access.refusals import refusal
 from chatlane.features.access.store import GENERATED_CODE, Access
+from chatlane.hosting import Hosted, RefusedError
 from chatlane.messages import Edited, Event, InboundMessage, Joined, Reply
 from chatlane.pipeline.accept import InboxWriter, MessageKind, Verdict
 from chatlane.pipeline.outbox import notify
@@ -167,6 +168,8 @@ class MessageRouter:
         return refusal(context, verdict.outcome)
 
     async def _send(self, message: InboundMessage, notice: Notice) -> None:
+        if notice.refusal and isinstance(self._adapter, Hosted):
+            raise RefusedError(notice.refusal, notice.text)
         await notify(
             self._database,
             message.channel,

@@ -15,6 +15,7 @@ from chatlane.ingest.router import MessageRouter
 from chatlane.lanes.consumer import Consumer
 from chatlane.lanes.locks import Lock
 from chatlane.pipeline.downloads import DownloadLanes
+from chatlane.pipeline.hosting import host_if_needed
 from chatlane.pipeline.registry import REGISTRY
 from chatlane.settings import Settings
 
@@ -26,6 +27,7 @@ CHATS_DOWNLOADING = 64
 async def run_ingest(
     database: Database, settings: Settings, adapter: BotAdapter[Any], stopping: asyncio.Event
 ) -> None:
+    host_if_needed(adapter, database, settings)
     lanes = DownloadLanes(database, adapter.platform, settings)
     downloads = Consumer(
         lanes,

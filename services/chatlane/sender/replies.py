@@ -7,6 +7,7 @@ import msgspec
 import structlog
 
 from chatlane.adapter import BotAdapter, Delivery, Refused, RetryLater, Sent, Uncertain
+from chatlane.hosting import Hosted
 from chatlane.lanes.pacing import pace
 from chatlane.messages import Activity, Reply
 from chatlane.pipeline.outbox import Outbox, SendLease
@@ -33,6 +34,7 @@ class ReplySender:
     def __init__(self, outbox: Outbox, adapter: BotAdapter[Any]) -> None:
         self._outbox = outbox
         self._adapter = adapter
+        self._always_anchors = isinstance(adapter, Hosted)
 
     async def handle(self, lease: SendLease) -> None:
         if lease.activity:
@@ -104,7 +106,7 @@ class ReplySender:
     async def _split(self, lease: SendLease) -> list[Any]:
         entry = lease.entries[0]
         reply = _replies.decode(entry.json)
-        if not entry.anchor:
+        if not (entry.anchor or self._always_anchors):
             reply = msgspec.structs.replace(reply, reply_to=None)
         if len(reply.text) > SPLIT_IN_THREAD_CHARS:
             return list(await asyncio.to_thread(self._adapter.split, reply))

@@ -6,6 +6,7 @@ from typing import Any
 from chatlane.adapter import BotAdapter
 from chatlane.db.database import Database
 from chatlane.lanes.consumer import Consumer
+from chatlane.pipeline.hosting import host_if_needed
 from chatlane.pipeline.outbox import Outbox
 from chatlane.sender.replies import ReplySender
 from chatlane.settings import Settings
@@ -17,6 +18,7 @@ CHATS_AT_ONCE = 90
 async def run_sender(
     database: Database, settings: Settings, adapter: BotAdapter[Any], stopping: asyncio.Event
 ) -> None:
+    host_if_needed(adapter, database, settings)
     outbox = Outbox(database, adapter.platform, settings.lease_seconds)
     consumer = Consumer(
         outbox,

@@ -24,11 +24,10 @@ class Budget:
     def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         self._settings = settings
-        self._caps = Caps.of(settings)
         self._last_warning = ""
 
     def check(self, turn: Turn) -> None:
-        if refusal := self.refusal(turn.used, turn.lease.role):
+        if refusal := _refusal(self._facing(turn), turn.used, turn.lease.role):
             raise CannotAnswerError(refusal, "a daily token cap is reached")
 
     async def reserve(self, turn: Turn, most_tokens: Callable[[], int]) -> None:
@@ -37,8 +36,8 @@ class Budget:
         The claim has set enough aside for an ordinary call. A larger one asks Redis, and near a
         cap waits for the calls that are running.
         """
-        lease = turn.lease
-        if not (self._caps and (self._caps.bot or lease.role in self._caps.by_role)):
+        lease, caps = turn.lease, Caps.of(self._facing(turn))
+        if not (caps and (caps.bot or lease.role in caps.by_role)):
             return
         tokens = most_tokens()
         wanted = Wanted(turn.first.sender, lease.role, tokens, lease.token)
@@ -47,7 +46,7 @@ class Budget:
             if turn.uncharged_tokens + tokens <= lease.used.reserved:
                 return
             await self.charge(turn)
-            used = await reserve(self._database, self._caps, lease.channel, wanted)
+            used = await reserve(self._database, caps, lease.channel, wanted)
             if used is None:
                 raise TurnOverError
             lease.used = used
@@ -71,11 +70,12 @@ class Budget:
         None if a cap leaves no room for the call just now.
         """
         name, spending = f"job:{channel}", Spending()
-        if self._caps:
-            role = await Access(self._database).role_of(user) or "guest"
+        own_role = await Access(self._database).role_of(user)
+        role, settings = own_role or "guest", self._settings.facing(own_role, in_group=False)
+        if caps := Caps.of(settings):
             wanted = Wanted(user, role, most_tokens, lasts_ms=round(seconds * 1000))
-            used = await reserve(self._database, self._caps, name, wanted)
-            if used is None or used.must_wait or self.refusal(used, role):
+            used = await reserve(self._database, caps, name, wanted)
+            if used is None or used.must_wait or _refusal(settings, used, role):
                 yield None
                 return
         try:
@@ -83,13 +83,8 @@ class Budget:
         finally:
             await charge(self._database, user, spending, channel, frees=name)
 
-    def refusal(self, used: Used, role: str | None) -> str | None:
-        """Why the model may not be asked, for the user."""
-        if 0 < (cap := self._settings.user_cap(role)) <= used.user:
-            return f"You have reached your daily limit of {cap:,} tokens. It resets at 00:00 UTC."
-        if 0 < self._settings.bot_cap <= used.bot:
-            return "This bot has reached its daily limit of tokens. It resets at 00:00 UTC."
-        return None
+    def _facing(self, turn: Turn) -> Settings:
+        return self._settings.facing(turn.lease.role, in_group=turn.first.is_group)
 
     async def warn_owners(self, used: Used) -> None:
         """Once a day when the bot's cap is near, and once when it is reached."""
@@ -112,3 +107,12 @@ class Budget:
                 await notify(
                     self._database, user.channel, Reply(text), event_id=event_id, user=name
                 )
+
+
+def _refusal(settings: Settings, used: Used, role: str | None) -> str | None:
+    """Why the model may not be asked, for the user."""
+    if 0 < (cap := settings.user_cap(role)) <= used.user:
+        return f"You have reached your daily limit of {cap:,} tokens. It resets at 00:00 UTC."
+    if 0 < settings.bot_cap <= used.bot:
+        return "This bot has reached its daily limit of tokens. It resets at 00:00 UTC."
+    return None

@@ -71,7 +71,13 @@ class Indicator:
         text = redact(turn.draft.text()) if _shows_drafts(turn) else ""
         skipped = max(len(text) - PREVIEW_CHARS, 0)
         sender = turn.first.sender if turn.first.shows_drafts else ""
-        return Activity(turn.serial, text[skipped:], skipped=skipped, sender=sender)
+        return Activity(
+            turn.serial,
+            text[skipped:],
+            skipped=skipped,
+            sender=sender,
+            reply_to=turn.first.message_id,
+        )
 
 
 def _shows_drafts(turn: Turn) -> bool:

@@ -87,6 +87,21 @@ class Database:
             except exceptions.RedisError as error:
                 await self.pause_after(error)
 
+    async def subscribe(self, name: str) -> AsyncIterator[bytes | None]:
+        """What is published under `name`. None marks a new connection, after a possible gap."""
+        while True:
+            try:
+                async with self.redis.pubsub() as pubsub:
+                    await pubsub.subscribe(self.key(name))
+                    while True:
+                        message = await pubsub.get_message(timeout=30)
+                        if message is None:
+                            await pubsub.ping()  # Finds out whether the connection is dead.
+                        elif message["type"] != "pong":
+                            yield message["data"] if message["type"] == "message" else None
+            except exceptions.RedisError as error:
+                await self.pause_after(error)
+
     async def pause_after(self, error: Exception) -> None:
         """Wait a moment if `error` is an outage, and raise it otherwise."""
         if not is_outage(error):

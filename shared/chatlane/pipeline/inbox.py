@@ -196,15 +196,6 @@ class Inbox(ChatLanes[TurnLease]):
 
     async def stops(self) -> AsyncIterator[str]:
         """Ids of entries as they are stopped. Any that are missed come with the next renewal."""
-        while True:
-            try:
-                async with self.database.redis.pubsub(ignore_subscribe_messages=True) as pubsub:
-                    await pubsub.subscribe(self.database.key("stop"))
-                    while True:
-                        message = await pubsub.get_message(timeout=30)
-                        if message is None:
-                            await pubsub.ping()  # Finds out whether the connection is dead.
-                        elif message["type"] == "message":
-                            yield message["data"].decode()
-            except RedisError as error:
-                await self.database.pause_after(error)
+        async for message in self.database.subscribe("stop"):
+            if message:
+                yield message.decode()

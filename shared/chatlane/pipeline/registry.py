@@ -27,6 +27,7 @@ REGISTRY: Registry = Registry(
         features.load("approvals"),
         features.load("media"),
         features.load("outages"),
+        features.load("transcripts"),
         features.load("timeline"),
         Feature("chats", keys=chats.KEYS),
     ]

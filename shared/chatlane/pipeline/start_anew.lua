@@ -4,6 +4,7 @@
 --- use features/access/lib
 --- use features/approvals/lib
 --- use features/history/lib
+--- use features/transcripts/lib
 
 -- No platform lists a group's members for us, so this goes by who admitted it and who has asked.
 local function has_members()
@@ -28,6 +29,7 @@ local is_refused = args.room and access.role_of(args.user, args.room) == "guest"
 if not is_refused then
   history.clear(args.channel)
   approvals.clear(args.channel)
+  transcripts.clear(args.channel)
 end
 queue_reply(args.channel, is_refused and args.refusal or args.reply, args.user, args.room)
 once.mark(args.event)

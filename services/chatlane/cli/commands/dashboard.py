@@ -11,8 +11,8 @@ from chatlane.cli.process import Process
 def command() -> None:
     """Serve the web view of queues, chats and users."""
     from chatlane.botfile import BotFile
-    from chatlane.cli.web import listening
     from chatlane.dashboard.app import create_app
+    from chatlane.listening import listening
 
     process = Process()
     settings, chosen = read_dashboard_settings(process.env)

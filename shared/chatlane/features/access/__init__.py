@@ -17,6 +17,7 @@ FEATURE = Feature(
         _plain("blocked", "set", "blocked users", "until unblocked"),
         _plain("uninvited", "set", "groups that somebody else added the bot to", "until admitted"),
         _plain("links", "hash", "each platform's form of invitation link", "kept"),
+        _plain("vouched:<user>", "string", "a role from an adapter", "CHATLANE_HISTORY_DAYS idle"),
         _plain("guesses:<user>", "string", "a count of wrong pairing codes", "1 hour"),
         Key(
             "invitations",

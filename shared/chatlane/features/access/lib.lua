@@ -26,13 +26,22 @@ function access.is_admitted(room)
   return redis.call("HEXISTS", key("groups"), room) == 1
 end
 
+-- An adapter that checks keys or origins itself gives its users a role. nil takes it back.
+function access.vouch(user, role, keep_ms)
+  if role then
+    redis.call("SET", key("vouched", user), role, "PX", keep_ms)
+  else
+    redis.call("DEL", key("vouched", user))
+  end
+end
+
 -- "owner", "member", "guest", or nil for somebody who may not write here.
 -- `room` is nil in a private chat.
 function access.role_of(user, room)
   if access.is_blocked(user) then
     return nil
   end
-  local role = paired_role(user) or (read_policy().allow[user] and "member")
+  local role = paired_role(user) or (read_policy().allow[user] and "member") or redis.call("GET", key("vouched", user))
   if role then
     return role
   elseif room and access.is_admitted(room) then

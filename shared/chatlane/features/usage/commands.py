@@ -7,7 +7,7 @@ from chatlane.features.usage.store import WHOLE_BOT, Spending, Spent, spending_o
 
 
 async def show_usage(context: CommandContext) -> str:
-    settings = context.settings
+    settings = context.settings.facing(context.role, in_group=context.message.is_group)
     payers = [("You", context.message.sender, settings.user_cap(context.role))]
     if context.role == "owner":
         payers.append(("The whole bot", WHOLE_BOT, settings.bot_cap))

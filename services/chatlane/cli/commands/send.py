@@ -1,0 +1,30 @@
+import sys
+
+import click
+
+from chatlane.cli.process import Process
+from chatlane.hosting import RefusedError
+from chatlane.pipeline.say import say
+
+
+@click.command()
+@click.argument("channel")
+@click.argument("text")
+@click.option("--key", help="Any name for this message. The same key sends once in two days.")
+def command(channel: str, text: str, key: str | None) -> None:
+    """Send Markdown as the bot to CHANNEL, such as telegram:42. If TEXT is -, read it from stdin.
+
+    It returns once the message is stored. A sender then delivers it.
+    """
+    process = Process()
+    try:
+        text = sys.stdin.buffer.read().decode("utf-8-sig") if text == "-" else text
+        text.encode()
+        is_new = process.run(lambda: say(process.database, process.settings, channel, text, key))
+    except UnicodeError:
+        raise click.ClickException(
+            "The text is not UTF-8. Convert it, and send it again."
+        ) from None
+    except RefusedError as error:
+        raise click.ClickException(str(error)) from None
+    click.echo(f"Queued for {channel}." if is_new else "That key has already sent this message.")

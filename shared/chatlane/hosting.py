@@ -1,0 +1,126 @@
+"""An optional part of the adapter contract, for a platform that has no servers but chatlane's.
+
+Telegram keeps each chat and pushes it to its apps. A `Hosted` adapter has the core do that, so
+that a reply outlives any process and any ingest can serve any chat. Its chats are private: a
+chat's channel id is its user's id.
+"""
+
+from collections.abc import AsyncIterator, Sequence
+from typing import Literal, Protocol, runtime_checkable
+
+from msgspec import Struct
+
+from chatlane.adapter import Rate
+from chatlane.messages import Activity, Button, Record
+
+START = "0"
+"""The position before a transcript's first line."""
+
+VouchedRole = Literal["member", "guest"]
+
+
+class KeptFile(Record, frozen=True):
+    id: str
+    """Chosen by the adapter. It need only be unique in its chat."""
+    name: str
+    mime: str
+    size: int
+
+
+class Line(Record, frozen=True, kw_only=True):
+    """One message in a transcript. The bot's have the fields of their `Reply`."""
+
+    text: str
+    message_id: str | None = None
+    """Only a user's line has one."""
+    files: tuple[KeptFile, ...] = ()
+    markdown: bool = False
+    reply_to: str | None = None
+    buttons: tuple[Button, ...] = ()
+    turn: int | None = None
+    problem: str | None = None
+
+
+class Standing(Struct, frozen=True):
+    role: str | None = None
+    """None for somebody who may not write."""
+    position: str = START
+    """Of the last line in their transcript."""
+
+
+class News(Struct, frozen=True):
+    kind: Literal["added", "activity", "reset"]
+    """After "reset", read again from the start: lines are gone, or news has been missed."""
+    channel: str | None = None
+    """None for every chat."""
+    activity: Activity | None = None
+
+
+class RefusedError(Exception):
+    """The core does not take a message. The error's text tells its writer why."""
+
+    def __init__(self, code: str, text: str) -> None:
+        super().__init__(text)
+        self.code = code
+
+
+class Host(Protocol):
+    """The core, as a hosted adapter sees it. Every call waits through a Redis outage."""
+
+    @property
+    def max_file_bytes(self) -> int: ...
+
+    async def standing(self, user: str, vouched: VouchedRole | None) -> Standing:
+        """`vouched` is the role that the adapter's own checks give the user. Pairing and blocking
+        count for more. None takes back the role from an earlier `admit`.
+        """
+
+    async def admit(self, user: str, vouched: VouchedRole) -> Standing:
+        """Like `standing`, but the core remembers the role. Call it before `Intake.accept`."""
+
+    async def add(self, channel: str, key: str, line: Line, contents: Sequence[bytes] = ()) -> None:
+        """Add a line once for `key`. `contents` are those of its files, in order."""
+
+    async def after(self, channel: str, position: str, count: int) -> list[tuple[str, Line]]:
+        """The next lines, oldest first, each with its position."""
+
+    async def before(
+        self, channel: str, position: str | None, count: int
+    ) -> list[tuple[str, Line]]:
+        """The lines just before `position`, or the last ones. Oldest first."""
+
+    async def file(self, channel: str, file_id: str) -> bytes | None:
+        """None once it has expired or been erased."""
+
+    async def show(self, channel: str, activity: Activity) -> None:
+        """Pass a frame to whoever listens at this moment."""
+
+    def news(self) -> AsyncIterator[News]:
+        """What happens in all chats. Each new connection to Redis starts with a reset."""
+
+    async def is_busy(self, channel: str) -> bool:
+        """Whether a reply may still come."""
+
+    async def take_slot(self, rate: Rate) -> float:
+        """Take a slot and give 0, or give the seconds until there is one."""
+
+    async def first(self, name: str, value: str) -> str:
+        """The first value that any process has offered under this name in two days."""
+
+    async def say(self, channel: str, text: str, key: str | None) -> bool:
+        """Write as the bot on any platform. False if `key` was used before.
+
+        Raises `RefusedError`.
+        """
+
+
+@runtime_checkable
+class Hosted(Protocol):
+    """Optional: the core keeps this platform's chats.
+
+    Its replies always carry `reply_to`. When a message is over a limit, `Intake.accept` raises
+    `RefusedError` instead of sending a notice, since the writer is still waiting for an answer.
+    """
+
+    def attach(self, host: Host) -> None:
+        """Called after `start`, and before `run`, `send` or `download`."""

@@ -1,0 +1,76 @@
+"""Writes as the bot outside any turn: `chatlane send`, `POST /v1/send`, or an operator."""
+
+import hashlib
+import re
+import uuid
+from typing import Literal
+
+from chatlane.adapter import installed_platforms
+from chatlane.db.database import Database
+from chatlane.db.scripts import Args, Json, Script
+from chatlane.hosting import RefusedError
+from chatlane.messages import Reply
+from chatlane.pipeline.outbox import MOST_UNSENT_NOTICES
+from chatlane.secrets import redact
+from chatlane.settings import Settings
+
+CHANNEL = re.compile(r"([\w-]+):[^\s@]\S{0,500}")
+
+
+class Say(Args, frozen=True, kw_only=True):
+    channel: str
+    event: str
+    digest: str
+    """Of the channel and the text."""
+    reply: Json[Reply]
+    queue_limit: int
+    keep_ms: int
+
+
+Outcome = Literal["queued", "repeated", "key_reused", "queue_full"]
+SAY: Script[Say, Outcome] = Script(__file__, "say", Say, Outcome)
+REFUSALS = {
+    "key_reused": "That key was used for a different message. Give each message its own key.",
+    "queue_full": f"{MOST_UNSENT_NOTICES} replies already wait there. Is a sender running?",
+}
+
+
+async def say(
+    database: Database, settings: Settings, channel: str, text: str, key: str | None = None
+) -> bool:
+    """Queue Markdown for a chat on any platform. False if `key` has already sent it.
+
+    Raises `RefusedError`.
+    """
+    _check(settings, channel, text)
+    arguments = Say(
+        channel=channel,
+        event=f"say:{_digest(key) if key else uuid.uuid4().hex}",
+        digest=_digest(f"{channel} {text}"),
+        reply=Json(Reply(redact(text), markdown=True)),
+        queue_limit=MOST_UNSENT_NOTICES,
+        keep_ms=settings.history_ms,
+    )
+    outcome = await database.call(SAY, arguments)
+    if outcome in REFUSALS:
+        raise RefusedError(outcome, REFUSALS[outcome])
+    # Without a key, a repeat is this very call, made again after its answer was lost.
+    return outcome == "queued" or not key
+
+
+def _check(settings: Settings, channel: str, text: str) -> None:
+    if not (parts := CHANNEL.fullmatch(channel)):
+        cure = "Write the channel as PLATFORM:ID, such as telegram:42. Names do not work."
+        raise RefusedError("invalid_channel", cure)
+    if parts[1] not in (platforms := installed_platforms()):
+        cure = f"There is no platform {parts[1]}. Use {', '.join(platforms)}."
+        raise RefusedError("invalid_channel", cure)
+    if not text.strip():
+        raise RefusedError("empty_text", "The text is empty.")
+    if len(text) > settings.reply_chars:
+        limit = f"{settings.reply_chars:,} characters (CHATLANE_REPLY_CHARS)"
+        raise RefusedError("too_large", f"The text is longer than {limit}. Send it in parts.")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
