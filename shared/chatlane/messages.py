@@ -25,6 +25,11 @@ class Attachment(Record, frozen=True):
     sender: str | None = None
     """For a quoted file, its author's user id if known. Erasing that user must erase the file."""
 
+    @property
+    def is_erased(self) -> bool:
+        """Its author had it erased while the message waited. It only keeps the place."""
+        return self.quoted and not self.ref
+
 
 class Quote(Record, frozen=True):
     """The message that another one replies to, or one that came before it in its thread."""

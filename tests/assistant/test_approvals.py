@@ -1,5 +1,12 @@
 import json
+import time
 
+import pytest
+
+from chatlane.features.approvals.answers import answer_in
+from chatlane.features.reminders.firing import sweep
+from chatlane.settings import Settings
+from tests.reminders.support import make_due
 from tests.waiting import eventually, talk
 
 
@@ -128,3 +135,48 @@ async def test_the_user_hears_that_a_tool_ran_even_after_stop(owner, model):
     await answer.started
     owner.says("/stop")
     assert (await owner.replies(3))[1:] == ["Stopped.", "write_note did run."]
+
+
+@pytest.mark.parametrize(
+    ("meaning", "texts"),
+    [
+        (
+            "yes",
+            ["Yes please, go ahead", "¡Sí!", "si\u0301, por favor", "OK, do it.", "Да", "はい。"],
+        ),
+        ("ok", ["👍", "👍🏽", ":+1::skin-tone-3:", "okay thanks", "✔️"]),
+        ("no", ["No thanks", "Don’t do it!", "👎", "нет, спасибо"]),
+        (
+            None,
+            ["yes, but eggs", "ok?", "yes no", "thanks", "", "do not do it", "yesterday", "not ok"],
+        ),
+    ],
+)
+def test_an_answer_says_only_yes_or_only_no(meaning, texts):
+    assert {text: answer_in(text) for text in texts} == dict.fromkeys(texts, meaning)
+
+
+@pytest.mark.parametrize(("answer", "written"), [("Yes please, go ahead", ["milk"]), ("👍", [])])
+async def test_after_a_reminder_a_yes_approves_and_an_ok_does_not(
+    owner, model, notes, gateway, answer, written
+):
+    model.will_call("set_reminder", {"text": "take your pills", "when": "in 1 hour"})
+    await talk(owner, "remind me")
+    await ask_to_write(owner, model)
+    await make_due(gateway.database)
+    await sweep(gateway.database, Settings())
+    await owner.sees("Reminder: take")
+    await talk(owner, answer)
+    assert notes.lines == written
+
+
+@pytest.mark.parametrize("lag_s", [30, -30, 3600])
+async def test_the_hosts_clock_may_differ_from_the_platforms(owner, model, notes, lag_s):
+    model.will_call("write_note", {"text": "milk"})
+    owner.says("note it", date=int(time.time()) - lag_s)
+    await owner.replies(1)
+    owner.says("yes", date=int(time.time()) - lag_s - 20)
+    await owner.sees("before the request was shown")
+    owner.says("👍", date=int(time.time()) - lag_s)
+    await owner.replies(3)
+    assert notes.lines == ["milk"]

@@ -5,6 +5,7 @@ import pytest
 from chatlane.features.usage.store import Spent, usage_day, used_today
 from tests.assistant.test_cost import LONG, used
 from tests.lanes.support import Broker, message
+from tests.reading.transcription_server import FakeTranscription
 from tests.waiting import eventually, talk
 
 
@@ -107,3 +108,24 @@ async def test_absurd_figures_that_are_stored_already_break_nothing(gateway, tel
     assert await talk(bob, "hello") == "You said: hello"
     assert "You, today" in await talk(bob, "/usage")
     assert (await used_today(database, user)).bot < 5000
+
+
+@pytest.mark.parametrize(
+    ("reported", "tokens"),
+    [
+        (None, 500),
+        ({"type": "duration", "seconds": 60}, 1000),
+        ({"type": "tokens", "input_tokens": 700, "output_tokens": 50}, 750),
+        ({"type": "tokens", "input_tokens": 10**17, "output_tokens": -1}, 500),
+        ("odd", 500),
+    ],
+)
+async def test_silent_recordings_are_counted_and_capped(gateway, telegram, reported, tokens):
+    async with FakeTranscription() as transcription:
+        transcription.words, transcription.usage = "", reported
+        await gateway.start(transcription_url=transcription.url, user_daily_tokens=2 * tokens)
+        bob = telegram.user("Bob")
+        for _ in range(3):
+            bob.sends_voice(b"OggS\0\2" + bytes(120_000))
+        assert "daily limit" in (await bob.replies(3))[-1]
+    assert (len(transcription.requests), await used(gateway, bob)) == (2, 2 * tokens)

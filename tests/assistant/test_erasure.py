@@ -9,6 +9,7 @@ from chatlane.pipeline.erasure import forget
 from chatlane.pipeline.registry import REGISTRY
 from tests.assistant.test_approvals import ask_to_write
 from tests.assistant.test_personal_keys import keys_that_hold
+from tests.fakes.telegram.people import JPEG
 from tests.waiting import eventually, talk
 
 
@@ -26,6 +27,41 @@ def alice(telegram, group):
 @pytest.fixture
 def bob(telegram, group):
     return telegram.user("Bob").inside(group)
+
+
+@pytest.mark.parametrize("kind", ["document", "photo", "voice"])
+async def test_a_quoted_file_and_its_words_are_its_authors(
+    ada, alice, bob, group, model, gateway, kind
+):
+    model.transcript = "Zebra"
+    sent = {
+        "document": lambda: alice.sends_document("diary.txt", b"Zebra"),
+        "photo": lambda: alice.sends_photo(JPEG + b"Zebra"),
+        "voice": lambda: alice.sends_voice(b"OggS\0\2" + bytes(64)),
+    }[kind]()
+    bob.says("@lane_bot what is this?", reply_to=sent)
+    await group.replies(1, timeout=60)
+    await talk(alice, "/forget confirm")
+    await talk(bob, "@lane_bot and again?")
+    assert ["Zebra" in asked.text or bool(asked.images) for asked in model.requests] == [
+        True,
+        False,
+    ]
+    assert "Bob: what is this?" in model.requests[-1].text
+    assert await keys_that_hold(gateway, "Zebra") == set()
+
+
+async def test_a_quoted_file_is_not_fetched_after_its_author_is_erased(
+    gateway, alice, bob, group, model, telegram
+):
+    await gateway.start("ingest", "sender")
+    bob.says("@lane_bot what is this?", reply_to=alice.sends_document("diary.txt", b"Zebra"))
+    alice.says("/forget confirm")
+    await group.sees("Erased")
+    await gateway.start("worker")
+    assert (await group.replies(2))[-1] == "Fine."
+    assert "Zebra" not in model.requests[0].text
+    assert await keys_that_hold(gateway, "Zebra") == set()
 
 
 async def test_other_peoples_quotations_stay(ada, alice, bob, group, model):
@@ -137,6 +173,8 @@ async def test_the_work_of_erasing_does_not_grow_with_other_peoples_data(
     for number in range(2000):
         user = f"test:{number}"
         writes.xadd(database.key("dead"), {"user": user, "json": "{}"})
+        writes.hset(database.key("media", user), "user", user)
+        writes.zadd(database.key("media"), {user: number})
         writes.zadd(database.key("memory", f"{user}g"), {json.dumps({"user": user}): 1})
         writes.sadd(database.key("group_memories"), f"{user}g")
     await writes.execute()
@@ -150,4 +188,5 @@ async def test_the_work_of_erasing_does_not_grow_with_other_peoples_data(
 
     await compact_dead(database)
     assert await database.redis.xlen(database.key("dead")) == 1998
+    assert await database.redis.zcard(database.key("media")) == 1998
     assert await database.redis.scard(database.key("group_memories")) == 1998

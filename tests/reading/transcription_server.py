@@ -11,6 +11,7 @@ ACCEPTED = ("flac", "mp3", "mp4", "mpeg", "mpga", "m4a", "ogg", "wav", "webm")
 class FakeTranscription:
     def __init__(self):
         self.words = " Buy milk. "
+        self.usage = None
         self.failures = []
         """Statuses to answer with first."""
         self.requests = []
@@ -43,4 +44,6 @@ class FakeTranscription:
             return web.json_response(error, status=self.failures.pop(0), headers=headers)
         if name.rpartition(".")[2] not in ACCEPTED:
             return web.json_response({"error": {"message": "Invalid file format."}}, status=400)
-        return web.json_response({"text": self.words})
+        return web.json_response(
+            {"text": self.words} | ({"usage": self.usage} if self.usage else {})
+        )

@@ -64,6 +64,8 @@ class Downloader:
     async def _fetch(self, file: Attachment) -> bytes:
         if self._source is None:
             raise DownloadError("files cannot be fetched from this platform")
+        if file.is_erased:
+            raise DownloadError("its author had it erased")
         if (file.size or 0) > self._max_bytes:
             raise FileTooLargeError(self._max_bytes)
         data = await self._source.download(file, self._max_bytes)

@@ -56,9 +56,7 @@ class Budget:
     async def charge(self, turn: Turn) -> None:
         """Charge what the turn has spent so far. It needs no lease."""
         if turn.spending:
-            turn.charged_tokens += turn.uncharged_tokens
-            spending, turn.spending = turn.spending, {}
-            user, channel = turn.first.sender, turn.lease.channel
+            user, channel, spending = turn.first.sender, turn.lease.channel, turn.take_spending()
             await asyncio.shield(charge(self._database, user, spending, channel))
 
     @asynccontextmanager

@@ -1,7 +1,10 @@
 """Work that is timed or can wait, on arq."""
 
 import asyncio
+import copy
+import random
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 import msgspec
@@ -18,6 +21,22 @@ log = structlog.get_logger()
 POLL_S = 1
 JOB_TIMEOUT_S = 120
 """arq keeps a crashed job locked for ten seconds longer than this."""
+
+
+class SteadyWorker(Worker):
+    """arq waits until the wall clock shows a job's next time, even if it has just stepped back."""
+
+    async def heart_beat(self) -> None:
+        now = datetime.now(self.timezone)
+        for job in self.cron_jobs:
+            # arq queues a job up to two polls ahead, and then moves on to the time after that.
+            expected = copy.copy(job)
+            expected.calculate_next(now + timedelta(seconds=3 * POLL_S))
+            if job.next_run and expected.next_run and job.next_run > expected.next_run:
+                # A job's time is part of its id, and arq refuses an id that it has just run.
+                job.microsecond = random.randrange(1_000_000)
+                job.calculate_next(now)
+        await super().heart_beat()
 
 
 def _cron_job(database: Database, settings: Settings, job: Job) -> CronJob:
@@ -41,7 +60,7 @@ async def run_jobs(database: Database, settings: Settings, jobs: Sequence[Job]) 
     queue = database.key("jobs")
     pool = ArqRedis(database.redis.connection_pool, default_queue_name=queue, **codec)
     while True:
-        worker = Worker(
+        worker = SteadyWorker(
             cron_jobs=cron_jobs,
             redis_pool=pool,
             queue_name=queue,

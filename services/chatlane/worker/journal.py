@@ -50,10 +50,9 @@ class Journal:
 
     async def write(self, turn: Turn, step: Step) -> None:
         """Also charges what the turn has spent, and learns what others have."""
-        turn.charged_tokens += turn.uncharged_tokens
-        spending, turn.spending = turn.spending, {}
+        spending = turn.take_spending()
         used = await self._inbox.write_journal(turn.lease, step, spending)
         if used is None:
-            turn.spending = spending
+            turn.spending |= spending
             raise TurnOverError
         turn.lease.used = used

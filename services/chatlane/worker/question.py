@@ -3,6 +3,7 @@
 from msgspec import Struct, field
 
 from chatlane.features.history.turns import Quotation
+from chatlane.worker.budget import Budget
 from chatlane.worker.framing import framed, quotes_of
 from chatlane.worker.journal import Journal
 from chatlane.worker.models.base import Image
@@ -30,20 +31,26 @@ class Question(Struct):
 class QuestionReader:
     """Reads a turn's text and files. What it reads is journalled, so a retry does not pay again."""
 
-    def __init__(self, reader: Reader, journal: Journal) -> None:
+    def __init__(self, reader: Reader, journal: Journal, budget: Budget) -> None:
+        self._budget = budget
         self._journal = journal
         self._reader = reader
 
     async def read(self, turn: Turn) -> Question:
         """A file that cannot be read becomes a notice. If that is all of them, the turn ends."""
+        self._budget.check(turn)
         typed, spoken = [message.text for message in turn.messages if message.text], []
         images, documents, problems = {}, [], []
-        files = await read_attachments(turn, self._reader, self._journal)
+        quotes = list(quotes_of(turn.messages))
+        files = await read_attachments(turn, self._reader, self._journal, self._budget)
         for file in files:
             label = file.attachment.name or NOUNS[file.attachment.kind]
             images.update(file.images)
             if file.problem:
                 problems.append(f"I could not read {label}: {file.problem.rstrip('.')}.")
+            elif file.attachment.quoted and file.text:
+                text = f"[Start of {label}, which is quoted]\n{file.text}\n[End of {label}]\n\n"
+                quotes.append(Quotation(text, file.attachment.sender))
             elif file.attachment.kind == "audio":
                 spoken.append(file.text)
             elif file.text:
@@ -57,4 +64,4 @@ class QuestionReader:
         turn.notices.extend(dict.fromkeys([*hidden, *problems]))
         own_words = "\n".join([*typed, *spoken])
         text = "\n\n".join([*documents, framed(turn.messages, spoken)]).strip()
-        return Question(text, own_words, quotes_of(turn.messages), images)
+        return Question(text, own_words, tuple(quotes), images)

@@ -55,7 +55,7 @@ class Worker:
         roster = Roster(self._models)
         failover = Failover(database, settings, roster, budget)
         services = TurnServices(
-            QuestionReader(self._reader, journal), tools, failover, journal, budget
+            QuestionReader(self._reader, journal, budget), tools, failover, journal
         )
         runner = Runner(inbox, settings, services, indicator, budget)
         consumer = Consumer(

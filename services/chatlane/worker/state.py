@@ -61,6 +61,13 @@ class Turn(TurnContext):
         known, extra = self.lease.used, self.uncharged_tokens
         return Used(known.user + extra, known.bot + extra)
 
+    def take_spending(self) -> Spending:
+        """For the caller to charge."""
+        self.charged_tokens += self.uncharged_tokens
+        taken = dict(self.spending)
+        self.spending.clear()
+        return taken
+
     def stop(self) -> None:
         self.stopped = True
         if not self.deadline.expired():

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from chatlane.messages import Reply
 from chatlane.pipeline.inbox import TurnResult
-from chatlane.worker.budget import Budget
 from chatlane.worker.context import gather_context, plan_context, time_fact
 from chatlane.worker.failover import Failover
 from chatlane.worker.history import past_messages
@@ -37,7 +36,6 @@ class TurnServices:
     tools: ToolRegistry
     failover: Failover
     journal: Journal
-    budget: Budget
 
 
 async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
@@ -53,7 +51,6 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
     if resumed:
         question = Question(f"[Approved {resumed.tool_name}]", resumed.own_words)
     else:
-        services.budget.check(turn)  # Before any file is read.
         question = await services.questions.read(turn)
     turn.question = question
 

@@ -38,12 +38,6 @@ class InChat(Args, frozen=True):
     channel: str
 
 
-class FromCursor(Args, frozen=True):
-    user: str
-    cursor: str
-    batch: int
-
-
 class OfUser(Args, frozen=True):
     user: str
     batch: int
@@ -71,18 +65,6 @@ def erase_in_batches(module_file: str, name: str) -> Eraser:
     async def erase(database: Database, user: str, channels: Sequence[str]) -> None:
         while await database.call(script, OfUser(user, BATCH)):
             pass
-
-    return erase
-
-
-def erase_by_scanning(module_file: str, name: str) -> Eraser:
-    """The script answers with the next cursor, or null at the end."""
-    script: Script[FromCursor, str | None] = Script(module_file, name, FromCursor, str | None)
-
-    async def erase(database: Database, user: str, channels: Sequence[str]) -> None:
-        cursor: str | None = "0"
-        while cursor:
-            cursor = await database.call(script, FromCursor(user, cursor, BATCH))
 
     return erase
 

@@ -16,8 +16,10 @@ from chatlane.documents.slots import Sender
 from chatlane.features.media import file_id, load_file, picture_ids, replace_file
 from chatlane.messages import Attachment
 from chatlane.secrets import redact
+from chatlane.worker.budget import Budget
 from chatlane.worker.journal import Journal, Read
 from chatlane.worker.models.base import Image
+from chatlane.worker.reading.metering import Meter
 from chatlane.worker.reading.reader import Reader
 from chatlane.worker.state import Turn
 
@@ -38,16 +40,20 @@ class Content(Struct):
     """Why it could not be read."""
 
 
-async def read_attachments(turn: Turn, reader: Reader, journal: Journal) -> list[Content]:
+async def read_attachments(
+    turn: Turn, reader: Reader, journal: Journal, budget: Budget
+) -> list[Content]:
     files = {
         file_id(entry, position): attachment
         for entry, message in zip(turn.lease.entries, turn.messages, strict=True)
         for position, attachment in enumerate(message.attachments)
+        if not attachment.is_erased
     }
     if not files:
         return []
     known = {step.file: step.text for step in journal.read(turn) if isinstance(step, Read)}
     sender = Sender(turn.lease.entries[0].user, is_member=turn.lease.role != "guest")
+    meter = Meter(turn.spending, lambda tokens: budget.reserve(turn, lambda: tokens))
     contents: list[Content] = []
     async with reader.memory_for(files.values(), sender):
         for name, attachment in files.items():
@@ -55,18 +61,19 @@ async def read_attachments(turn: Turn, reader: Reader, journal: Journal) -> list
                 contents.append(Content(attachment, known[name]))
                 continue
             try:
-                content = await _read(turn, reader, sender, name, attachment)
+                content = await _read(turn, reader, sender, meter, name, attachment)
                 _check_pictures([*contents, content])
             except UnreadableError as error:
                 content = Content(attachment, problem=str(error))
-            if content.text and not content.images:
+            # The journal is the asker's, so erasing a quoted file's author would not reach it.
+            if content.text and not (content.images or attachment.quoted):
                 await journal.write(turn, Read(name, content.text))
             contents.append(content)
     return contents
 
 
 async def _read(
-    turn: Turn, reader: Reader, sender: Sender, name: str, attachment: Attachment
+    turn: Turn, reader: Reader, sender: Sender, meter: Meter, name: str, attachment: Attachment
 ) -> Content:
     stored = await load_file(turn.database, name)
     if isinstance(stored, str):
@@ -74,7 +81,7 @@ async def _read(
     if isinstance(stored, bytes):
         if stored.startswith(b"\xff\xd8") and await asyncio.to_thread(_is_ready, stored):
             return Content(attachment, images={name: Image(JPEG, stored)})
-        document = await reader.read(attachment, stored, sender)
+        document = await reader.read(attachment, stored, sender, meter)
         stored = Document(await asyncio.to_thread(redact, document.text), document.pictures)
         await replace_file(turn.database, turn.settings, name, stored)
     ids = picture_ids(name, len(stored.pictures))

@@ -14,6 +14,7 @@ from chatlane.environment import Environment
 from chatlane.messages import Attachment
 from chatlane.settings import MEGABYTE, Positive, Seconds, Settings
 from chatlane.worker.reading import aac
+from chatlane.worker.reading.metering import Meter
 from chatlane.worker.reading.voice import Voice
 from chatlane.worker.window import IMAGE_TOKENS
 
@@ -52,13 +53,15 @@ class Reader:
         are_small = all(0 < (file.size or 0) <= SMALL_BYTES for file in attachments)
         return nullcontext() if are_small else self._large_files.hold(sender)
 
-    async def read(self, attachment: Attachment, data: bytes, sender: Sender) -> Document:
+    async def read(
+        self, attachment: Attachment, data: bytes, sender: Sender, meter: Meter | None = None
+    ) -> Document:
         """Raises `UnreadableError`."""
         mime = await asyncio.to_thread(_sound_type, attachment, data)
         if mime == aac.ADTS:
             data, mime = await asyncio.to_thread(aac.to_m4a, data), "audio/mp4"
         if mime:
-            return Document(await self._voice.transcribe(data, mime))
+            return Document(await self._voice.transcribe(data, mime, meter))
         return await self._converter.convert(data, attachment.name, sender)
 
     async def close(self) -> None:

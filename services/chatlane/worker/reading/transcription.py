@@ -13,6 +13,7 @@ from chatlane.worker.models.base import ModelOutageError
 from chatlane.worker.models.connection import BROKEN_STREAM, Connection
 from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.failures import RefusalError
+from chatlane.worker.reading.metering import Meter, Reported
 from chatlane.worker.reading.voice import MODEL, URL
 
 log = structlog.get_logger()
@@ -26,6 +27,14 @@ ASK_OPERATOR = "Type your message, or ask the bot's operator to check"
 
 class Transcript(msgspec.Struct):
     text: str
+    usage: msgspec.Raw = msgspec.Raw(b"{}")
+
+    def reported(self) -> Reported:
+        """Odd figures must not cost the words."""
+        try:
+            return msgspec.json.decode(self.usage, type=Reported)
+        except ValueError:
+            return Reported()
 
 
 def _may_pass(error: BaseException) -> bool:
@@ -46,18 +55,29 @@ class Transcriber:
         self._places = asyncio.Semaphore(AT_ONCE)
         self._connection = Connection(endpoint)
 
-    async def transcribe(self, name: str, data: bytes, mime: str) -> str:
+    async def transcribe(self, name: str, data: bytes, mime: str, meter: Meter) -> str:
+        await meter.reserve(len(data), mime)
+        # A call that is cut short is billed all the same; one that fails is not.
+        billed: Reported | None = None
         try:
             async with self._places, asyncio.timeout(MAX_SECONDS):
+                billed = Reported()
                 answer = await self._post(name, data, mime)
-            return msgspec.json.decode(mended_json(answer), type=Transcript).text
+            transcript = msgspec.json.decode(mended_json(answer), type=Transcript)
+            billed = transcript.reported()
+            return transcript.text
         except (RefusalError, ModelOutageError, ValueError, *BROKEN_STREAM) as error:
+            billed = billed if isinstance(error, TimeoutError) else None
             reason = self._explain(error)
             said = error.quotable if isinstance(error, RefusalError) else type(error).__name__
             log.warning("Transcription failed", reason=reason, said=said)
             unreadable = UnreadableError(reason)
             unreadable.add_note(said)  # For `doctor`. Users see only the message.
             raise unreadable from None
+        finally:
+            if billed:
+                provider = "openai" if self._endpoint.is_official else "transcription"
+                meter.add(f"{provider}:{self._model}", len(data), mime, billed)
 
     async def close(self) -> None:
         await self._connection.close()

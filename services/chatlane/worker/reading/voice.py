@@ -11,6 +11,7 @@ from chatlane.errors import SetupError
 from chatlane.settings import Settings
 from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.providers import OPENAI
+from chatlane.worker.reading.metering import Meter
 
 if TYPE_CHECKING:
     from chatlane.worker.reading.transcription import Transcriber
@@ -50,7 +51,7 @@ class Voice:
     def is_on(self) -> bool:
         return self._endpoint is not None
 
-    async def transcribe(self, data: bytes, mime: str) -> str:
+    async def transcribe(self, data: bytes, mime: str, meter: Meter | None = None) -> str:
         if self._endpoint is None:
             raise UnreadableError(
                 "this bot is not set up for voice. "
@@ -64,7 +65,8 @@ class Voice:
             self._transcriber = self._transcriber or await asyncio.to_thread(
                 _create_transcriber, self._endpoint, self._model
             )
-        words = await self._transcriber.transcribe(f"recording.{EXTENSIONS[mime]}", data, mime)
+        name = f"recording.{EXTENSIONS[mime]}"
+        words = await self._transcriber.transcribe(name, data, mime, meter or Meter())
         if not any(map(str.isalnum, words.replace(WHISPER_CPP_SILENCE, ""))):
             raise NoSpeechError("I heard no speech in it. Record it again, or type your message.")
         return words.strip()

@@ -11,16 +11,16 @@ import secrets
 import msgspec
 
 from chatlane.db.scripts import to_json
-from chatlane.features.approvals import KEEP_HOURS, PendingApproval, take_approval
+from chatlane.features.approvals import KEEP_HOURS, PendingApproval, clock_lag_ms, take_approval
+from chatlane.features.approvals.answers import answer_in, command_in
 from chatlane.messages import Button, Reply
 from chatlane.worker.models.base import Message
 from chatlane.worker.state import CannotAnswerError, Turn
 from chatlane.worker.tools.loop import ApprovalNeeded
 
-COMMAND = re.compile(r"/(approve|deny)(?:\s+(\w+))?")
 REQUEST = re.compile(r"/approve (\w+)")
-YES = {"yes", "y", "yes please", "ok", "okay", "approve", "allow", "go ahead", "do it"}
-NO = {"no", "n", "no thanks", "deny", "cancel", "don't"}
+REMINDED = " reminded"
+"""Follows the request's id in the chat's note, once a reminder has come after the request."""
 NOT_TAKEN = {
     "gone": "That request has expired or has been answered. Ask again if you still want it.",
     "foreign": "Only the person who made that request can answer it.",
@@ -47,27 +47,35 @@ class Decision(msgspec.Struct, frozen=True):
 async def read_decision(turn: Turn) -> Decision | None:
     """None if the message answers no request."""
     message, just_asked = turn.first, f"asking:{turn.first.sender}"
-    asked = turn.lease.chat.get(just_asked, "")
+    note = turn.lease.chat.get(just_asked, "")
+    asked = note.removesuffix(REMINDED)
     # A bare "yes" counts only as the very next thing. Later it may mean something else.
-    turn.notes[just_asked] = ""
+    # A reminder asks nothing, so it leaves a "yes" its meaning, but "ok" may be just for it.
+    turn.notes[just_asked] = asked + REMINDED if asked and message.timer == "reminder" else ""
     if message.timer or message.edit_of or message.forwarded_from is not None:
         return None
-    word = message.text.strip(" .!").lower()
     quoted = REQUEST.findall(quote.text) if (quote := message.quote) and quote.from_bot else []
     # In a thread, the quotation is the thread's first message, not something that the user chose.
     is_next = asked and (message.parent or not message.quote)
-    if command := COMMAND.fullmatch(word):
+    answer = answer_in(message.text) if (quoted or is_next) and _is_only_text(turn) else None
+    if command := command_in(message.text):
         allowed, given = command[1] == "approve", command[2]
-    elif word in YES | NO and (quoted or is_next):
-        allowed, given = word in YES, quoted[-1] if quoted else None
+    elif answer and (quoted or answer != "ok" or note == asked):
+        allowed, given = answer != "no", quoted[-1] if quoted else None
     else:
         return None
     taken = await take_approval(turn, given or asked or None, named=bool(given))
     if taken.outcome == "early":
-        turn.notes[just_asked] = asked
+        turn.notes[just_asked] = note
     if taken.outcome != "taken":
         raise CannotAnswerError(NOT_TAKEN[taken.outcome], "it answered no waiting approval")
     return Decision(allowed, msgspec.json.decode(taken.json, type=Suspended))
+
+
+def _is_only_text(turn: Turn) -> bool:
+    """A "yes" that comes with a file or a forward is about that."""
+    has_files = any(not file.quoted for part in turn.messages for file in part.attachments)
+    return not (has_files or any(part.text for part in turn.messages[1:]))
 
 
 def ask(
@@ -87,4 +95,4 @@ def ask(
     )
     buttons = Button("Approve", f"/approve {approval_id}"), Button("Deny", f"/deny {approval_id}")
     reply = Reply(f"{said}\n\n{question}".strip(), buttons=buttons)
-    return reply, PendingApproval(approval_id, to_json(suspended))
+    return reply, PendingApproval(approval_id, to_json(suspended), clock_lag_ms(turn))

@@ -15,6 +15,8 @@ KEEP_HOURS = 24
 class PendingApproval(Struct, frozen=True):
     id: str
     json: str
+    clock_lag_ms: int | None = None
+    """How far the platform's clock is behind Redis's, at most. None if nothing shows that."""
     keep_ms: int = KEEP_HOURS * 3_600_000
 
 
@@ -33,6 +35,14 @@ class Taken(Struct, frozen=True):
 
 
 TAKE = Script(__file__, "take", Take, Taken)
+
+
+def clock_lag_ms(turn: TurnContext) -> int | None:
+    """From when the turn's message was sent, by the one clock, and stored, by the other."""
+    message = turn.first
+    if message.timer or not message.sent_at:
+        return None
+    return turn.lease.entries[0].stored_ms - round(message.sent_at * 1000)
 
 
 async def take_approval(turn: TurnContext, approval_id: str | None, *, named: bool) -> Taken:

@@ -1,6 +1,7 @@
 --- use chats/lib
 local approvals = {}
 local MOST_APPROVALS = 50
+local MOST_CLOCK_LAG_MS = 120000
 
 -- Stores a tool call until `user` answers the request, which is the outbox entry `request_id`.
 function approvals.await(channel, user, approval, request_id)
@@ -22,7 +23,8 @@ function approvals.await(channel, user, approval, request_id)
     user = user,
     -- The last serial before the request's. No message up to that one can be its answer.
     serial = serial_of(request_id) - 1,
-    at = now,
+    -- By the platform's clock, with which the answer is dated.
+    at = now - (tonumber(approval.clock_lag_ms) or MOST_CLOCK_LAG_MS),
     expires = now + approval.keep_ms,
     json = approval.json,
   }))

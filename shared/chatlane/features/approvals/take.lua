@@ -5,6 +5,7 @@
 --          "early"    the answer was sent before the request was shown
 --          "gone"     used, expired or erased
 --- use lanes/lib
+-- Platforms round their dates, and their servers' clocks differ a little.
 local CLOCK_SKEW_MS = 5000
 local lane, approvals = lane_of("inbox", args.channel), key("approvals", args.channel)
 if not holds(lane, args.token) then

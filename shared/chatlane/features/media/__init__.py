@@ -1,11 +1,14 @@
 """The files that users have sent."""
 
+import msgspec
+
 from chatlane.db.database import Database
-from chatlane.db.keys import NOT_PERSONAL, Key, erase_by_scanning, expire_in_batches
+from chatlane.db.keys import NOT_PERSONAL, Key, erase_in_batches, expire_in_batches
 from chatlane.db.scripts import Args, Script
 from chatlane.documents.document import Document
 from chatlane.extension import Feature
 from chatlane.lanes.leases import Entry, Lease, LeaseArgs
+from chatlane.messages import Attachment
 from chatlane.settings import DAY_MS, MEGABYTE, Settings
 
 MISSING = "it did not arrive in time, or is no longer stored"
@@ -16,6 +19,8 @@ class Store(LeaseArgs, frozen=True, kw_only=True):
     entry: str
     file: str
     user: str
+    author: str | None = None
+    """Whose file it is, if `user` only quoted it."""
     cap_bytes: int
     error: str | None = None
 
@@ -54,6 +59,7 @@ async def store_file(
         entry=entry.id,
         file=file_id(entry, position),
         user=entry.user,
+        author=msgspec.json.decode(entry.json, type=list[Attachment])[position].sender,
         cap_bytes=settings.media_mb * MEGABYTE,
         error=result if isinstance(result, str) else None,
     )
@@ -91,9 +97,10 @@ FEATURE = Feature(
             "hash",
             "a file, what was read from it, or why it is missing",
             f"{KEEP_DAYS} days, or CHATLANE_MEDIA_MB",
-            erase=erase_by_scanning(__file__, "erase"),
+            erase=erase_in_batches(__file__, "erase"),
             expire=expire_in_batches(__file__, "expire", longest_ms=KEEP_DAYS * DAY_MS),
         ),
+        Key("files_of:<user>", "zset", "a user's files", "30 days idle", erase=NOT_PERSONAL),
         Key("media", "zset", "files, by age", "with the file", erase=NOT_PERSONAL),
     ],
 )

@@ -1,11 +1,17 @@
--- Erases a user's files from one batch of all stored files.
+-- Erases one batch of the files that a user sent, or that somebody quoted from them.
 --
--- The next cursor, or null at the end.
+-- Whether there may be more.
 --- use features/media/lib
-local scan = redis.call("ZSCAN", key("media"), args.cursor, "COUNT", args.batch)
-for file in pairs(to_table(scan[2])) do
-  if redis.call("HGET", key("media", file), "user") == args.user then
-    media.remove(file)
-  end
+even_when_full()
+if catch_up("media_indexed", key("media"), args.batch, function(file)
+  media.index(file, redis.call("HGET", key("media", file), "user"))
+end) then
+  return answer(true)
 end
-return tonumber(scan[1]) == 0 and "null" or answer(tostring(scan[1]))
+
+local files = redis.call("ZRANGE", key("files_of", args.user), 0, args.batch - 1)
+for _, file in ipairs(files) do
+  media.remove(file)
+  redis.call("ZREM", key("files_of", args.user), file)
+end
+return answer(#files == args.batch)

@@ -1,5 +1,20 @@
 local media = {}
 
+-- Longer than a file is kept, since retention may run late.
+local INDEX_MS = 30 * DAY_MS
+
+-- Lets erasure find a user's file. Call it before the file joins the others.
+function media.index(file, user)
+  if redis.call("EXISTS", key("media")) == 0 then
+    redis.call("HSET", META, "media_indexed", "done")
+  end
+  if user then
+    redis.call("ZADD", key("files_of", user), now, file)
+    redis.call("ZREMRANGEBYSCORE", key("files_of", user), "-inf", now - INDEX_MS)
+    redis.call("PEXPIRE", key("files_of", user), INDEX_MS)
+  end
+end
+
 -- Also removes the pictures that were made of it. Gives the bytes that all files take afterwards.
 function media.remove(file)
   for number = 1, tonumber(redis.call("HGET", key("media", file), "pictures") or 0) do

@@ -14,6 +14,8 @@ end
 if args.error then
   even_when_full()
 end
+media.index(args.file, args.user)
+media.index(args.file, args.author)
 
 media.add(args.file, { user = args.user, error = args.error, data = ARGV[3] }, args.cap_bytes)
 return answer(true)

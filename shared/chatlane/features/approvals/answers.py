@@ -1,0 +1,63 @@
+"""Reads a message that says only yes or no. Anything more may change the request, so is neither."""
+
+import re
+import unicodedata
+from typing import Literal
+
+Answer = Literal["yes", "ok", "no"]
+"""An "ok" can also just acknowledge what the bot said last."""
+
+LONGEST_ANSWER = 80
+COMMAND = re.compile(r"/(approve|deny)(?:\s+(\w+))?")
+PHRASES: dict[Answer | None, str] = {
+    "yes": """
+        yes, y, yeah, yep, yup, sure, of course, approve, approved, allow, confirm, confirmed,
+        go ahead, go for it, do it, please do, run it, proceed, sí, si, claro, adelante, hazlo,
+        sim, oui, vas-y, allez-y, ja, sì, да, давай, так, evet, ναι, はい, 是, 是的, 可以, 确认,
+        確認, 네, 예, نعم, כן, हाँ, हां
+    """,
+    "ok": """
+        ok, okay, k, fine, alright, all right, sounds good, vale, d'accord, va bene, ок, хорошо,
+        tamam, 好, 好的, 👍, 👌, ✅, ✔, :+1:, :thumbsup:, :ok_hand:, :white_check_mark:
+    """,
+    "no": """
+        no, n, nope, nah, deny, cancel, stop, don't, do not, don't do it, not now, não, nao, non,
+        nein, nee, nej, nie, нет, ні, hayır, いいえ, 不, 不要, 不用, 取消, 아니요, لا, לא, नहीं,
+        👎, ❌, :-1:, :thumbsdown:, :x:
+    """,
+    None: """
+        please, pls, thanks, thank you, por favor, gracias, obrigado, obrigada, s'il te plaît,
+        s'il vous plaît, merci, bitte, danke, grazie, пожалуйста, спасибо, お願いします, 谢谢, 🙏
+    """,
+}
+# Skin tones and emoji styles, punctuation other than a question mark, and spaces.
+BETWEEN = re.compile(r"(?::skin-tone-\d:|[\U0001f3fb-\U0001f3ff\ufe0f\s.,!¡;。、—–])+")
+
+
+def _words(text: str) -> tuple[str, ...]:
+    plain = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    return tuple(BETWEEN.sub(" ", plain).split())
+
+
+MEANINGS = {
+    _words(phrase): meaning for meaning, listed in PHRASES.items() for phrase in listed.split(",")
+}
+
+
+def answer_in(text: str) -> Answer | None:
+    words = _words(text) if len(text) <= LONGEST_ANSWER else ()
+    found = set()
+    while words:
+        length = next((n for n in range(len(words), 0, -1) if words[:n] in MEANINGS), 0)
+        if not length:
+            return None
+        found.add(MEANINGS[words[:length]])
+        words = words[length:]
+    if "no" in found:
+        return None if found & {"yes", "ok"} else "no"
+    return "yes" if "yes" in found else "ok" if "ok" in found else None
+
+
+def command_in(text: str) -> re.Match[str] | None:
+    """/approve or /deny, and the request's id if it is given."""
+    return COMMAND.fullmatch(text.strip(" .!").lower()) if len(text) <= LONGEST_ANSWER else None
