@@ -1,8 +1,11 @@
 import pytest
 
+from chatlane.features.reminders.firing import sweep
 from chatlane.pipeline.erasure import forget
 from chatlane.pipeline.registry import REGISTRY
+from chatlane.settings import Settings
 from tests.reminders.support import make_due
+from tests.waiting import talk
 
 
 async def asks_for(person, model, **reminder):
@@ -101,3 +104,25 @@ async def test_a_city_leads_to_its_zone(ada, model):
 async def test_an_incomplete_command_gets_its_cure(ada, command, cure):
     ada.says(command)
     assert cure in (await ada.replies(1))[0]
+
+
+@pytest.mark.parametrize("failure", [None, 400])
+async def test_the_user_learns_of_a_reminder_that_the_model_does_not_mention(ada, model, failure):
+    model.will_call("set_reminder", {"text": "tea", "when": "in 1 hour"})
+    model.will_fail(failure) if failure else model.will_say()
+    reply = await talk(ada, "remind me")
+    assert reply.endswith("Reminder #1 is set for 1 hour from now.")
+    assert "ask again" not in reply
+
+
+@pytest.mark.parametrize("answer", ["", "NO_NEWS", "It is still 4 euros.\n\n**NO\\_NEWS**"])
+async def test_a_scheduled_prompt_with_nothing_to_tell_is_silent(ada, model, gateway, answer):
+    await asks_for(ada, model, text="Tell me only if it changed", repeat="1 hour", run=True)
+    for said in ("It costs 4 euros.", answer, "It costs 5 euros."):
+        run = model.will_say(said)
+        await make_due(gateway.database)
+        await sweep(gateway.database, Settings(access="open"))
+        await run.closed
+        await gateway.settled()
+    assert ada.chat.texts[1:] == ["It costs 4 euros.", "It costs 5 euros."]
+    assert "It costs 4 euros." in model.requests[-1].text

@@ -8,6 +8,18 @@ from msgspec.structs import replace
 from chatlane.features.history.turns import Quotation
 from chatlane.messages import InboundMessage, Quote
 
+NO_NEWS = "NO_NEWS"
+TASK_IS_DUE = (
+    "[A task that the user scheduled earlier is due. Do it now. If it asks you to speak up only in "
+    f"some case, and this is not that case, answer with the one word {NO_NEWS}.]"
+)
+
+
+def has_no_news(answer: str) -> bool:
+    """Models wrap the word in Markdown, or put their reasons before it."""
+    last_line = answer.strip().rpartition("\n")[2].replace("\\", "")
+    return not answer.strip() or last_line.rstrip(" .*_`\"'”]").endswith(NO_NEWS)
+
 
 def with_edits(messages: list[InboundMessage]) -> list[InboundMessage]:
     """An edit gives its text to the message that it corrects, and is left empty in its place."""
@@ -35,7 +47,7 @@ def framed(messages: Sequence[InboundMessage], spoken: Sequence[str]) -> str:
     """`spoken` is the words in their recordings."""
     first, lines = messages[0], []
     if first.timer:
-        lines.append("[A task that the user scheduled earlier is due. Do it now.]")
+        lines.append(TASK_IS_DUE)
     if first.edit_of:
         lines.append("[The user edited an earlier message. It now reads:]")
     unreadable = dict.fromkeys(message.unreadable for message in messages if message.unreadable)

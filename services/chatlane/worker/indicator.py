@@ -45,12 +45,14 @@ class Indicator:
 
     @contextmanager
     def working(self, turn: Turn) -> Iterator[None]:
-        self._turns[turn] = Shown(time.monotonic())
-        self._has_turns.set()
+        # Nobody is waiting for a scheduled prompt, and it may end without a reply.
+        if not turn.first.timer:
+            self._turns[turn] = Shown(time.monotonic())
+            self._has_turns.set()
         try:
             yield
         finally:
-            del self._turns[turn]
+            self._turns.pop(turn, None)
 
     async def run(self) -> None:
         while True:

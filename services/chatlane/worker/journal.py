@@ -22,6 +22,7 @@ class Finished(msgspec.Struct, frozen=True, tag="finished", omit_defaults=True):
     output: ToolOutput
     loaded: tuple[str, ...] = ()
     notice: str = ""
+    reports: bool = False
 
 
 class Read(msgspec.Struct, frozen=True, tag="read"):

@@ -45,7 +45,7 @@ class Turn(TurnContext):
     notices: list[str] = field(default_factory=list)
     """Told to the user however the turn ends."""
     effects: list[str] = field(default_factory=list)
-    """What approved tools did. Told if the model does not get to say it."""
+    """What tools have changed. Told if the model does not get to say it."""
     files: list[File] = field(default_factory=list)
     stopped: bool = False
     indicated: bool = False

@@ -6,6 +6,7 @@ from chatlane.messages import Reply
 from chatlane.pipeline.inbox import TurnResult
 from chatlane.worker.context import gather_context, plan_context, time_fact
 from chatlane.worker.failover import Failover
+from chatlane.worker.framing import has_no_news
 from chatlane.worker.history import past_messages
 from chatlane.worker.journal import Journal
 from chatlane.worker.models.base import Answer, UserMessage
@@ -85,6 +86,14 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
         reply, approval = approvals.ask(turn, outcome, suspended, said)
         return result_of(turn, reply, answer="That waits for your approval.", approval=approval)
     text = paragraphs(*loop.said, outcome.message.text)
+    if turn.first.timer and outcome.finish == "complete" and has_no_news(text):
+        if not turn.files:
+            # It leaves no history, so the last report stays in view for the next comparison.
+            return result_of(turn)
+        text = ""
+    if not text and turn.effects:
+        text = paragraphs(*turn.effects)
+        return result_of(turn, Reply(text), answer=text)
     if not text and not turn.files:
         raise CannotAnswerError(NO_TEXT.get(outcome.finish, EMPTY), "the model wrote no text")
     return result_of(turn, Reply(_with_caveat(text, outcome), markdown=True), answer=text)

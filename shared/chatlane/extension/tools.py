@@ -62,6 +62,8 @@ class Tool:
     """Trusted means owners, and users let in by name or invitation."""
     group: str = ""
     """The feature or MCP server that it comes from."""
+    reports: bool = False
+    """Its result says what it changed, in words that the user gets if the model says nothing."""
 
 
 def typed_tool(
@@ -69,6 +71,8 @@ def typed_tool(
     description: str,
     arguments: type[Arguments],
     run: Callable[[ToolUse, Arguments], Awaitable[str]],
+    *,
+    reports: bool = False,
 ) -> Tool:
     """A tool whose schema comes from `arguments`, which its calls are checked against."""
 
@@ -89,4 +93,4 @@ def typed_tool(
     component = DetachedComponent(
         id=f"builtin.{name}", type="tool", body=to_json(spec), safe_to_omit_when=NOT_FOR_BUILT_INS
     )
-    return Tool(spec, component, checked)
+    return Tool(spec, component, checked, reports=reports)

@@ -12,6 +12,7 @@ Level = Literal["ok", "busy", "warning", "problem"]
 
 LEVELS: dict[str, Level] = {
     "delivered": "ok",
+    "silent": "ok",
     "stopped": "warning",
     "stop requested": "warning",
     "put off": "warning",

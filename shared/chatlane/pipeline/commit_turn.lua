@@ -71,7 +71,7 @@ chats.note_user(args.user, channel, args.keep_ms)
 
 local outcome = stopped and "stopped" or failure and "failed" or "answered"
 timeline.record(channel, {
-  event = outcome,
+  event = outcome == "answered" and not reply and "silent" or outcome,
   turn = id,
   user = args.user,
   claimed_at = args.claimed_at,

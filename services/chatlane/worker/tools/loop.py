@@ -109,7 +109,8 @@ class ToolLoop:
                     return ApprovalNeeded(tool, arguments)
                 await self._record(Started(tool.needs_approval))
                 use = ToolUse(self._turn, f"{self._turn.id}-{place}")
-                finished = Finished(self._bounded(await self._invoke(tool, use, arguments)))
+                output = self._bounded(await self._invoke(tool, use, arguments))
+                finished = Finished(output, reports=tool.reports)
         except ToolError as error:
             finished = Finished(self._bounded(ToolOutput(str(error), is_error=True)))
         await self._record(finished)
@@ -159,6 +160,8 @@ class ToolLoop:
             call, output = pending[0], step.output
             if self._is_running and self._is_running.approved and not output.is_error:
                 turn.effects[-1] = f"{call.name} did run."
+            elif step.reports and not output.is_error:
+                turn.effects.append(output.text)
             # An approval covers the one call that was pending when it was given.
             self._is_running = self._approved = None
             self._prompt.current.append(ToolResult(call.id, output.text, output.is_error))

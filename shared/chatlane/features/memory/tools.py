@@ -44,9 +44,11 @@ async def forget(use: ToolUse, given: Forget) -> str:
 
 
 TOOLS = (
-    typed_tool("remember", "Save a lasting fact that the user told you.", Remember, remember),
+    typed_tool(
+        "remember", "Save a lasting fact that the user told you.", Remember, remember, reports=True
+    ),
     typed_tool("search_memory", "Find saved facts beyond those shown.", Search, search),
-    typed_tool("forget_memory", "Delete a saved fact.", Forget, forget),
+    typed_tool("forget_memory", "Delete a saved fact.", Forget, forget, reports=True),
 )
 
 

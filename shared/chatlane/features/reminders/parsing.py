@@ -13,6 +13,7 @@ from chatlane.settings import DAY_MS
 
 LONGEST_SCHEDULE = 200
 MOST_YEARS_AHEAD = 10
+MOST_TIMES = 1000
 HORIZON_MS = MOST_YEARS_AHEAD * 366 * DAY_MS
 
 AMOUNT = re.compile(
@@ -22,6 +23,8 @@ AMOUNT = re.compile(
 )
 UNIT_MS = {unit[0]: unit_ms for unit, unit_ms in UNITS.items()}
 CLOCK_TIME = re.compile(r"(\d{4}-\d\d-\d\d[ t])?(\d\d?:\d\d[\d:.]*(?:z|[+-][\d:]+)?)")
+COUNT = re.compile(r"(\d{1,9})(?: times?)?")
+DATE = re.compile(r"\d{4}-\d\d-\d\d")
 CRON_CYCLES = (60, 24, 1, 12, 1)
 """For each field, what a step must divide to come round evenly."""
 
@@ -33,6 +36,10 @@ WHEN_FORMS = "Write `when` as YYYY-MM-DD HH:MM in the user's local time, or as '
 REPEAT_FORMS = (
     "Write `repeat` as five cron fields ('0 9 * * MON-FRI'; '0 9 L * *' for a month's last day) "
     "or as an interval ('90 minutes', '2 weeks'). Leave it out for a one-off."
+)
+UNTIL_FORMS = (
+    f"Write `until` as a count of up to {MOST_TIMES} ('10 times'), a duration ('2 weeks') or the "
+    "last date (YYYY-MM-DD). It needs `repeat`."
 )
 TOO_FAR = f"That is more than {MOST_YEARS_AHEAD} years away, which is the limit."
 
@@ -58,9 +65,11 @@ class Moment(NamedTuple):
     """As it was written, even if daylight saving skips it. None while the zone is unknown."""
 
 
-def parse_schedule(when: str, repeat: str, now: int, zone: str | None) -> Schedule:
-    when, repeat = (" ".join(text.lower().split()) for text in (when, repeat))
-    if not 0 < len(when + repeat) <= LONGEST_SCHEDULE:
+def parse_schedule(when: str, repeat: str, now: int, zone: str | None, until: str = "") -> Schedule:
+    when, repeat, until = (" ".join(text.lower().split()) for text in (when, repeat, until))
+    if until and not repeat:
+        raise ScheduleError(UNTIL_FORMS)
+    if not 0 < len(when + repeat + until) <= LONGEST_SCHEDULE:
         raise ScheduleError(f"Give `when`, `repeat` or both. {WHEN_FORMS} {REPEAT_FORMS}")
     start = _moment(when, now, zone) if when else None
     if start and not repeat:
@@ -73,7 +82,35 @@ def parse_schedule(when: str, repeat: str, now: int, zone: str | None) -> Schedu
     first = rule.after(now, zone or "UTC")
     if first is None:
         raise ScheduleError(f"'{repeat}' matches no date. {REPEAT_FORMS}")
+    if until:
+        last = _last(until, rule, first, now, zone)
+        if last < first:
+            raise ScheduleError(
+                f"It would end before its first time, {time_in_words(first, zone)}."
+            )
+        rule = rule.ending_at(last, zone or "UTC")
     return Schedule(first, rule)
+
+
+def _last(until: str, rule: Repeat, first: int, now: int, zone: str | None) -> int:
+    """The last instant at which the series may fire."""
+    if count := COUNT.fullmatch(until):
+        if not 0 < int(count[1]) <= MOST_TIMES:
+            raise ScheduleError(UNTIL_FORMS)
+        last = first
+        for _ in range(int(count[1]) - 1):
+            last = rule.after(last, zone or "UTC") or last
+            if last > now + HORIZON_MS:
+                raise ScheduleError(TOO_FAR)
+        return last
+    if span := _span(until.removeprefix("for ")):
+        # Daily for ten days is ten times, so the end itself is left out.
+        return _later(span, first, zone).instant - 1000
+    if DATE.fullmatch(until):
+        until += " 23:59:59"
+    if not (until.startswith("in ") or CLOCK_TIME.fullmatch(until)):
+        raise ScheduleError(f"Cannot read '{until}'. {UNTIL_FORMS}")
+    return _moment(until, now, zone).instant
 
 
 def _span(text: str) -> Span | None:

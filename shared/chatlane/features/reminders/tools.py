@@ -21,7 +21,8 @@ PROMPT_GAP_MS = 15 * MINUTE_MS
 SET_REMINDER = (
     "Send text to this chat later. when: the user's local 'YYYY-MM-DD HH:MM', or 'in 20 minutes'. "
     "repeat: only if recurring; cron ('0 9 * * MON-FRI', L = last day of month) or an interval "
-    "('2 weeks'). run: true if text is a task for you to do at that time."
+    "('2 weeks'). until: '10 times' or last date. "
+    "run: true if text is a task for you to do at that time."
 )
 SET_TIME_ZONE = "Save the user's IANA time zone, e.g. Europe/Lisbon, once they say where they are."
 
@@ -30,6 +31,7 @@ class NewReminder(Struct):
     text: str
     when: str = ""
     repeat: str = ""
+    until: str = ""
     run: bool = False
 
 
@@ -70,7 +72,7 @@ async def set_reminder(use: ToolUse, given: NewReminder) -> str:
     when = time_in_words(added.due, zone)
     if not zone and added.due > now:
         when = f"{span_in_words(added.due - now)} from now"
-    repeats = f" It repeats {repeat.in_words()}." if repeat else ""
+    repeats = f" It repeats {wording.repeating(repeat, zone)}." if repeat else ""
     return f"{'Prompt' if given.run else 'Reminder'} #{added.id} is set for {when}.{repeats}"
 
 
@@ -114,16 +116,18 @@ def _check_request(use: ToolUse, given: NewReminder) -> None:
 
 
 TOOLS = (
-    typed_tool("set_reminder", SET_REMINDER, NewReminder, set_reminder),
+    typed_tool("set_reminder", SET_REMINDER, NewReminder, set_reminder, reports=True),
     typed_tool("list_reminders", "List reminders and their ids.", Nothing, list_reminders),
-    typed_tool("cancel_reminder", "Cancel by id, or 'all'.", Cancellation, cancel_reminder),
-    typed_tool("set_time_zone", SET_TIME_ZONE, TimeZone, set_time_zone),
+    typed_tool(
+        "cancel_reminder", "Cancel by id, or 'all'.", Cancellation, cancel_reminder, reports=True
+    ),
+    typed_tool("set_time_zone", SET_TIME_ZONE, TimeZone, set_time_zone, reports=True),
 )
 
 
 def _schedule(given: NewReminder, now: int, zone: str | None) -> Schedule:
     try:
-        schedule = parse_schedule(given.when, given.repeat, now, zone)
+        schedule = parse_schedule(given.when, given.repeat, now, zone, given.until)
     except ScheduleError as error:
         raise ToolError(str(error)) from None
     least_ms = PROMPT_GAP_MS if given.run else REMINDER_GAP_MS

@@ -2,6 +2,7 @@
 
 from chatlane.features.reminders.clock import counted, time_in_words
 from chatlane.features.reminders.records import Found, Scheduled
+from chatlane.features.reminders.repeats import Repeat
 
 MOST_LISTED = 50
 EXCERPT_CHARS = 100
@@ -12,6 +13,11 @@ def listing(found: Found, viewer: str) -> str:
     if (unlisted := len(found.reminders) - MOST_LISTED) > 0:
         entries.append(f"And {counted(unlisted, 'later one')}.")
     return "\n\n".join(entries) or "There are no reminders here."
+
+
+def repeating(repeat: Repeat, zone: str | None) -> str:
+    last = repeat.last_instant(zone or "UTC")
+    return repeat.in_words() + (f", until {time_in_words(last, zone)}" if last else "")
 
 
 def cancellation(count: int) -> str:
@@ -32,7 +38,7 @@ def _entry(scheduled: Scheduled, viewer: str) -> str:
         text = text[:EXCERPT_CHARS] + "…"
     facts = [time_in_words(scheduled.due, scheduled.zone)]
     if reminder.repeat:
-        facts.append(f"repeats {reminder.repeat.in_words()}")
+        facts.append(f"repeats {repeating(reminder.repeat, scheduled.zone)}")
     if reminder.is_prompt:
         facts.append("a prompt")
     if scheduled.user != viewer:
