@@ -34,13 +34,19 @@ class Bench:
 
     @asynccontextmanager
     async def fresh(
-        self, kind: type[Kind], provider: type[FakeModel] = FakeOpenAI, **env: str
+        self,
+        kind: type[Kind],
+        provider: type[FakeModel] = FakeOpenAI,
+        *,
+        is_warm: bool = True,
+        **env: str,
     ) -> AsyncIterator[Kind]:
         """A warm contender for one case alone, with any further settings."""
         async with open_stage(provider) as stage, AsyncExitStack() as cleanup:
             contender = kind(stage, Path(tempfile.mkdtemp(dir=self.folder)), cleanup, **env)
             await contender.start()
-            await warm_up(contender)
+            if is_warm:
+                await warm_up(contender)
             yield contender
 
     async def shared(self, *kinds: type[Contender]) -> list[Contender]:

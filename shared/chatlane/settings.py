@@ -99,6 +99,15 @@ class Settings(Struct, frozen=True, kw_only=True):
         return self.history_days * DAY_MS
 
     @property
+    def media_bytes(self) -> int:
+        return self.media_mb * MEGABYTE
+
+    @property
+    def file_bytes(self) -> int:
+        """The largest file that is fetched."""
+        return min(self.file_mb, self.media_mb) * MEGABYTE
+
+    @property
     def data_path(self) -> Path:
         return Path(self.data_dir or platformdirs.user_data_dir("chatlane")).expanduser()
 

@@ -6,9 +6,7 @@ import aiohttp
 
 from chatlane.platforms.telegram.webhook import MAX_BODY_BYTES, SECRET_HEADER
 from chatlane.settings import MEGABYTE
-from tests.fakes.telegram.people import JPEG
 from tests.redis_server import free_port
-from tests.waiting import eventually
 
 
 def notices(person):
@@ -67,22 +65,6 @@ async def test_a_file_over_the_limit_gets_one_notice(gateway, telegram, ada):
     assert "20 MB" in notice
     assert greeting == "You said: hi"
     assert not telegram.calls_to("getFile")
-
-
-async def test_stored_media_stays_under_its_cap(gateway, ada, bob):
-    photo = JPEG + bytes(600_000)
-    await gateway.start("ingest", "sender", media_mb=1)
-    ada.sends_photo(photo, "old")
-    old = await eventually(lambda: gateway.keys("media:*"))
-    bob.sends_photo(photo, "new")
-
-    async def has_made_room():
-        return old[0] not in await gateway.keys("media:*")
-
-    await eventually(has_made_room)
-    await gateway.start("worker")
-    await ada.sees("no longer stored")
-    assert await bob.replies(1) == ["You said: new"]
 
 
 async def test_a_model_that_never_ends_is_cut_off(gateway, model, ada, bob):

@@ -1,13 +1,9 @@
 import asyncio
 
 from chatlane.features.history.turns import PastTurn, last_turns
-from chatlane.features.media import MISSING, load_file
-from chatlane.messages import Attachment, Reply
-from chatlane.pipeline.downloads import DownloadLanes
+from chatlane.messages import Reply
 from chatlane.pipeline.new import start_anew
 from tests.lanes.support import Broker, message, texts
-
-PHOTO = (Attachment("image", "ref"),)
 
 
 async def test_a_chat_has_one_turn_at_a_time_in_order(broker):
@@ -134,22 +130,6 @@ async def test_the_parts_of_a_paste_are_one_turn_despite_an_interruption(broker)
     assert texts(lease) == ["part 1", "part 2"]
     await broker.answer(lease)
     assert await broker.stream("inbox") == ["hey"]
-
-
-async def test_a_turn_waits_for_its_files_and_the_oldest_media_makes_room(database):
-    broker = Broker(database, media_mb=1)
-    downloads = DownloadLanes(database, "test", broker.settings)
-    await broker.accept(message("old", attachments=PHOTO), message("new", attachments=PHOTO))
-    assert await broker.claim() == []
-
-    (lease,) = await broker.claim(downloads)
-    for entry in lease.entries:
-        await broker.store(lease, entry, 0, b"\xff" * 600_000)
-    await downloads.finish(lease)
-
-    assert [texts(turn) for turn in await broker.claim()] == [["old"]]
-    files = [await load_file(database, f"{entry.id}:0") for entry in lease.entries]
-    assert files == [MISSING, b"\xff" * 600_000]
 
 
 async def test_a_turn_from_before_new_leaves_no_history(broker):

@@ -154,9 +154,15 @@ class Lanes(RuleBasedStateMachine):
     @rule(channel=channels, everything=st.booleans())
     def stop(self, channel, everything):
         lane = self.lanes["inbox", channel]
-        expected = "stopped" if len(lane.texts) > lane.stopped else "idle"
+        outbox = self.lanes["outbox", channel]
+        is_sending = outbox.part and outbox.texts[0].startswith("re ")
+        expected = "stopped" if is_sending or len(lane.texts) > lane.stopped else "idle"
         assert self.run(self.broker.stop(channel=channel, everything=everything)) == expected
-        self.lanes["outbox", channel].texts.append(expected)
+        outbox.texts.append(expected)
+        if is_sending:
+            outbox.advance()
+            if not everything:
+                return
         if everything or lane.stopped:
             del lane.texts[1 : None if everything else 2]
         if lane.texts and not lane.stopped:

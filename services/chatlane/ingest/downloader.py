@@ -9,6 +9,7 @@ import msgspec
 import tenacity
 
 from chatlane.adapter import BotAdapter, DownloadError, Downloads, FileTooLargeError
+from chatlane.documents.slots import FairSlots, Sender
 from chatlane.features.media import store_file
 from chatlane.lanes.leases import Entry, Lease
 from chatlane.messages import Attachment
@@ -17,7 +18,7 @@ from chatlane.secrets import redact, redact_bytes
 from chatlane.settings import MEGABYTE, Settings
 
 TIMEOUT_S = 120
-LARGE_FILES_AT_ONCE = 32
+LARGE_FILES_AT_ONCE = 4
 """Bounds memory: each is held whole until Redis has it. Photos do not queue behind them."""
 GIVE_UP_AFTER_FAULTS = 4
 
@@ -31,8 +32,8 @@ class Downloader:
         self._lanes = lanes
         self._store_file = partial(store_file, lanes.database, settings)
         self._source = adapter if isinstance(adapter, Downloads) else None
-        self._max_bytes = min(settings.file_mb, settings.media_mb) * MEGABYTE
-        self._large_files = asyncio.Semaphore(LARGE_FILES_AT_ONCE)
+        self._max_bytes = settings.file_bytes
+        self._large_files = FairSlots(LARGE_FILES_AT_ONCE)
 
     async def handle(self, lease: Lease) -> None:
         async with asyncio.TaskGroup() as fetches:
@@ -43,11 +44,12 @@ class Downloader:
 
     async def _store(self, lease: Lease, entry: Entry, position: int, file: Attachment) -> None:
         is_small = file.size is not None and file.size <= MEGABYTE
+        slot = self._large_files.hold(Sender(entry.user, is_member=entry.urgent))
         try:
             if lease.state.crashes + lease.state.tries >= GIVE_UP_AFTER_FAULTS:
                 raise DownloadError("fetching it failed each time")
             # The time limit covers storing too, which a full Redis puts off.
-            async with nullcontext() if is_small else self._large_files, asyncio.timeout(TIMEOUT_S):
+            async with nullcontext() if is_small else slot, asyncio.timeout(TIMEOUT_S):
                 await self._store_file(lease, entry, position, await self._fetch(file))
         except DownloadError as error:
             await self._store_file(lease, entry, position, redact(str(error)))

@@ -1,5 +1,6 @@
 """Sorts what an adapter hands over into prompts, commands and things to pass over."""
 
+import asyncio
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from chatlane.hosting import Hosted, RefusedError
 from chatlane.messages import Edited, Event, InboundMessage, Joined, Reply
 from chatlane.pipeline.accept import InboxWriter, MessageKind, Verdict
 from chatlane.pipeline.outbox import notify
+from chatlane.pipeline.owners import tell_owners
 from chatlane.settings import Settings
 
 log = structlog.get_logger()
@@ -25,6 +27,7 @@ COMMAND = re.compile(r"\s*/(\w+)(?:\s+|$)")
 ANSWERED_BY_WORKERS = ("approve", "deny")
 UNGUESSABLE_CHARS = 12
 COULD_BE_A_CODE = re.compile(r"[\w-]{1,64}")
+FAILED = "Something went wrong on my side, and I could not deal with that. Please try again."
 
 
 async def _cannot_read(context: CommandContext) -> Notice:
@@ -48,6 +51,35 @@ class Route(NamedTuple):
         return "command" if self.command else "prompt" if self.message.addressed else "remark"
 
 
+Step = Route | Joined
+
+
+def _independent(steps: list[Step]) -> tuple[list[Step], list[Step]]:
+    """Those that can be taken together, and those that must wait for them.
+
+    A command or a join can change what becomes of its user's and its group's other messages, so it
+    keeps its place among those. Everybody else's need not wait for it.
+    """
+    ready: list[Step] = []
+    later: list[Step] = []
+    touched: set[str] = set()
+    held_up: set[str] = set()
+    for step in steps:
+        if isinstance(step, Joined):
+            concerns, is_plain = {step.by, step.room}, False
+        else:
+            message = step.message
+            concerns, is_plain = {message.sender, message.room or message.channel}, not step.command
+            if step.command is START and step.arguments:
+                concerns.add(step.arguments.lower())  # Whoever sent a code first gets it.
+        must_wait = concerns & (held_up if is_plain else touched)
+        (later if must_wait else ready).append(step)
+        touched |= concerns
+        if must_wait or not is_plain:
+            held_up |= concerns
+    return ready, later
+
+
 class MessageRouter:
     """One platform's `Intake`. It stores prompts for the workers, and runs commands itself."""
 
@@ -66,27 +98,29 @@ class MessageRouter:
         return self._registry.menu
 
     async def accept(self, events: Sequence[Event]) -> None:
-        # Prompts go to Redis in one call. Anything else ends the batch, because it may change
-        # what happens to the messages after it.
-        batch: list[Route] = []
-        for event in events:
-            if isinstance(event, Edited):
-                first_id = event.message.event_id
-                edit = replace(
-                    event.message, event_id=event.event_id, edit_of=first_id, bundle=first_id
-                )
-                # Editing runs no command, and changes no remark.
-                if (route := self._route(edit)).kind == "prompt":
-                    batch.append(route)
-            elif isinstance(event, Joined):
-                await self._flush(batch)
-                await self._join(event)
-            elif (route := self._route(event)).command:
-                batch.append(route)
-                await self._flush(batch)
-            elif route.message.addressed or (event.text and event.is_group):
-                batch.append(route)
-        await self._flush(batch)
+        waiting = [step for event in events if (step := self._step_for(event))]
+        while waiting:
+            ready, waiting = _independent(waiting)
+            routes = [step for step in ready if isinstance(step, Route)]
+            # Commands go apart from prompts, because a full Redis takes only them.
+            await asyncio.gather(
+                self._screen([route for route in routes if not route.command]),
+                self._screen([route for route in routes if route.command]),
+                *(self._join(step) for step in ready if isinstance(step, Joined)),
+            )
+
+    def _step_for(self, event: Event) -> Step | None:
+        if isinstance(event, Joined):
+            return event
+        if isinstance(event, Edited):
+            first = event.message.event_id
+            edit = replace(event.message, event_id=event.event_id, edit_of=first, bundle=first)
+            route = self._route(edit)
+            is_wanted = route.kind == "prompt"  # Editing runs no command, and changes no remark.
+        else:
+            route = self._route(event)
+            is_wanted = route.kind != "remark" or bool(event.text and event.is_group)
+        return route if is_wanted and not route.message.sender_is_bot else None
 
     def _route(self, message: InboundMessage) -> Route:
         text = message.text
@@ -115,26 +149,62 @@ class MessageRouter:
         return bool(is_chosen or GENERATED_CODE.fullmatch(text))
 
     async def _join(self, event: Joined) -> None:
-        if greeting := await on_joined(self._access, self._adapter, event):
-            reply = Reply(greeting)
-            await notify(
-                self._database, event.channel, reply, event_id=event.event_id, user=event.by
-            )
-
-    async def _flush(self, batch: list[Route]) -> None:
-        """Deal with the batch, and empty it."""
-        if not batch:
-            return
-        verdicts = await self._inbox.accept([(route.message, route.kind) for route in batch])
-        for route, verdict in zip(batch, verdicts, strict=True):
-            message = route.message
-            if verdict.entry:
-                log.info(
-                    "Accepted", channel=message.channel, turn=verdict.entry, id=message.event_id
+        try:
+            if greeting := await on_joined(self._access, self._adapter, event):
+                reply = Reply(greeting)
+                await notify(
+                    self._database, event.channel, reply, event_id=event.event_id, user=event.by
                 )
-            elif notice := await self._respond(route, verdict):
-                await self._send(message, Notice(notice) if isinstance(notice, str) else notice)
-        batch.clear()
+        except Exception:
+            await self._apologise(event.channel, event.event_id, event.by)
+
+    async def _screen(self, routes: list[Route]) -> None:
+        """Store the prompts, and answer what gets no turn."""
+        if not routes:
+            return
+        try:
+            verdicts = await self._inbox.accept([(route.message, route.kind) for route in routes])
+        except Exception:
+            if len(routes) > 1:  # Find the message that is at fault. Accepting twice is harmless.
+                for route in routes:
+                    await self._screen([route])
+            elif routes[0].kind == "remark":
+                log.exception("A remark could not be kept", channel=routes[0].message.channel)
+            else:
+                message = routes[0].message
+                await self._apologise(message.channel, message.event_id, message.sender)
+            return
+        unanswered = []
+        for route, verdict in zip(routes, verdicts, strict=True):
+            if verdict.entry:
+                channel, event = route.message.channel, route.message.event_id
+                log.info("Accepted", channel=channel, turn=verdict.entry, id=event)
+            elif route.kind != "remark":
+                unanswered.append(self._answer(route, verdict))
+        await asyncio.gather(*unanswered)
+
+    async def _answer(self, route: Route, verdict: Verdict) -> None:
+        message = route.message
+        try:
+            if notice := await self._respond(route, verdict):
+                notice = Notice(notice) if isinstance(notice, str) else notice
+                await self._send(
+                    message, notice, to_stranger=notice.topic is not None and not verdict.role
+                )
+        except RefusedError:
+            raise
+        except Exception:
+            await self._apologise(message.channel, message.event_id, message.sender)
+
+    async def _apologise(self, channel: str, event_id: str, user: str) -> None:
+        """The same error would come on every try, so only this event fails.
+
+        If even this fails, Redis is at fault. The adapter gets the error, and confirms nothing.
+        """
+        log.exception("A message could not be handled", channel=channel, id=event_id)
+        await notify(
+            self._database, channel, Reply(FAILED), event_id=event_id, user=user, refusal="error"
+        )
 
     async def _respond(self, route: Route, verdict: Verdict) -> str | Notice | None:
         """What to tell the writer of a message that gets no turn."""
@@ -165,9 +235,15 @@ class MessageRouter:
             and COULD_BE_A_CODE.fullmatch(message.text.strip())
         ):
             await self._access.redeem("", message)
+        if verdict.outcome == "looping":
+            warning = (
+                f"{message.sender} keeps answering me in {message.channel}, as a bot would, so I "
+                f"have paused there. If it is one, run: chatlane block {message.sender}"
+            )
+            await tell_owners(self._database, warning, f"looping:{message.sender}")
         return refusal(context, verdict.outcome)
 
-    async def _send(self, message: InboundMessage, notice: Notice) -> None:
+    async def _send(self, message: InboundMessage, notice: Notice, *, to_stranger: bool) -> None:
         if notice.refusal and isinstance(self._adapter, Hosted):
             raise RefusedError(notice.refusal, notice.text)
         await notify(
@@ -176,7 +252,8 @@ class MessageRouter:
             Reply(notice.text, reply_to=message.message_id, buttons=tuple(notice.buttons)),
             event_id=message.event_id,
             user=message.sender,
-            anchor=message.is_group,
+            anchor=message.is_group and notice.is_reply,
+            to_stranger=to_stranger,
             topic=notice.topic and f"{notice.topic}:{message.sender}:{message.room or ''}",
             quiet_s=notice.quiet_s,
             refusal=notice.refusal,

@@ -1,6 +1,7 @@
 """Delivers one claimed reply or frame. Progress is recorded after each part."""
 
 import asyncio
+from contextlib import nullcontext
 from typing import Any
 
 import msgspec
@@ -8,7 +9,7 @@ import structlog
 
 from chatlane.adapter import BotAdapter, Delivery, Refused, RetryLater, Sent, Uncertain
 from chatlane.hosting import Hosted
-from chatlane.lanes.pacing import pace
+from chatlane.lanes.pacing import Pace, pace
 from chatlane.messages import Activity, Reply
 from chatlane.pipeline.outbox import Outbox, SendLease
 from chatlane.secrets import redact
@@ -17,6 +18,8 @@ log = structlog.get_logger()
 
 LONGEST_QUEUE_S = 3.0
 """The longest that a task waits for a shared rate limit, instead of putting its chat off."""
+GUESTS_QUEUEING = 2
+"""Only so many guests' replies queue for a shared limit at once, so a member's never waits long."""
 LONGEST_BACKOFF_S = 30.0
 GIVE_UP_AFTER_S = 48 * 3600
 GIVE_UP_AFTER_TRIES = 5
@@ -35,6 +38,7 @@ class ReplySender:
         self._outbox = outbox
         self._adapter = adapter
         self._always_anchors = isinstance(adapter, Hosted)
+        self._guests_queueing = asyncio.Semaphore(GUESTS_QUEUEING)
 
     async def handle(self, lease: SendLease) -> None:
         if lease.activity:
@@ -72,10 +76,7 @@ class ReplySender:
                 if not await self._outbox.record(lease, next_part=position, failure=failure):
                     return
                 repeat, unanswered, tries, failure = False, 0, 0, None
-            rates = self._adapter.rates(lease.channel, activity=False)
-            slot = await pace(self._outbox.database, rates, LONGEST_QUEUE_S)
-            if slot.granted and slot.wait_ms:
-                await asyncio.sleep(slot.wait_ms / 1000)
+            slot = await self._wait_for_slot(lease)
             # After a freeze, another sender may have sent this part and those after it.
             if not (slot.granted and self._outbox.is_safe(lease.lapses_at)):
                 await self._outbox.release(
@@ -102,6 +103,15 @@ class ReplySender:
                     await self._give_up(lease, reason)
                     return
         await self._outbox.record(lease, failure=failure)
+
+    async def _wait_for_slot(self, lease: SendLease) -> Pace:
+        rates = self._adapter.rates(lease.channel, activity=False)
+        gives_way = not lease.entries[0].urgent and any(rate.shared for rate in rates)
+        async with self._guests_queueing if gives_way else nullcontext():
+            slot = await pace(self._outbox.database, rates, LONGEST_QUEUE_S)
+            if slot.granted and slot.wait_ms:
+                await asyncio.sleep(slot.wait_ms / 1000)
+        return slot
 
     async def _split(self, lease: SendLease) -> list[Any]:
         entry = lease.entries[0]

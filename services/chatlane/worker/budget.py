@@ -9,8 +9,7 @@ from chatlane.db.database import Database
 from chatlane.features.access.store import Access
 from chatlane.features.usage.reservations import Caps, Wanted, reserve
 from chatlane.features.usage.store import Spending, Used, charge, usage_day
-from chatlane.messages import Reply
-from chatlane.pipeline.outbox import notify
+from chatlane.pipeline.owners import tell_owners
 from chatlane.settings import Settings
 from chatlane.worker.state import CannotAnswerError, Turn, TurnOverError
 
@@ -99,12 +98,7 @@ class Budget:
             f"{'It' if is_reached else 'At the limit it'} answers nobody until 00:00 UTC. "
             "CHATLANE_DAILY_TOKENS sets the limit."
         )
-        for name, user in (await Access(self._database).users()).items():
-            if user.role == "owner" and user.channel:
-                event_id = f"{warning}:{name}"
-                await notify(
-                    self._database, user.channel, Reply(text), event_id=event_id, user=name
-                )
+        await tell_owners(self._database, text, warning)
 
 
 def _refusal(settings: Settings, used: Used, role: str | None) -> str | None:

@@ -11,6 +11,7 @@ import msgspec
 import structlog
 from arq import ArqRedis, Worker, cron
 from arq.cron import CronJob
+from redis.exceptions import OutOfMemoryError
 
 from chatlane.db.database import Database, is_outage
 from chatlane.extension import Job
@@ -76,6 +77,12 @@ async def run_jobs(database: Database, settings: Settings, jobs: Sequence[Job]) 
             # Whatever arq makes of a lost connection, the worker's turns must go on.
             if not is_outage(error):
                 log.warning("Timed jobs failed, and start again", reason=repr(error))
+            elif isinstance(error, OutOfMemoryError):
+                # arq cannot queue anything in a full Redis, not even what would make space.
+                await asyncio.gather(
+                    *(job.run(database, settings) for job in jobs if job.frees_memory),
+                    return_exceptions=True,
+                )
             await asyncio.sleep(POLL_S)
         finally:
             for task in worker.tasks.values():

@@ -32,6 +32,7 @@ def result_of(
         reply_if_stopped=Json(Reply(paragraphs(*turn.effects))) if turn.effects else None,
         history_if_stopped=_past_turn(turn, stopped, with_images=False),
         anchor=turn.first.is_group,
+        kept_files=dict.fromkeys(turn.question.images, True) if turn.question and answer else None,
         approval=approval,
         notes={name: text for name, text in notes.items() if text != turn.lease.chat.get(name, "")},
         totals=context.totals() if context else None,

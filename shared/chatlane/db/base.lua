@@ -57,6 +57,11 @@ local function even_when_full()
   redis.call("DEL", key("nothing"))
 end
 
+-- What `pcall` caught. Redis's own errors are tables.
+local function error_text(caught)
+  return tostring(type(caught) == "table" and caught.err or caught)
+end
+
 -- Redis does not undo a script that fails halfway. So a script makes its essential writes first,
 -- and wraps the rest in this: an error in `work` is logged, and the script goes on.
 local function bookkeeping(work, ...)
@@ -64,8 +69,7 @@ local function bookkeeping(work, ...)
   if succeeded then
     return result
   end
-  local reason = type(result) == "table" and result.err or result
-  redis.log(redis.LOG_WARNING, "chatlane skipped some bookkeeping: " .. tostring(reason))
+  redis.log(redis.LOG_WARNING, "chatlane skipped some bookkeeping: " .. error_text(result))
 end
 
 -- Builds an index over data from before the index was kept, one batch of the set or sorted set

@@ -45,6 +45,8 @@ class Notice:
     """For so long, this user hears nothing more on `topic` in this chat."""
     refusal: str | None = None
     """Why the message was not taken, as a code for the timeline."""
+    is_reply: bool = True
+    """False keeps it from quoting the message, and so from addressing its writer."""
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,8 @@ class Job:
     every_s: int
     """A number that divides a minute or an hour."""
     run: Callable[[Database, Settings], Awaitable[None]]
+    frees_memory: bool = False
+    """It also runs while Redis is full, when no job can be queued."""
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ for _, channel in ipairs(redis.call("ZRANGE", key("leased", args.queue), 0, -1))
     if redis.call("HEXISTS", lane.state, "sending") == 1 then
       redis.call("HINCRBY", lane.state, "sending", -1)
     end
-    redis.call("ZADD", lane.ready, now, channel)
+    set_due(lane, now)
   end
 end
 -- The claim may have taken the only wake-up.

@@ -22,6 +22,8 @@ SAFE_SHARE = 0.4
 WHY_PUT_OFF = {
     "parts": "waiting for more parts",
     "files": "waiting for files",
+    "media_space": "waiting for space for files",
+    "notice_budget": "waiting behind other strangers' notices",
     "model": "waiting for the model",
     "suspect": "waiting to run apart after crashes",
     "cap": "waiting for other calls, near a daily cap",
@@ -53,6 +55,8 @@ class Entry(Struct, frozen=True):
     json: str
     user: str = ""
     anchor: bool = False
+    urgent: bool = False
+    """Its lane goes before others."""
     turn: str | None = None
     """For a reply, the inbox entry that it answers. Logs follow a message by this id."""
     end_part: int | None = None

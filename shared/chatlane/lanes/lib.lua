@@ -14,6 +14,7 @@ local function lane_of(kind, channel)
     state = key("lane", kind, channel),
     ready = key("ready", queue),
     leased = key("leased", queue),
+    urgent = key("urgent", queue),
     wake = key("wake", queue),
     -- Only an inbox entry can be stopped, and only an outbox shows typing or preview frames.
     stop = kind == "inbox" and key("stop", channel) or nil,
@@ -54,7 +55,11 @@ end
 
 local function read_entry(lane, id)
   local raw = redis.call("XRANGE", lane.stream, id, id)[1]
-  return raw and to_table(raw[2])
+  local entry = raw and to_table(raw[2])
+  if entry then
+    entry.id = id
+  end
+  return entry
 end
 
 local function is_leased(lane)
@@ -101,6 +106,13 @@ local function is_locked(name)
   return redis.call("EXISTS", key("lock", name)) == 1
 end
 
+-- A lane that has had an urgent entry is also in `urgent`, with the same time, until it is empty.
+-- Claims look there first.
+local function set_due(lane, due)
+  redis.call("ZADD", lane.ready, due, lane.channel)
+  redis.call("ZADD", lane.urgent, "XX", due, lane.channel)
+end
+
 -- The lane has new work. One that is leased or put off keeps its place.
 local function offer(lane)
   if not is_leased(lane) and redis.call("ZADD", lane.ready, "NX", instant, lane.channel) == 1 then
@@ -112,19 +124,22 @@ local function append(lane, fields, id)
   id = id or new_id()
   redis.call("XADD", lane.stream, id, "v", FORMAT, unpack(flatten(fields)))
   offer(lane)
+  if fields.urgent then
+    redis.call("ZADD", lane.urgent, redis.call("ZSCORE", lane.ready, lane.channel) or "+inf", lane.channel)
+  end
   return id
 end
 
 -- `why` is one of the codes in leases.py, or else the text of an error.
 local function put_off(lane, due, why)
-  redis.call("ZADD", lane.ready, due, lane.channel)
+  set_due(lane, due)
   redis.call("HSET", lane.state, "why", why)
 end
 
 -- If the lane was put off for `why`, it is due at once.
 local function resume(lane, why)
   if redis.call("HGET", lane.state, "why") == why and not is_leased(lane) then
-    redis.call("ZADD", lane.ready, instant, lane.channel)
+    set_due(lane, instant)
     wake(lane.wake)
   end
 end
@@ -153,10 +168,11 @@ local function advance(lane)
   end
   local has_frame = lane.frame and redis.call("EXISTS", lane.frame) == 1
   if has_entries or has_frame then
-    redis.call("ZADD", lane.ready, instant, lane.channel)
+    set_due(lane, instant)
     wake(lane.wake)
   else
     redis.call("ZREM", lane.ready, lane.channel)
+    redis.call("ZREM", lane.urgent, lane.channel)
   end
 end
 
@@ -195,6 +211,7 @@ end
 local function bury(lane, id, reason, notes)
   local fields = read_entry(lane, id)
   if fields then
+    fields.id = nil
     for name, value in pairs(notes or {}) do
       fields[name] = value
     end

@@ -19,6 +19,8 @@ CURES = {
     "stranger": "Invite the user with `chatlane pair`. An owner admits a group with /start there.",
     "blocked": "A blocked user gets no notice. Undo it with `chatlane unblock`.",
     "flooding": "The user sent more in a minute than CHATLANE_USER_RATE_LIMIT, and was told.",
+    "error": "The user was told. Ingest's log has the error.",
+    "looping": "It answered the bot like another bot. If it is one, use `chatlane block`.",
     "queue_full": "The chat reached CHATLANE_QUEUE_LIMIT, and was told.",
 }
 WITHOUT = {

@@ -9,6 +9,8 @@ REFUSALS = {
     "stranger": "not paired",
     "blocked": "blocked",
     "flooding": "over the rate limit",
+    "error": "an error in chatlane",
+    "looping": "taken for a bot",
     "queue_full": "too many messages waiting",
 }
 

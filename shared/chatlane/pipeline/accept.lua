@@ -3,7 +3,7 @@
 --
 -- For each message, an `outcome` and the sender's `role`:
 --   "accepted"   stored, or for a command, free to run
---   "duplicate", "blocked", "stranger", "flooding", "queue_full", "overheard", "old_edit"   no turn is queued
+--   anything else   no turn is queued
 --- use db/once
 --- use pipeline/lib
 --- use features/access/lib
@@ -21,6 +21,17 @@ local function is_flooding(message)
   local count = redis.call("INCR", counter)
   redis.call("EXPIRE", counter, 120)
   return count > args.rate_limit
+end
+
+-- Where a platform does not mark bots, two of them can answer each other for ever, slowly enough
+-- for the rate limit. Leaving one message unanswered ends that.
+local function is_looping(message)
+  local streak = key("streak", message.channel, message.user)
+  local count = redis.call("INCR", streak)
+  if count <= args.longest_streak then
+    redis.call("PEXPIRE", streak, args.streak_gap_ms)
+  end
+  return count > args.longest_streak
 end
 
 -- The oldest reply that the user cannot have seen. One that is being sent may just have arrived.
@@ -68,9 +79,11 @@ local function is_old_edit(lane, message)
   return now - sent > args.edit_window_ms
 end
 
-local function store(lane, message)
+local function store(lane, message, role)
   join_turn(lane, message)
+  local urgent = role ~= "guest" and 1 or nil
   local id = append(lane, {
+    urgent = urgent,
     json = message.json,
     user = message.user,
     room = message.room,
@@ -81,7 +94,7 @@ local function store(lane, message)
     files = message.files and 1 or nil,
   })
   if message.files then
-    append(lane_of("downloads", message.channel), { json = message.files, user = message.user }, id)
+    append(lane_of("downloads", message.channel), { json = message.files, user = message.user, urgent = urgent }, id)
   end
   if message.bundle then
     resume(lane, "parts")
@@ -96,8 +109,8 @@ end
 
 local function screen(message, role)
   local lane = lane_of("inbox", message.channel)
-  -- Commands such as /new free memory, so a full Redis must take them. A command is always last
-  -- in its batch, so this lets no prompt through.
+  -- Commands such as /new free memory, so a full Redis must take them. They come in batches of
+  -- their own, so this lets no prompt through.
   if not (message.json or message.remark) then
     even_when_full()
   end
@@ -119,8 +132,10 @@ local function screen(message, role)
     return "accepted"
   elseif redis.call("XLEN", lane.stream) >= args.queue_limit then
     return "queue_full"
+  elseif message.may_be_bot and role ~= "owner" and is_looping(message) then
+    return "looping"
   end
-  return "accepted", store(lane, message)
+  return "accepted", store(lane, message, role)
 end
 
 access.set_policy(args.policy)

@@ -19,8 +19,11 @@ from chatlane.settings import Settings
 BUNDLE_WAIT_MS = 2000
 EDIT_WINDOW_MS = 600_000
 """How long after a message was sent an edit still gets an answer of its own."""
+LONGEST_STREAK, STREAK_GAP_S = 30, 90
+"""So many messages, each within so long of the last, look like a bot's."""
 
 KEYS = (
+    Key("streak:<channel>:<user>", "string", "messages in a row", "90 seconds", erase=NOT_PERSONAL),
     Key("rate:<user>:<minute>", "string", "a count of messages", "2 minutes", erase=NOT_PERSONAL),
     Key(
         "bundle:<entry>",
@@ -44,6 +47,7 @@ class Verdict(Struct, frozen=True):
         "blocked",
         "stranger",
         "flooding",
+        "looping",
         "queue_full",
     ]
     role: Role | None = None
@@ -66,6 +70,7 @@ class Incoming(Args, frozen=True, kw_only=True):
     bundle: str | None = None
     more: bool = False
     is_edit: bool = False
+    may_be_bot: bool = False
     files: Json[Sequence[Attachment]] | None = None
 
 
@@ -75,6 +80,8 @@ class Accept(Args, frozen=True, kw_only=True):
     queue_limit: int
     bundle_wait_ms: int
     edit_window_ms: int
+    longest_streak: int
+    streak_gap_ms: int
     keep_ms: int
     messages: list[Incoming]
 
@@ -97,6 +104,8 @@ class InboxWriter:
             queue_limit=self._settings.queue_limit,
             bundle_wait_ms=BUNDLE_WAIT_MS,
             edit_window_ms=EDIT_WINDOW_MS,
+            longest_streak=LONGEST_STREAK,
+            streak_gap_ms=STREAK_GAP_S * 1000,
             keep_ms=self._settings.history_ms,
             messages=[_incoming(_masked(message), kind) for message, kind in batch],
         )
@@ -123,6 +132,7 @@ def _incoming(message: InboundMessage, kind: MessageKind) -> Incoming:
         remark=Json(Remark.of(message)) if kind == "remark" else None,
         memory=message.memory_scope if message.is_group else None,
         bundle=message.bundle,
+        may_be_bot=message.is_group and message.sender_is_bot is None and not message.bundle,
         more=message.more_may_follow,
         is_edit=message.edit_of is not None,
         files=Json(message.attachments) if message.attachments else None,

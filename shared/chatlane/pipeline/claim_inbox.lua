@@ -3,12 +3,14 @@
 --- use pipeline/lib
 --- use features/access/lib
 --- use features/history/lib
+--- use features/media/lib
 --- use features/memory/lib
 --- use features/outages/lib
 --- use features/reminders/zone
 --- use features/talk/lib
 --- use features/usage/reservations
 local SUSPECT_PAUSE_MS, CAP_PAUSE_MS = 250, 500
+local FILES_POLL_MS = 30000
 
 local function awaits_files(lane, entries)
   for _, entry in ipairs(entries) do
@@ -17,6 +19,17 @@ local function awaits_files(lane, entries)
     end
   end
   return false
+end
+
+-- Until when a turn waits for its files. The time starts anew while they wait for space, unless some
+-- of them have space already: two half-fetched albums could wait for each other for ever.
+local function files_deadline(lane, entries, state)
+  local why = redis.call("HGET", lane_of("downloads", lane.channel).state, "why")
+  if why == "media_space" and not media.is_held(entries[1].id) then
+    state.files_since = now
+    redis.call("HSET", lane.state, "files_since", now)
+  end
+  return math.max(time_of(entries[#entries].id), tonumber(state.files_since or 0)) + args.file_wait_ms
 end
 
 local function take_journal(state)
@@ -40,11 +53,10 @@ local function prepare(lane, first, state)
   end
 
   local last = entries[#entries]
-  local files_due = time_of(last.id) + args.file_wait_ms
   if tonumber(last.wait_until or 0) > now then
     return put_off(lane, last.wait_until, "parts")
-  elseif files_due > now and awaits_files(lane, entries) then
-    return put_off(lane, files_due, "files")
+  elseif awaits_files(lane, entries) and files_deadline(lane, entries, state) > now then
+    return put_off(lane, now + FILES_POLL_MS, "files")
   elseif args.suspect_slots[state.crashes or "0"] then
     if args.suspect_slots[state.crashes] < 1 then
       return put_off(lane, now + SUSPECT_PAUSE_MS, "suspect")

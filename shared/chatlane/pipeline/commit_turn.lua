@@ -9,6 +9,7 @@
 --- use features/approvals/lib
 --- use features/history/lib
 --- use features/usage/reservations
+--- use features/media/lib
 local channel, id = args.channel, args.entries[1]
 local lane = lane_of("inbox", channel)
 
@@ -59,6 +60,9 @@ if bookkeeping(chats.is_current, channel, serial_of(id)) then
     bookkeeping(approvals.await, channel, args.user, args.approval, reply_id)
   end
   bookkeeping(chats.set, channel, args.notes or {})
+end
+for _, entry in ipairs(args.entries) do
+  bookkeeping(media.release, entry, not stopped and args.kept_files or {})
 end
 local counters = args.totals or {}
 chats.add(channel, counters)

@@ -15,6 +15,8 @@ ENTRIES_AT_ONCE = 10
 
 class ClaimDownloads(Claim, frozen=True):
     batch: int
+    file_bytes: int
+    cap_bytes: int
 
 
 class Finish(LeaseArgs, frozen=True):
@@ -32,9 +34,15 @@ class DownloadLanes(ChatLanes[Lease]):
 
     def __init__(self, database: Database, platform: str, settings: Settings) -> None:
         super().__init__(database, f"downloads:{platform}", settings.lease_seconds)
+        self._settings = settings
 
     def claim_arguments(self, claim: Claim, held: Mapping[str, Lease]) -> Claim:
-        return ClaimDownloads(**asdict(claim), batch=ENTRIES_AT_ONCE)
+        return ClaimDownloads(
+            **asdict(claim),
+            batch=ENTRIES_AT_ONCE,
+            file_bytes=self._settings.file_bytes,
+            cap_bytes=self._settings.media_bytes,
+        )
 
     async def finish(self, lease: Lease) -> None:
         entries = [entry.id for entry in lease.entries]

@@ -49,7 +49,10 @@ async def forget(database: Database, registry: Registry, user: str) -> int:
 
 async def apply_retention(database: Database, registry: Registry, history_ms: int) -> None:
     for expire in dict.fromkeys(key.expire for key in registry.keys if key.expire):
-        await expire(database, history_ms)
+        try:
+            await expire(database, history_ms)
+        except ResponseError:
+            log.exception("One kind of old data cannot be deleted; the others still are")
 
 
 async def rewrite_if_due(database: Database) -> None:
@@ -93,7 +96,7 @@ def feature(registry: Callable[[], Registry]) -> Feature:
         keys=[Key("rewrites", "set", waiting, "until rewritten", erase=NOT_PERSONAL)],
         commands=[Command("forget", about, forget_me, for_strangers=True, for_blocked=True)],
         jobs=[
-            Job("retention", 3600, expire),
+            Job("retention", 3600, expire, frees_memory=True),
             Job("rewrite", 60, lambda database, _: rewrite_if_due(database)),
         ],
     )

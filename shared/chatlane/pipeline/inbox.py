@@ -50,6 +50,8 @@ class TurnResult(Args, frozen=True, kw_only=True):
     history_if_stopped: Json[PastTurn] | None = None
     anchor: bool = False
     """Tie the reply to its question."""
+    kept_files: Mapping[str, bool] | None = None
+    """The ids of the files that later turns may show again. The turn's others are deleted."""
     approval: PendingApproval | None = None
     notes: Mapping[str, str] | None = None
     """Fields to set on the chat. An empty value deletes one."""

@@ -1,5 +1,6 @@
 -- What the scripts that move a message through the lanes share.
 --- use lanes/lib
+--- use features/access/lib
 -- Enough for a whole album or paste, with other people's messages in between.
 local BUNDLE_REACH = 64
 
@@ -34,7 +35,15 @@ end
 
 -- `anchor` asks the sender to tie the reply to its question, whose entry id is `turn`.
 local function queue_reply(channel, json, user, anchor, turn)
-  return append(lane_of("outbox", channel), { json = json, user = user, anchor = anchor and 1 or nil, turn = turn })
+  local outbox = lane_of("outbox", channel)
+  resume(outbox, "notice_budget")
+  return append(outbox, {
+    json = json,
+    user = user,
+    anchor = anchor and 1 or nil,
+    turn = turn,
+    urgent = user and access.is_trusted(user) and 1 or nil,
+  })
 end
 
 local FRAME_MS = 5000

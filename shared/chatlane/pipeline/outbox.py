@@ -34,6 +34,7 @@ class Notify(Args, frozen=True, kw_only=True):
     topic: str | None = None
     quiet_ms: int
     refusal: str | None = None
+    to_stranger: bool
 
 
 RECORD_SEND = Script(__file__, "record_send", RecordSend, bool)
@@ -80,6 +81,7 @@ async def notify(
     topic: str | None = None,
     quiet_s: int = 0,
     refusal: str | None = None,
+    to_stranger: bool = False,
 ) -> bool:
     """Queue a reply once for `event_id`, and none on the same `topic` for `quiet_s`.
 
@@ -93,6 +95,7 @@ async def notify(
         anchor=anchor,
         topic=topic,
         refusal=refusal,
+        to_stranger=to_stranger,
         quiet_ms=quiet_s * 1000,
         queue_limit=MOST_UNSENT_NOTICES,
     )

@@ -1,4 +1,5 @@
--- Stops a chat's first turn, or with `all` every turn, and confirms it.
+-- Stops a reply that is partly sent or else the chat's first turn, and confirms it. With `all`, it
+-- stops that reply and every turn.
 --
 --
 -- "stopped", "idle", "forbidden" or "duplicate"
@@ -31,7 +32,23 @@ local function stop(entry)
   end
 end
 
-local outcome, first_removed = "idle", false
+local function stop_sending()
+  local outbox = lane_of("outbox", args.channel)
+  local reply = tonumber(redis.call("HGET", outbox.state, "part") or 0) > 0 and read_entries(outbox.stream, 1)[1]
+  if not (reply and reply.turn and (args.anyones or reply.user == args.user)) then
+    return false
+  elseif args.turn and args.turn ~= serial_of(reply.turn) then
+    return false
+  end
+  redis.call("XDEL", outbox.stream, reply.id)
+  advance(outbox) -- The sender loses its lease, and so sends no further part.
+  return true
+end
+
+local outcome, first_removed = stop_sending() and "stopped" or "idle", false
+if outcome == "stopped" and not args.all then
+  entries = {}
+end
 local already_stopping = first and stopped_entry(lane) == first.id
 for _, entry in ipairs(entries) do
   if not (already_stopping and held[entry.id]) then

@@ -50,3 +50,8 @@ function access.role_of(user, room)
     return "guest"
   end
 end
+
+-- Whether the user is an owner or a member. They go first wherever something is scarce.
+function access.is_trusted(user)
+  return (access.role_of(user) or "guest") ~= "guest"
+end

@@ -24,6 +24,12 @@ def refusal(context: CommandContext, outcome: str) -> Notice | None:
                 f"{settings.queue_limit} messages are already waiting here, which is the limit. "
                 "I am skipping new ones: wait for the answers, or send /stop all."
             )
+        case "looping":
+            text = (
+                "That is a long run of quick messages, as when two bots answer each other. "
+                "I am pausing for a minute or two: please send your last one again after that."
+            )
+            return Notice(text, topic=outcome, quiet_s=3600, refusal=outcome, is_reply=False)
         case _:
             return None
     quiet_s = DAY_S if outcome == "stranger" else 60

@@ -6,13 +6,15 @@ from chatlane.db.database import Database
 from chatlane.db.keys import NOT_PERSONAL, Key, erase_in_batches, expire_in_batches
 from chatlane.db.scripts import Args, Script
 from chatlane.documents.document import Document
-from chatlane.extension import Feature
+from chatlane.extension import Feature, Job
 from chatlane.lanes.leases import Entry, Lease, LeaseArgs
 from chatlane.messages import Attachment
-from chatlane.settings import DAY_MS, MEGABYTE, Settings
+from chatlane.settings import DAY_MS, Settings
 
 MISSING = "it did not arrive in time, or is no longer stored"
+NO_SPACE = "the files of one message can take no more than CHATLANE_MEDIA_MB"
 KEEP_DAYS = 7
+WHILE_HELD = "until the turn has ended"
 
 
 class Store(LeaseArgs, frozen=True, kw_only=True):
@@ -22,6 +24,7 @@ class Store(LeaseArgs, frozen=True, kw_only=True):
     author: str | None = None
     """Whose file it is, if `user` only quoted it."""
     cap_bytes: int
+    no_space: str
     error: str | None = None
 
 
@@ -30,8 +33,13 @@ class Replace(Args, frozen=True):
     cap_bytes: int
 
 
+class Tidy(Args, frozen=True):
+    cap_bytes: int
+
+
 STORE = Script(__file__, "store", Store, bool)
 REPLACE = Script(__file__, "replace", Replace, bool)
+TIDY = Script(__file__, "tidy", Tidy, bool)
 
 
 def file_id(entry: Entry, position: int) -> str:
@@ -60,7 +68,8 @@ async def store_file(
         file=file_id(entry, position),
         user=entry.user,
         author=msgspec.json.decode(entry.json, type=list[Attachment])[position].sender,
-        cap_bytes=settings.media_mb * MEGABYTE,
+        cap_bytes=settings.media_bytes,
+        no_space=NO_SPACE,
         error=result if isinstance(result, str) else None,
     )
     await database.call(STORE, arguments, *([result] if isinstance(result, bytes) else []))
@@ -69,8 +78,8 @@ async def store_file(
 async def replace_file(
     database: Database, settings: Settings, file_id: str, document: Document
 ) -> None:
-    """Keep what was read from a file in place of its bytes, which take far more room."""
-    arguments = Replace(file_id, settings.media_mb * MEGABYTE)
+    """Keep what was read from a file in place of its bytes, which take far more space."""
+    arguments = Replace(file_id, settings.media_bytes)
     await database.call(REPLACE, arguments, document.text.encode(), *document.pictures)
 
 
@@ -89,6 +98,10 @@ async def load_file(database: Database, file_id: str) -> bytes | Document | str:
     return Document(data.decode(), pictures) if len(pictures) == len(loaded) else MISSING
 
 
+async def _tidy(database: Database, settings: Settings) -> None:
+    await database.call(TIDY, Tidy(settings.media_bytes))
+
+
 FEATURE = Feature(
     "media",
     keys=[
@@ -102,5 +115,8 @@ FEATURE = Feature(
         ),
         Key("files_of:<user>", "zset", "a user's files", "30 days idle", erase=NOT_PERSONAL),
         Key("media", "zset", "files, by age", "with the file", erase=NOT_PERSONAL),
+        Key("media_holds", "hash", "space reserved, by entry", WHILE_HELD, erase=NOT_PERSONAL),
+        Key("media_held", "hash", "space reserved, by user", WHILE_HELD, erase=NOT_PERSONAL),
     ],
+    jobs=[Job("media", 60, _tidy, frees_memory=True)],
 )

@@ -1,8 +1,6 @@
--- Keeps a fetched file (ARGV[3]) or the reason that it is missing, dropping the oldest files to
--- stay under the cap. A full Redis refuses a file.
+-- Keeps a fetched file (ARGV[3]) or the reason that it is missing. A full Redis refuses a file.
 --
 -- false if the lease was lost or the message is gone, and nothing changed.
---- use lanes/lib
 --- use features/media/lib
 local lane = lane_of("downloads", args.channel)
 if not holds(lane, args.token) or not read_entry(lane, args.entry) then
@@ -17,5 +15,8 @@ end
 media.index(args.file, args.user)
 media.index(args.file, args.author)
 
-media.add(args.file, { user = args.user, error = args.error, data = ARGV[3] }, args.cap_bytes)
+if not media.add(args.file, { user = args.user, error = args.error, data = ARGV[3] }, args.cap_bytes) then
+  media.remove(args.file)
+  media.add(args.file, { user = args.user, error = args.error or args.no_space }, args.cap_bytes)
+end
 return answer(true)

@@ -2,14 +2,20 @@
 
 import asyncio
 
+import structlog
+from msgspec.structs import replace
+
 from chatlane.db.database import Database
-from chatlane.db.scripts import Args, Json, Script
+from chatlane.db.scripts import Args, Json, Script, to_json
 from chatlane.extension.commands import operator_roles
 from chatlane.features.reminders.clock import MINUTE_MS, time_in_words
 from chatlane.features.reminders.records import Found, Reminder, Scheduled
 from chatlane.messages import InboundMessage, platform_of
 from chatlane.settings import Settings
 
+log = structlog.get_logger()
+
+UNREADABLE = "one that you set is due, but I cannot read it any more. Please set it again."
 BATCH = 100
 LATE_AFTER_MS = MINUTE_MS
 
@@ -53,10 +59,20 @@ async def sweep(database: Database, settings: Settings, ahead_s: float = 0) -> N
             return
         due = [scheduled for scheduled in found.reminders if scheduled.due <= found.now]
         if due:
-            firings = [_firing(scheduled, found.now, settings) for scheduled in due]
+            firings = [_firing_or_apology(scheduled, found.now, settings) for scheduled in due]
             await database.call(FIRE, Fire(settings.history_ms, firings))
         else:
             await asyncio.sleep((found.reminders[0].due - found.now) / 1000)
+
+
+def _firing_or_apology(scheduled: Scheduled, now: int, settings: Settings) -> Firing:
+    """A reminder that cannot be read would stay first in line, and hold up all the others."""
+    try:
+        return _firing(scheduled, now, settings)
+    except Exception:
+        log.exception("A reminder cannot be read, and is ended", id=scheduled.id)
+        apology = to_json(Reminder(text=UNREADABLE, channel=scheduled.channel))
+        return _firing(replace(scheduled, json=apology, zone=None), now, settings)
 
 
 def _firing(scheduled: Scheduled, now: int, settings: Settings) -> Firing:

@@ -10,7 +10,7 @@ end
 
 local function read_reminder(id)
   local stored = read_hash(key("reminder", id))
-  return { id = id, due = due_of(id), user = stored.user, json = stored.json, zone = zone_of(stored.user) }
+  return { id = id, due = due_of(id), user = stored.user, channel = stored.channel, json = stored.json, zone = zone_of(stored.user) }
 end
 
 local function remove_reminder(id)

@@ -24,6 +24,7 @@ class Scheduled(Struct, frozen=True):
     id: str
     due: int
     user: str
+    channel: str
     json: str
     zone: str | None = None
     """The user's, as it is now."""

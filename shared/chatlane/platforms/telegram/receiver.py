@@ -1,5 +1,6 @@
 """Takes raw updates, however they arrived, to the core."""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Any
 
@@ -72,7 +73,8 @@ class Receiver:
             elif message.migrate_from_chat_id:
                 await self._aliases.record(message.migrate_from_chat_id, message.chat.id)
         chats = {chat.id for u in updates if (chat := u.chat) and chat.type == "supergroup"}
-        return {chat: await self._aliases.home_of(chat) for chat in chats}
+        homes = await asyncio.gather(*map(self._aliases.home_of, chats))
+        return dict(zip(chats, homes, strict=True))
 
     def _read(self, update: Update, home: int) -> Event | None:
         try:
