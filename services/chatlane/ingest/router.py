@@ -14,6 +14,7 @@ from chatlane.extension import Command, CommandContext, Notice, Registry
 from chatlane.features.access.commands import START, on_joined
 from chatlane.features.access.refusals import refusal
 from chatlane.features.access.store import GENERATED_CODE, Access
+from chatlane.features.talk import Remark
 from chatlane.hosting import Hosted, RefusedError
 from chatlane.messages import Edited, Event, InboundMessage, Joined, Reply
 from chatlane.pipeline.accept import InboxWriter, MessageKind, Verdict
@@ -119,7 +120,7 @@ class MessageRouter:
             is_wanted = route.kind == "prompt"  # Editing runs no command, and changes no remark.
         else:
             route = self._route(event)
-            is_wanted = route.kind != "remark" or bool(event.text and event.is_group)
+            is_wanted = route.kind != "remark" or bool(event.is_group and Remark.of(event).text)
         return route if is_wanted and not route.message.sender_is_bot else None
 
     def _route(self, message: InboundMessage) -> Route:

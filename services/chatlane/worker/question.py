@@ -48,7 +48,9 @@ class QuestionReader:
             images.update(file.images)
             if file.problem:
                 problems.append(f"I could not read {label}: {file.problem.rstrip('.')}.")
-            elif file.attachment.quoted and file.text:
+            elif file.attachment.quoted and not file.text:
+                quotes.append(Quotation(f"[Attached: {label}]\n\n", file.attachment.sender))
+            elif file.attachment.quoted:
                 text = f"[Start of {label}, which is quoted]\n{file.text}\n[End of {label}]\n\n"
                 quotes.append(Quotation(text, file.attachment.sender))
             elif file.attachment.kind == "audio":
@@ -56,7 +58,8 @@ class QuestionReader:
             elif file.text:
                 documents.append(f"[Start of {label}]\n{file.text}\n[End of {label}]")
         has_own = any(not file.attachment.quoted for file in files)
-        if has_own and len(problems) == len(files):
+        has_other_message = any(m.text and not m.attachments for m in turn.messages)
+        if has_own and len(problems) == len(files) and not has_other_message:
             raise CannotAnswerError(
                 "\n".join(dict.fromkeys(problems)), "its files could not be read"
             )

@@ -49,7 +49,9 @@ class Worker:
         self, database: Database, tools: ToolRegistry, stopping: asyncio.Event
     ) -> None:
         settings, names = self._settings, [model.name for model in self._models]
-        inbox = Inbox(database, settings, names)
+        inbox = Inbox(
+            database, settings, names, lambda: self._bot_file.current().conversation.while_busy
+        )
         indicator, budget = Indicator(inbox), Budget(database, settings)
         journal = Journal(inbox)
         roster = Roster(self._models)

@@ -5,7 +5,7 @@
 --   "accepted"   stored, or for a command, free to run
 --   anything else   no turn is queued
 --- use db/once
---- use pipeline/lib
+--- use pipeline/collect
 --- use features/access/lib
 --- use features/approvals/lib
 --- use features/talk/lib
@@ -81,6 +81,9 @@ end
 
 local function store(lane, message, role)
   join_turn(lane, message)
+  if message.room and not (message.alone or message.yes_or_no) then
+    bookkeeping(talk.attach_pictures, message)
+  end
   local urgent = role ~= "guest" and 1 or nil
   local id = append(lane, {
     urgent = urgent,
@@ -92,6 +95,8 @@ local function store(lane, message, role)
     bundle = message.bundle,
     wait_until = message.more and now + args.bundle_wait_ms or nil,
     files = message.files and 1 or nil,
+    alone = message.alone and 1 or nil,
+    yes_or_no = message.yes_or_no and 1 or nil,
   })
   if message.files then
     append(lane_of("downloads", message.channel), { json = message.files, user = message.user, urgent = urgent }, id)
@@ -100,6 +105,7 @@ local function store(lane, message, role)
     resume(lane, "parts")
   end
   once.mark(message.event, id)
+  bookkeeping(interrupt, lane, id)
   chats.note_user(message.user, message.channel, args.keep_ms)
   for _, author in ipairs(message.quoted or {}) do
     chats.note_user(author, message.channel, args.keep_ms)

@@ -11,6 +11,7 @@ from chatlane.db.keys import NOT_PERSONAL, Key
 from chatlane.db.scripts import Args, Json, Script
 from chatlane.extension import Role
 from chatlane.features.access.store import policy_of
+from chatlane.features.approvals.answers import answer_in, command_in
 from chatlane.features.talk import Remark
 from chatlane.messages import Attachment, InboundMessage
 from chatlane.secrets import redact
@@ -70,6 +71,9 @@ class Incoming(Args, frozen=True, kw_only=True):
     bundle: str | None = None
     more: bool = False
     is_edit: bool = False
+    alone: bool = False
+    """It is never collected into one turn with other messages."""
+    yes_or_no: bool = False
     may_be_bot: bool = False
     files: Json[Sequence[Attachment]] | None = None
 
@@ -135,5 +139,7 @@ def _incoming(message: InboundMessage, kind: MessageKind) -> Incoming:
         may_be_bot=message.is_group and message.sender_is_bot is None and not message.bundle,
         more=message.more_may_follow,
         is_edit=message.edit_of is not None,
+        alone=bool(message.edit_of or command_in(message.text)),
+        yes_or_no=answer_in(message.text) is not None,
         files=Json(message.attachments) if message.attachments else None,
     )

@@ -1,6 +1,6 @@
 -- Leases chats that are due a turn, with all that an ordinary turn needs.
 --- use lanes/claim
---- use pipeline/lib
+--- use pipeline/collect
 --- use features/access/lib
 --- use features/history/lib
 --- use features/media/lib
@@ -50,6 +50,16 @@ local function prepare(lane, first, state)
     discard(lane, entries)
     advance(lane)
     return nil
+  end
+
+  if args.while_busy == "interrupt" then
+    redis.call("HSET", lane.state, "interruptible", 1)
+    entries = collect(lane, entries, state)
+  elseif args.while_busy == "collect" then
+    -- A message that is ready does not wait for one whose parts or files are still coming.
+    entries = collect(lane, entries, state, function(more)
+      return tonumber(more[#more].wait_until or 0) > now or awaits_files(lane, more)
+    end)
   end
 
   local last = entries[#entries]

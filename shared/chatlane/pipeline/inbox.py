@@ -1,7 +1,7 @@
 """The inbox as workers see it: claiming turns and committing them."""
 
 from collections import Counter
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from typing import Literal
 
 from msgspec import field
@@ -18,6 +18,7 @@ from chatlane.features.usage.store import Spending, Used, usage_day
 from chatlane.lanes.leases import Claim, Claimed, LeaseArgs
 from chatlane.messages import Activity, Reply
 from chatlane.pipeline.lanes import ChatLanes
+from chatlane.planner.definition import WhileBusy
 from chatlane.settings import Settings
 
 CLAIMED_HISTORY_TURNS = 12
@@ -91,6 +92,7 @@ class ClaimTurns(Claim, frozen=True, kw_only=True):
     slots: int | None = None
     caps: Caps | None = None
     reply_tokens: int
+    while_busy: WhileBusy
 
 
 class WriteJournal(LeaseArgs, frozen=True, kw_only=True):
@@ -128,9 +130,16 @@ class Inbox(ChatLanes[TurnLease]):
     kind = "inbox"
     claim_script = Script(__file__, "claim_inbox", ClaimTurns, Claimed[TurnLease])
 
-    def __init__(self, database: Database, settings: Settings, models: Sequence[str]) -> None:
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        models: Sequence[str],
+        while_busy: Callable[[], WhileBusy] = lambda: "queue",
+    ) -> None:
         super().__init__(database, "inbox", settings.lease_seconds)
         self._models = models
+        self._while_busy = while_busy
         self.slots = settings.model_concurrency
         self._keep_ms = settings.history_ms
         self._caps = Caps.of(settings)
@@ -147,6 +156,7 @@ class Inbox(ChatLanes[TurnLease]):
             day=usage_day(),
             caps=self._caps,
             reply_tokens=self._reply_tokens,
+            while_busy=self._while_busy(),
             file_wait_ms=FILE_WAIT_MS,
             suspect_slots={str(n): most - crashes[n] for n, most in SUSPECTS_AT_ONCE.items()},
         )

@@ -9,19 +9,30 @@ local function bundle_of(entry)
   return entry.bundle or redis.call("GET", key("bundle", entry.id))
 end
 
--- The entries that make one turn with `first`.
-local function turn_entries(lane, first)
-  local bundle = bundle_of(first)
-  if not bundle then
-    return { first }
-  end
-  local parts = {}
+-- The entries whose ids are in the set `ids`, with the other parts of their bundles, in order.
+local function with_parts(lane, ids, user)
+  local bundles, parts = {}, {}
   for _, entry in ipairs(read_entries(lane.stream, BUNDLE_REACH)) do
-    if entry.id == first.id or (entry.bundle == bundle and entry.user == first.user) then
+    if ids[entry.id] then
+      bundles[bundle_of(entry) or entry.id] = true
+    end
+    if ids[entry.id] or (entry.bundle and bundles[entry.bundle] and entry.user == user) then
       table.insert(parts, entry)
     end
   end
   return parts
+end
+
+-- The entries that make one turn with `first`: its bundle, and any that were collected into it.
+local function turn_entries(lane, first)
+  local collected = {}
+  for id in string.gmatch(redis.call("HGET", lane.state, "collected") or "", "%S+") do
+    collected[id] = true
+  end
+  if not (collected[first.id] or bundle_of(first)) then
+    return { first }
+  end
+  return with_parts(lane, collected[first.id] and collected or { [first.id] = true }, first.user)
 end
 
 local function discard(lane, entries)

@@ -34,6 +34,7 @@ DEFAULT_PRIORITY = {
 }
 
 Audience = Literal["trusted", "everyone"]
+WhileBusy = Literal["queue", "collect", "interrupt"]
 Body = Annotated[str, Meta(pattern=r"\S", description="text that is not empty")]
 Turns = Annotated[int, Meta(ge=1, le=10_000, description="a number of turns, from 1 to 10000")]
 Url = Annotated[
@@ -148,6 +149,7 @@ class Conversation(Record, frozen=True, kw_only=True):
     ordinary_turns: Turns = 12
     recall_turns: Turns = 200
     follow_up_turns: Count = 3
+    while_busy: Annotated[WhileBusy, Meta(description="queue, collect or interrupt")] = "queue"
 
 
 class Knowledge(Governance, frozen=True, kw_only=True):

@@ -36,6 +36,10 @@ function approvals.interrupt(channel, user)
   chats.set(channel, { ["asking:" .. user] = "" })
 end
 
+function approvals.any_in(channel)
+  return redis.call("EXISTS", key("approvals", channel)) == 1
+end
+
 function approvals.clear(channel)
   redis.call("DEL", key("approvals", channel))
 end

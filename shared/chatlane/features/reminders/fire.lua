@@ -39,6 +39,7 @@ local function fire(firing)
       user = firing.user,
       room = firing.room,
       memory = firing.memory,
+      alone = 1,
       urgent = access.is_trusted(firing.user) and 1 or nil,
     }))
     chats.note_user(firing.user, firing.channel, args.keep_ms)

@@ -1,12 +1,13 @@
 """Recent group talk that was not addressed to the bot. It is kept only where an owner says so."""
 
 import msgspec
+from msgspec.structs import replace
 
 from chatlane.adapter import GroupHints
 from chatlane.db.database import Database
 from chatlane.db.keys import NOT_PERSONAL, Key, erase_in_each_chat
 from chatlane.extension import Command, CommandContext, ContextRequest, ContextSource, Feature
-from chatlane.messages import InboundMessage, Record
+from chatlane.messages import Attachment, InboundMessage, Record
 from chatlane.planner import DetachedComponent
 
 LONGEST_REMARK = 500
@@ -22,11 +23,20 @@ class Remark(Record, frozen=True):
     user: str
     name: str
     text: str
+    pictures: tuple[Attachment, ...] = ()
+    """They are fetched only if somebody asks the bot something soon after."""
 
     @classmethod
     def of(cls, message: InboundMessage) -> "Remark":
         text = " ".join(message.text[:LONGEST_REMARK].split())
-        return cls(message.channel, message.sender, message.sender_name, text)
+        name = f"a picture that {message.sender_name or 'someone'} posted"
+        pictures = tuple(
+            replace(file, name=name, quoted=True, sender=message.sender)
+            for file in message.attachments
+            if file.kind == "image" and not file.quoted
+        )
+        text = f"[a picture] {text}".strip() if pictures else text
+        return cls(message.channel, message.sender, message.sender_name, text, pictures)
 
 
 async def is_listening(database: Database, room: str) -> bool:
