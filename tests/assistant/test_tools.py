@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -53,16 +54,18 @@ async def test_a_slow_tool_is_given_up_on(gateway, telegram, model, bot_with_too
     assert "No result within" in model.requests[1].tool_results[0]
 
 
-async def test_guests_can_neither_see_load_nor_call_mcp_tools(owner, telegram, model):
-    model.will_call("load", {"names": ["add", "desk"]}, also=[("add", {"a": 1, "b": 1})])
+async def test_guests_can_neither_see_find_nor_call_mcp_tools(owner, telegram, model):
+    model.will_call(
+        "search_context", {"query": "add two numbers"}, also=[("add", {"a": 1, "b": 1})]
+    )
     await talk(telegram.user("Eve"), "add these")
     assert not any("write_note" in json.dumps(asked.body["tools"]) for asked in model.requests)
     loaded, called = model.requests[1].tool_results
-    assert "Cannot load add" in loaded
+    assert "call add" not in loaded
     assert "no tool called add" in called
 
 
-async def test_tools_under_a_topic_cost_a_greeting_little_and_can_be_loaded(
+async def test_tools_under_a_topic_cost_a_greeting_little_and_can_be_found(
     gateway, telegram, model, bot_with_tools
 ):
     path = bot_with_tools("--fillers", "100", topics={"archive": {"cues": ["archive"]}})
@@ -76,22 +79,47 @@ async def test_tools_under_a_topic_cost_a_greeting_little_and_can_be_loaded(
     on_topic, greeting = (len(json.dumps(asked.body["tools"])) for asked in model.requests)
     assert greeting < on_topic / 10
 
-    model.will_call("load", {"names": ["filler_7"]})
+    model.will_call("search_context", {"query": "filler_7"})
     await talk(ada, "use the seventh filler", "and the rest?")
     assert ["filler_7" in asked.tools for asked in model.requests[2:]] == [False, True, True]
     assert "filler_8" not in model.requests[-1].tools
 
 
-async def test_a_skill_that_was_left_out_can_be_loaded(ada, model):
-    model.will_call("load", {"names": ["skill.coding"]})
+async def test_a_skill_that_was_left_out_can_be_found(ada, model):
+    model.will_call("search_context", {"query": "programming"})
     await talk(ada, "how tall is a giraffe?", "thanks")
     (section,) = model.requests[1].tool_results
     assert section not in model.requests[0].system
     assert section in model.requests[2].system
 
 
-async def test_a_bot_file_can_turn_the_built_in_tools_off(gateway, telegram, model, tmp_path):
-    groups = ("memory", "reminders", "load")
+async def test_past_a_handful_only_the_tools_that_fit_are_offered(
+    gateway, telegram, model, bot_with_tools
+):
+    ada, eve = telegram.user("Ada"), telegram.user("Eve")
+    await gateway.make_owner(ada)
+    await gateway.start(bot=bot_with_tools("--fillers", "300"))
+    await talk(ada, "hello", "what is the sum of these two numbers?", "go on then")
+    await talk(eve, "what is the sum of these two numbers?")
+    greeting, question, follow_up, by_guest = model.requests
+
+    assert greeting.tools == ["search_context"]
+    assert "add" in question.tools
+    assert len(question.tools) < 40
+    assert "add" in follow_up.tools
+    assert "add" not in by_guest.tools
+    assert re.search(r"mcp.desk.add .*score 0.\d\d", await talk(ada, "/context"))
+
+    model.will_call("search_context", {"query": "append to the notes"})
+    await talk(ada, "who painted the Mona Lisa?")
+    assert ["write_note" in asked.tools for asked in model.requests[-2:]] == [False, True]
+
+
+@pytest.mark.parametrize("search", ["search", "load"])
+async def test_a_bot_file_can_turn_the_built_in_tools_off(
+    gateway, telegram, model, tmp_path, search
+):
+    groups = ("memory", "reminders", search)
     path = tmp_path / "bot.toml"
     path.write_text("".join(f'[builtin.{name}]\ndefaultAction = "defer"\n' for name in groups))
     await gateway.start(bot=path)

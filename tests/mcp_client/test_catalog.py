@@ -12,7 +12,21 @@ from chatlane.worker.tools.mcp.catalog import (
 )
 from chatlane.worker.tools.mcp.schemas import plain_object
 
-AWKWARD = ["a", "A", "b", "a_b", "a.b", "b_a", "a_a", "load", "set", "reminder", "x" * 70, "", "1"]
+AWKWARD = [
+    "a",
+    "A",
+    "b",
+    "a_b",
+    "a.b",
+    "b_a",
+    "a_a",
+    "search_context",
+    "set",
+    "reminder",
+    "x" * 70,
+    "",
+    "1",
+]
 names = st.sampled_from(AWKWARD) | st.text(max_size=4)
 
 

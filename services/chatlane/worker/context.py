@@ -13,7 +13,8 @@ from chatlane.features.history.summaries import SUMMARY
 from chatlane.pipeline.inbox import TurnLease
 from chatlane.planner import TurnPlan, carry_over
 from chatlane.planner.tokens import size_of
-from chatlane.worker.tools.registry import LOAD, Assistant
+from chatlane.worker.search import Findings, search_sources
+from chatlane.worker.tools.registry import SEARCH, SEARCH_SPEC, Assistant
 from chatlane.worker.tools.selection import ToolSelection
 
 _active = msgspec.json.Decoder(dict[str, int])
@@ -26,6 +27,7 @@ class Context:
     assistant: Assistant
     plan: TurnPlan
     tools: ToolSelection
+    findings: Findings
     system: str
     before_question: str
     active: dict[str, int]
@@ -42,8 +44,10 @@ class Context:
         loaded = dict.fromkeys(self.tools.loaded, self.assistant.bot.conversation.follow_up_turns)
         active = {name: left for name, left in (self.active | loaded).items() if left}
         explained = self.plan.explain()
+        if found := self.findings.explain():
+            explained += f"\n\n{found}"
         if loaded:
-            explained += f"\n\nLoaded by the model: {', '.join(loaded)}"
+            explained += f"\n\nFound by the model: {', '.join(loaded)}"
         return {"active": to_json(active) if active else "", "plan": _shared(explained)}
 
     def totals(self) -> dict[str, int]:
@@ -62,27 +66,41 @@ async def gather_context(
     return {source.component.id: await source.read(request) for source in assistant.sources}
 
 
-def plan_context(
-    assistant: Assistant, turn: TurnContext, words: str, window: int, gathered: dict[str, str]
+async def plan_context(
+    assistant: Assistant,
+    turn: TurnContext,
+    words: str,
+    before: str,
+    window: int,
+    gathered: dict[str, str],
 ) -> Context:
+    """`before` is the turn before, which helps to find what a follow-up needs."""
+    if not assistant.is_indexed and assistant.bot.ranks(words):
+        await assistant.indexed()
     active = _active.decode(turn.lease.chat.get("active", "{}"))
     plan = assistant.bot.plan_turn(
         words,
+        before=before,
         is_group=turn.first.is_group,
         is_reply=turn.first.quote is not None,
         active=tuple(active),
         token_budget=window // 2,
         tools=assistant.usable_by(turn.lease.role),
     )
-    tools = ToolSelection(assistant, plan)
-    plan = plan.costing({**gathered, LOAD.id: to_json(tools.load_spec) if tools.load_spec else ""})
+    tools = ToolSelection(assistant, plan, turn.lease.role)
+    findings = await search_sources(assistant, plan, turn, words, before, window)
+    search_spec = to_json(SEARCH_SPEC) if assistant.has_more else ""
+    plan = plan.costing({**gathered, **findings.by_source(assistant), SEARCH.id: search_spec})
     # What changes least comes first, so that providers can cache the prefix.
     placed = {"system": [plan.system_prompt], "message": []}
     for source in assistant.sources:
         if source.component.id in plan.selected:
             placed[source.place].append(gathered[source.component.id])
+    placed["message"].append(findings.text)
     system, before_question = ("\n\n".join(filter(None, texts)) for texts in placed.values())
-    return Context(assistant, plan, tools, system, before_question, carry_over(active, plan))
+    return Context(
+        assistant, plan, tools, findings, system, before_question, carry_over(active, plan)
+    )
 
 
 @lru_cache(maxsize=256)

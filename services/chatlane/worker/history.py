@@ -28,6 +28,10 @@ async def past_messages(current: Turn, count: int) -> list[list[Message]]:
     ]
 
 
+def turn_before(current: Turn) -> str:
+    return "".join(f"{t.question}\n{t.answer}" for t in decode_turns(current.lease.history[-1:]))
+
+
 async def _question(database: Database, turn: PastTurn, *, with_images: bool) -> UserMessage:
     images = []
     for name, mime in turn.images if with_images else ():

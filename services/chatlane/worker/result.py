@@ -40,6 +40,7 @@ def result_of(
         spending=turn.spending,
         charged_tokens=turn.charged_tokens,
         family=context.plan.family if context else None,
+        unanswered=(context.findings.unanswered(context.assistant) or None) if context else None,
         declined=declined,
         failure=failure,
     )

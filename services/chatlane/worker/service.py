@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack
 from chatlane.botfile import BotFile
 from chatlane.db.database import Database
 from chatlane.environment import Environment
+from chatlane.features.knowledge.library import Library, refuse_oversized
 from chatlane.lanes.consumer import Consumer
 from chatlane.pipeline.inbox import Inbox
 from chatlane.pipeline.registry import REGISTRY
@@ -34,6 +35,7 @@ class Worker:
         self._env = env
         self._settings = settings
         self._bot_file = BotFile(settings.bot_path)
+        refuse_oversized(self._bot_file.current().knowledge)
         self._models = create_models(env, settings, self._bot_file)
         self._reader = Reader(env, settings)
 
@@ -43,7 +45,9 @@ class Worker:
                 resources.push_async_callback(model.close)
             resources.push_async_callback(self._reader.close)
             servers = await resources.enter_async_context(McpServers(self._env))
-            await self._serve(database, ToolRegistry(self._bot_file, REGISTRY, servers), stopping)
+            library = await resources.enter_async_context(Library(self._settings))
+            tools = ToolRegistry(self._bot_file, REGISTRY, servers, library)
+            await self._serve(database, tools, stopping)
 
     async def _serve(
         self, database: Database, tools: ToolRegistry, stopping: asyncio.Event
@@ -75,7 +79,7 @@ class Worker:
                 runner.stop(entry_id)
 
         async with asyncio.TaskGroup() as tasks:
-            # Asking for the assistant connects to MCP servers before the first turn needs them.
+            # Asking for the assistant opens MCP servers and knowledge before a turn needs them.
             beside = (
                 indicator.run(),
                 relay_stops(),

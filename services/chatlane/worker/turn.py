@@ -7,7 +7,7 @@ from chatlane.pipeline.inbox import TurnResult
 from chatlane.worker.context import gather_context, plan_context, time_fact
 from chatlane.worker.failover import Failover
 from chatlane.worker.framing import has_no_news
-from chatlane.worker.history import past_messages
+from chatlane.worker.history import past_messages, turn_before
 from chatlane.worker.journal import Journal
 from chatlane.worker.models.base import Answer, UserMessage
 from chatlane.worker.question import Question, QuestionReader
@@ -58,7 +58,8 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
     # Gather and plan.
     assistant, window = await services.tools.assistant(), services.failover.window(turn)
     gathered = await gather_context(assistant, turn, question.own_words, window)
-    context = plan_context(assistant, turn, question.own_words, window, gathered)
+    before = question.quote or turn_before(turn)
+    context = await plan_context(assistant, turn, question.own_words, before, window, gathered)
     asked = resumed.question if resumed else question.quote + question.text
     message = UserMessage(
         paragraphs(context.before_question, asked),

@@ -3,6 +3,7 @@
 from chatlane.extension.commands import Command, CommandContext, Notice
 from chatlane.extension.context import ChatLease, ContextRequest, ContextSource, Role, TurnContext
 from chatlane.extension.features import Feature, Job, Registry
+from chatlane.extension.search import Found, Passage, SearchRequest, SearchSource
 from chatlane.extension.tools import Tool, ToolError, ToolOutput, ToolSpec, ToolUse, typed_tool
 
 __all__ = [
@@ -12,10 +13,14 @@ __all__ = [
     "ContextRequest",
     "ContextSource",
     "Feature",
+    "Found",
     "Job",
     "Notice",
+    "Passage",
     "Registry",
     "Role",
+    "SearchRequest",
+    "SearchSource",
     "Tool",
     "ToolError",
     "ToolOutput",

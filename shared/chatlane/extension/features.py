@@ -8,6 +8,7 @@ from chatlane.db.database import Database
 from chatlane.db.keys import Key
 from chatlane.extension.commands import Command
 from chatlane.extension.context import ContextSource
+from chatlane.extension.search import SearchSource
 from chatlane.extension.tools import Tool
 from chatlane.settings import Settings
 
@@ -34,6 +35,7 @@ class Feature:
     commands: Sequence[Command] = ()
     tools: Sequence[Tool] = ()
     context: Sequence[ContextSource] = ()
+    searchable: Sequence[SearchSource] = ()
     jobs: Sequence[Job] = ()
 
 
@@ -45,6 +47,7 @@ class Registry:
         self.keys = [key for feature in features for key in feature.keys]
         self.tools = [replace(tool, group=f.name) for f in features for tool in f.tools]
         self.context = [source for feature in features for source in feature.context]
+        self.searchable = [source for feature in features for source in feature.searchable]
         self.jobs = [job for feature in features for job in feature.jobs]
         commands = [command for feature in features for command in feature.commands]
         self.commands = {c.name: c for c in sorted(commands, key=lambda c: not c.everyday)}

@@ -20,7 +20,7 @@ NOT_FOR_BUILT_INS: Families = (
     "research_investigation",
     "ops_security_change_risk",
 )
-"""Messages that rarely call for a built-in tool. The model can still load one."""
+"""Messages that rarely call for a built-in tool. The model can still search for one."""
 
 
 class ToolError(Exception):

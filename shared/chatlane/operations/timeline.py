@@ -34,6 +34,8 @@ class Event(Struct, frozen=True):
     reason: str = ""
     claimed_at: int | None = None
     family: str = ""
+    unanswered: tuple[str, ...] = ()
+    """The knowledge folders that had nothing for the question."""
     tokens: int = 0
 
 
@@ -83,7 +85,8 @@ def tell(records: Iterable[bytes], queued: Mapping[str, str]) -> list[Story]:
             others.append(story := Story(None))
         story.user = story.user or event.user
         if event.claimed_at and event.family:
-            story.steps.append(Step("planned", event.claimed_at, event.family))
+            gap = f"; nothing found in {', '.join(event.unanswered)}" if event.unanswered else ""
+            story.steps.append(Step("planned", event.claimed_at, event.family + gap))
         tokens = f"{event.tokens:,} tokens" if event.tokens else ""
         name = "declined" if event.event == "answered" and event.reason else event.event
         story.steps.append(Step(name, event.at, why_in_words(event.reason) or tokens))

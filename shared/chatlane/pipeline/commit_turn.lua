@@ -80,6 +80,7 @@ timeline.record(channel, {
   user = args.user,
   claimed_at = args.claimed_at,
   family = args.family,
+  unanswered = args.unanswered,
   tokens = tokens + (args.charged_tokens or 0),
   reason = not stopped and (failure or args.declined) or nil,
 })

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from chatlane.planner.budget import fit_budget
 from chatlane.planner.checks import check_topics, find_warnings
 from chatlane.planner.definition import (
+    AnyComponent,
     BotComponent,
     Conversation,
-    DetachedComponent,
     Governance,
     Knowledge,
     McpServer,
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from chatlane.planner.topics import TopicMatcher
 
 CACHED_PLANS = 256
-BUILT_INS = ("memory", "reminders", "summary", "talk", "load")
+BUILT_INS = ("memory", "reminders", "summary", "talk", "search")
 FINDABLE_TYPES = ("skill", "tool", "memory")
 GROUP = Signals(
     prompt_family="group_chat_behavior", family_confidence=0.95, injection_suspect=False
@@ -92,6 +92,8 @@ class Bot:
         self.builtin = {
             n: build(Governance, g, f"builtin {n!r}") for n, g in (builtin or {}).items()
         }
+        if "load" in self.builtin:  # The first release's name for it.
+            self.builtin.setdefault("search", self.builtin.pop("load"))
         for name in self.builtin.keys() - BUILT_INS:
             raise PlanError(f"there is no builtin {name!r}. {suggest(name, BUILT_INS)}")
         check_topics(self)
@@ -164,11 +166,10 @@ class Bot:
         return (family or route(text).family) != "simple_greeting"
 
     def build_indexes(self) -> None:
-        """Do now, perhaps in a thread, what the first message to be ranked would wait for."""
+        """Do now, perhaps in a thread, what the first use of the ranker would wait for."""
         if self._matcher:
             self._matcher.ranker  # noqa: B018
-        if self.by_fit:
-            self.ranker  # noqa: B018
+        self.ranker  # noqa: B018
 
     @cached_property
     def ranker(self) -> "ComponentRanker":
@@ -193,7 +194,7 @@ class Bot:
             by_fit=self.by_fit.union(by_fit),
         )
 
-    def governed(self, group: str, component: DetachedComponent) -> DetachedComponent:
+    def governed(self, group: str, component: AnyComponent) -> AnyComponent:
         """One of the gateway's own components, under this bot's `builtin` table for its group."""
         return self.builtin[group].applied_to(component) if group in self.builtin else component
 

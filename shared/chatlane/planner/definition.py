@@ -1,7 +1,7 @@
 """What an author writes in a bot file, and its defaults."""
 
 from hashlib import sha256
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, TypeVar
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -33,6 +33,7 @@ DEFAULT_PRIORITY = {
     "output_format": 4,
 }
 
+AnyComponent = TypeVar("AnyComponent", bound="BotComponent")
 Audience = Literal["trusted", "everyone"]
 WhileBusy = Literal["queue", "collect", "interrupt"]
 Body = Annotated[str, Meta(pattern=r"\S", description="text that is not empty")]
@@ -64,7 +65,7 @@ class Governance(Record, frozen=True, kw_only=True):
     retain_policy: RetainPolicy = "optional"
     budget_priority: int | None = None
 
-    def applied_to(self, component: "DetachedComponent") -> "DetachedComponent":
+    def applied_to(self, component: AnyComponent) -> AnyComponent:
         """With `topics` or `required_when` it is left out elsewhere, and otherwise sent."""
         rules = {name: getattr(self, name) for name in Governance.__struct_fields__}
         on_demand = self.required_when or self.topics

@@ -6,6 +6,7 @@ from chatlane.adapter import Finding
 from chatlane.botfile import load_bot
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
+from chatlane.features.knowledge.library import check_knowledge
 from chatlane.settings import Settings
 from chatlane.worker.tools.mcp import check_server
 
@@ -16,6 +17,8 @@ async def check_bot(settings: Settings) -> AsyncIterator[Finding]:
     yield Finding("ok", f"{name}: {len(bot.components)} components, {bot.baseline_tokens} tokens.")
     for warning in bot.warnings:
         yield Finding("warning", warning)
+    async for finding in check_knowledge(bot.knowledge, settings):
+        yield finding
 
 
 async def check_mcp(env: Environment, settings: Settings) -> AsyncIterator[Finding]:

@@ -9,13 +9,15 @@ import structlog
 
 from chatlane.extension import Tool, ToolError, ToolOutput, ToolUse
 from chatlane.messages import File
+from chatlane.planner.tokens import tokens_in
 from chatlane.secrets import redact, redact_bytes
 from chatlane.settings import MEGABYTE
 from chatlane.worker.failover import Failover
 from chatlane.worker.journal import Called, Finished, Journal, Started, Step
 from chatlane.worker.models.base import Answer, AssistantMessage, ToolCall, ToolResult
 from chatlane.worker.state import CannotAnswerError, Turn
-from chatlane.worker.tools.selection import LOAD_NAME, ToolSelection
+from chatlane.worker.tools.registry import SEARCH_SPEC
+from chatlane.worker.tools.selection import ToolSelection
 from chatlane.worker.window import Prompt, chars_for_result
 
 log = structlog.get_logger()
@@ -100,9 +102,10 @@ class ToolLoop:
                 finished = Finished(output, notice=notice)
             elif self._rounds > MOST_ROUNDS:
                 raise ToolError("The limit on tool calls is reached. Answer with what you have.")
-            elif call.name == LOAD_NAME and self._tools.load_spec:
-                text, loaded = self._tools.look_up(_arguments(call))
-                finished = Finished(ToolOutput(text), tuple(loaded))
+            elif call.name == SEARCH_SPEC.name and self._tools.can_search:
+                most_tokens = tokens_in(self._result_chars())
+                text, loaded = await self._tools.search(self._turn, _arguments(call), most_tokens)
+                finished = Finished(self._bounded(ToolOutput(text)), tuple(loaded))
             else:
                 tool, arguments = self._tools.find(call.name), _arguments(call)
                 if tool.needs_approval and tool.component.id != self._approved:
@@ -128,10 +131,12 @@ class ToolLoop:
             log.exception("A tool failed unexpectedly", tool=tool.spec.name)
             raise ToolError(f"The tool failed ({type(error).__name__}). {UNCERTAIN}") from None
 
+    def _result_chars(self) -> int:
+        window = self._failover.window(self._turn)
+        return min(LONGEST_RESULT, chars_for_result(self._prompt, window))
+
     def _bounded(self, output: ToolOutput) -> ToolOutput:
-        limit = min(
-            LONGEST_RESULT, chars_for_result(self._prompt, self._failover.window(self._turn))
-        )
+        limit = self._result_chars()
         text = redact(output.text)
         if len(text) > limit:
             text = f"{text[:limit]}\n[Cut: {limit:,} of {len(text):,} characters are shown]"

@@ -1,50 +1,138 @@
 """The bot file, extended with every tool and source of context."""
 
+import asyncio
 from collections.abc import Iterable
 from dataclasses import replace
 
-from chatlane.botfile import BotFile
-from chatlane.extension import Registry, Tool
-from chatlane.planner import Bot, DetachedComponent
-from chatlane.worker.tools.mcp import McpServers
+from msgspec import structs
 
-LOAD = DetachedComponent(id="builtin.load", type="scaffold", body="-")
+from chatlane.botfile import BotFile
+from chatlane.extension import Registry, SearchSource, Tool, ToolSpec
+from chatlane.features.knowledge.library import Library
+from chatlane.planner import Bot, BotComponent, DetachedComponent
+from chatlane.planner.bot import FINDABLE_TYPES
+from chatlane.worker.tools.mcp import McpServers
+from chatlane.worker.tools.mcp.catalog import SEARCH_NAME
+
+HANDFUL = 8
+"""Up to so many of a bot's own tools are sent with every message. More are offered by fit."""
+SEARCH = DetachedComponent(id="builtin.search", type="scaffold", body="-")
+SEARCH_SPEC = ToolSpec(
+    SEARCH_NAME,
+    "Find tools, instructions, documents or earlier turns that are not shown. "
+    "Use it only when this message needs one.",
+    {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
+)
 
 
 class Assistant:
     """All that a turn can draw on. It is built once for each bot file and list of tools."""
 
-    def __init__(self, bot: Bot, registry: Registry, served: Iterable[Tool]) -> None:
+    def __init__(
+        self,
+        bot: Bot,
+        registry: Registry,
+        served: Iterable[Tool],
+        knowledge: Iterable[SearchSource] = (),
+    ) -> None:
         governed = [
             replace(t, component=bot.governed(t.group, t.component)) for t in registry.tools
         ]
         self.tools = {tool.component.id: tool for tool in (*governed, *served)}
         self.by_name = {tool.spec.name: tool for tool in self.tools.values()}
         self.sources = registry.context
+        self.searchable = {s.component.id: s for s in (*registry.searchable, *knowledge)}
         # Their size differs from turn to turn, so the plan is given their real cost afterwards.
-        per_turn = [bot.governed(source.group, source.component) for source in self.sources]
-        per_turn.append(bot.governed("load", LOAD))
+        per_turn = [
+            *(bot.governed(source.group, source.component) for source in self.sources),
+            *(bot.governed(s.group, _withholdable(s)) for s in self.searchable.values()),
+            bot.governed("search", SEARCH),
+        ]
         self.per_turn = {component.id for component in per_turn}
-        self.bot = bot.extended([*(tool.component for tool in self.tools.values()), *per_turn])
-        trusted_only = {name for name, tool in self.tools.items() if tool.audience == "trusted"}
-        self._for_guests = self.bot.tool_ids - trusted_only
+        ungoverned = [id for id, tool in self.tools.items() if _is_ungoverned(tool, bot)]
+        self.bot = bot.extended(
+            [*map(_described, self.tools.values()), *per_turn],
+            by_fit=ungoverned if len(ungoverned) > HANDFUL else (),
+        )
+        self.findable = frozenset(
+            entry.id
+            for entry in self.bot.registry
+            if entry.type in FINDABLE_TYPES
+            and entry.droppable
+            and entry.default_action != "defer"
+            and entry.id not in self.per_turn
+        )
+        """The components that the search tool can bring in when a plan leaves them out."""
+        self.has_more = bool(self.findable) or any(
+            self.bot.components[id].default_action != "defer" for id in self.searchable
+        )
+        self._trusted_only = frozenset(
+            [id for id, tool in self.tools.items() if tool.audience == "trusted"]
+            + [id for id, source in self.searchable.items() if source.audience == "trusted"]
+        )
+        self._for_guests = self.bot.tool_ids - self._trusted_only
+        self._indexing: asyncio.Future[None] | None = None
 
     def usable_by(self, role: str) -> frozenset[str]:
         return self._for_guests if role == "guest" else self.bot.tool_ids
+
+    def withheld_from(self, role: str) -> frozenset[str]:
+        return self._trusted_only if role == "guest" else frozenset()
+
+    @property
+    def is_indexed(self) -> bool:
+        return self._indexing is not None and self._indexing.done()
+
+    async def indexed(self) -> None:
+        """Wait for the ranker. It is built once, in a thread, so that other chats carry on."""
+        if self._indexing is None:
+            self._indexing = asyncio.ensure_future(asyncio.to_thread(self.bot.build_indexes))
+        await asyncio.shield(self._indexing)
 
 
 class ToolRegistry:
     """Keeps the `Assistant` in step with edits to the bot file and with the MCP servers."""
 
-    def __init__(self, bot_file: BotFile, registry: Registry, servers: McpServers) -> None:
+    def __init__(
+        self, bot_file: BotFile, registry: Registry, servers: McpServers, library: Library
+    ) -> None:
         self._bot_file = bot_file
         self._registry = registry
         self._servers = servers
+        self._library = library
         self._latest: tuple[Bot, tuple[Tool, ...], Assistant] | None = None
 
     async def assistant(self) -> Assistant:
         bot = self._bot_file.current()
+        knowledge = self._library.sources(bot.knowledge)
         served = await self._servers.tools(bot.mcp)
         if not (self._latest and self._latest[0] is bot and self._latest[1] is served):
-            self._latest = bot, served, Assistant(bot, self._registry, served)
+            self._latest = bot, served, Assistant(bot, self._registry, served, knowledge)
         return self._latest[2]
+
+
+def _is_ungoverned(tool: Tool, bot: Bot) -> bool:
+    """Whether nobody has said when it is to be sent."""
+    component, server = tool.component, bot.mcp.get(tool.group)
+    if component.id.startswith("builtin.") or (server and server.default_action):
+        return False
+    return (
+        not (component.topics or component.required_when) and component.registry_entry().droppable
+    )
+
+
+def _described(tool: Tool) -> BotComponent:
+    """With the words that the ranker finds it by."""
+    parameters = " ".join(tool.spec.parameters.get("properties", ()))
+    return structs.replace(
+        tool.component,
+        title=f"{tool.spec.name} ({tool.group})",
+        summary=f"{tool.spec.description}\n{parameters}",
+    )
+
+
+def _withholdable(source: SearchSource) -> BotComponent:
+    """A plan withholds a tool that the user may not use, whatever its other rules say."""
+    if source.audience == "trusted":
+        return structs.replace(source.component, type="tool")
+    return source.component

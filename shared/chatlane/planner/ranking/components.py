@@ -16,7 +16,7 @@ TOOL_FLOOR, MOST_TOOLS, TOOL_TOKENS = 0.1, 30, 1200
 SKILL_FLOOR, SKILL_MARGIN, MOST_SKILLS = 0.3, 0.15, 2
 SURE_TOOLS = 3
 """So many of the best tools are offered however long their schemas are."""
-SEARCH_FLOOR, MOST_SEARCH_RESULTS = 0.15, 8
+SEARCH_FLOOR, SEARCH_MARGIN, MOST_SEARCH_RESULTS = 0.15, 0.2, 6
 DESCRIBED_CHARS = 1500
 
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -46,7 +46,9 @@ class ComponentRanker:
     def search(self, text: str, among: frozenset[str]) -> dict[str, float]:
         """What a model is looking for, best first."""
         scores = self._index.scores(Query(_HUMP.sub(" ", text))) * self._mask_of(among)
-        return self._named(best(scores, floor=SEARCH_FLOOR, limit=MOST_SEARCH_RESULTS))
+        return self._named(
+            best(scores, floor=SEARCH_FLOOR, margin=SEARCH_MARGIN, limit=MOST_SEARCH_RESULTS)
+        )
 
     def _mask_of(self, among: frozenset[str]) -> NDArray[np.bool]:
         return np.array([id in among for id in self._ids], bool)

@@ -15,7 +15,8 @@ from chatlane.worker.tools.mcp.link import Link
 from chatlane.worker.tools.mcp.listing import Listed
 from chatlane.worker.tools.mcp.schemas import plain_object
 
-BUILT_IN_NAMES = frozenset({"load", *(tool.spec.name for tool in REGISTRY.tools)})
+SEARCH_NAME = "search_context"
+BUILT_IN_NAMES = frozenset({SEARCH_NAME, *(tool.spec.name for tool in REGISTRY.tools)})
 NAME_CHARS = 64
 DIGEST_CHARS = 12
 VALID_NAME = re.compile(rf"[A-Za-z_][A-Za-z0-9_-]{{0,{NAME_CHARS - 1}}}")

@@ -1,0 +1,71 @@
+"""Sources too large to send, of which a turn gets only the passages that fit its message."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from chatlane.extension.context import TurnContext
+from chatlane.planner.definition import Audience, BotComponent
+
+if TYPE_CHECKING:
+    from chatlane.planner.ranking import Query
+
+
+class Passage(Struct, frozen=True):
+    id: str
+    """The same on every worker for as long as the text is, so that it need not be sent twice."""
+    text: str
+    """As the model gets it, headed by its source or its date."""
+    score: float
+    label: str
+    """What /context calls it. This is stored with the chat, so it holds no user's words."""
+
+
+class Found(Struct, frozen=True):
+    passages: Sequence[Passage] = ()
+    note: str = ""
+    """For the model, such as that nothing fits."""
+    is_miss: bool = False
+    """The source exists to answer questions, and seems to have nothing for this one."""
+
+    @property
+    def text(self) -> str:
+        return "\n\n".join(filter(None, [*(passage.text for passage in self.passages), self.note]))
+
+
+@dataclass
+class SearchRequest:
+    turn: TurnContext
+    words: str
+    """The user's, or what the model gave the search tool."""
+    most_tokens: int
+    before: str = ""
+    """The turn before, question and answer."""
+    by_model: bool = False
+    """The model is looking for something, so a weak fit is better than none."""
+
+    @cached_property
+    def query(self) -> "Query":
+        """Reading this loads the embedding."""
+        from chatlane.planner.ranking import Query
+
+        return Query(self.words, self.before)
+
+
+@dataclass(frozen=True)
+class SearchSource:
+    """It is searched for each message but a greeting, if the plan selects its component.
+
+    The model's search tool reaches it too, unless the plan withholds it.
+    """
+
+    component: BotComponent
+    """Its id and governance. Unless it is detached, its body says how to use the passages."""
+    search: Callable[[SearchRequest], Awaitable[Found]]
+    _: KW_ONLY
+    group: str = ""
+    """The name by which a bot file's `builtin` table governs it."""
+    audience: Audience = "everyone"
