@@ -76,7 +76,7 @@ class Library:
         return self._sources
 
     def _start(self, name: str, config: Config) -> tuple["Folder", asyncio.Task[None], float]:
-        folder = _folder(name, config, self._settings)
+        folder = open_folder(name, config, self._settings)
         wait_until = asyncio.get_running_loop().time() + FIRST_READ_S
         return folder, asyncio.create_task(folder.keep_up()), wait_until
 
@@ -94,7 +94,7 @@ def refuse_oversized(config: Config) -> None:
 async def check_knowledge(config: Config, settings: Settings) -> AsyncIterator[Finding]:
     """Reads every folder as a worker would, which also fills the workers' cache."""
     for name in config:
-        folder = _folder(name, config, settings)
+        folder = open_folder(name, config, settings)
         try:
             problems = await folder.refresh()
         except SetupError as error:
@@ -106,7 +106,7 @@ async def check_knowledge(config: Config, settings: Settings) -> AsyncIterator[F
             yield Finding("warning", f"{name}: {file}: {problem}")
 
 
-def _folder(name: str, config: Config, settings: Settings) -> "Folder":
+def open_folder(name: str, config: Config, settings: Settings) -> "Folder":
     # These load NumPy, which a bot without knowledge may never need.
     from chatlane.documents.converter import Converter
     from chatlane.features.knowledge.articles import ArticleReader

@@ -1,0 +1,79 @@
+"""Plays public sets through the services, and scores the requests that the model receives."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from statistics import mean
+from typing import Any
+
+from benchmarks.finding import tool_server
+from benchmarks.finding.running import running_bot
+
+WORDS_OF_A_PASSAGE = 60
+
+
+async def knowledge(data: dict[str, Any], folder: Path) -> str:
+    """One file for each passage. A conversation's last request must hold a right one."""
+    (folder / "help").mkdir()
+    for number, text in enumerate(data["passages"].values()):
+        (folder / "help" / f"{number}.md").write_text(text, encoding="utf-8")
+    found, tokens = [], []
+    async with running_bot(folder, {"knowledge": {"help": {"path": "help"}}}) as bot:
+        await bot.worker.prints("Indexed")
+        for conversation in data["conversations"]:
+            if rights := [data["passages"][id] for id in conversation["answered_by"]]:
+                asked = await bot.play(conversation["turns"])
+                # An earlier answer may quote the passage, and that is no find.
+                shown = [asked.system, *(t for role, t in asked.messages if role != "assistant")]
+                found.append(any(_holds(" ".join(shown), right) for right in rights))
+                tokens.append(asked.tokens)
+    return _summary(found, f"{mean(tokens):,.0f} tokens a request")
+
+
+async def tools(data: dict[str, Any], folder: Path) -> str:
+    """One server offers every tool. The right one must be in the first request."""
+    names = {name: re.sub(r"[^\w-]", "_", name) for name in data["tools"]}
+    listing = folder / "tools.json"
+    listing.write_text(json.dumps({names[name]: text for name, text in data["tools"].items()}))
+    server = {"command": [sys.executable, tool_server.__file__, str(listing)], "allow": "everyone"}
+    found, tokens = [], []
+    async with running_bot(folder, {"mcp": {"all": server}}) as bot:
+        await bot.worker.prints(rf"\b{len(names)}\b")
+        for message in data["messages"]:
+            asked = await bot.play([(message["text"], "Done.")])
+            found.append(names[message["tool"]] in asked.tools)
+            tokens.append(asked.tokens)
+    return _summary(found, f"{mean(tokens):,.0f} tokens a request")
+
+
+async def topics(data: dict[str, Any], folder: Path) -> str:
+    """One component for each topic, whose name says nothing. The right one must be selected."""
+    names = {topic: f"t{number}" for number, topic in enumerate(data["topics"])}
+    file = {
+        "topics": {names[topic]: {"examples": texts} for topic, texts in data["topics"].items()},
+        "components": [
+            {"id": name, "type": "skill", "topics": [name], "body": f"Sheet {name}."}
+            for name in names.values()
+        ],
+    }
+    found, counts = [], []
+    async with running_bot(folder, file) as bot:
+        for message in data["messages"]:
+            asked = await bot.play([(message["text"], "Done.")])
+            sent = re.findall(r"Sheet (t\d+)\.", asked.text)
+            found.append(names[message["topic"]] in sent)
+            counts.append(len(sent))
+    return _summary(found, f"{mean(counts):.1f} topics a request")
+
+
+def _holds(shown: str, passage: str) -> bool:
+    words, shown = passage.split(), " ".join(shown.split())
+    starts = range(max(len(words) - WORDS_OF_A_PASSAGE, 0) + 1)
+    return any(" ".join(words[at : at + WORDS_OF_A_PASSAGE]) in shown for at in starts)
+
+
+def _summary(found: list[bool], cost: str) -> str:
+    """Settings were chosen on the first, third, fifth... cases, so the rest are the fair test."""
+    share, held_apart = mean(found), mean(found[1::2])
+    return f"{share:.1%} of {len(found):,} found ({held_apart:.1%} of every second one), in {cost}"
