@@ -39,7 +39,7 @@ async def tools(data: dict[str, Any], folder: Path) -> str:
     server = {"command": [sys.executable, tool_server.__file__, str(listing)], "allow": "everyone"}
     found, tokens = [], []
     async with running_bot(folder, {"mcp": {"all": server}}) as bot:
-        await bot.worker.prints(rf"\b{len(names)}\b")
+        await bot.worker.prints("MCP server connected")
         for message in data["messages"]:
             asked = await bot.play([(message["text"], "Done.")])
             found.append(names[message["tool"]] in asked.tools)

@@ -14,6 +14,7 @@ from chatlane.documents.document import UnreadableError
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.extension import ToolSpec
+from chatlane.features.knowledge.library import Library
 from chatlane.pipeline.registry import REGISTRY
 from chatlane.planner.model_options import model_key
 from chatlane.settings import Settings
@@ -45,9 +46,9 @@ async def check_models(env: Environment, settings: Settings) -> AsyncIterator[Fi
     for name in bot_file.current().model.by_name.keys() - {model_key(m.name) for m in models}:
         yield Finding("warning", f'[model."{name}"] is for no model in CHATLANE_MODEL.')
     async with AsyncExitStack() as resources:
-        tools = ToolRegistry(
-            bot_file, REGISTRY, await resources.enter_async_context(McpServers(env))
-        )
+        servers = await resources.enter_async_context(McpServers(env))
+        library = await resources.enter_async_context(Library(settings))
+        tools = ToolRegistry(bot_file, REGISTRY, servers, library)
         for model in models:
             resources.push_async_callback(model.close)
             if isinstance(model, RemoteModel):
@@ -113,7 +114,7 @@ async def _play_turn(model: RemoteModel, assistant: Assistant, settings: Setting
 def _first_prompt(assistant: Assistant, window: int) -> Prompt:
     tools = assistant.usable_by("owner")
     plan = assistant.bot.plan_turn(QUESTION, token_budget=window // 2, tools=tools)
-    specs = ToolSelection(assistant, plan).specs()
+    specs = ToolSelection(assistant, plan, "owner").specs()
     return Prompt(plan.system_prompt, [], [UserMessage(QUESTION)], specs and (*specs, TEST_TOOL))
 
 

@@ -12,8 +12,10 @@ from chatlane.planner.ranking import Hit, Index, Query, best, encode, within_bud
 
 # A tool's description seldom shares words with a request, and an unused tool does no harm. A
 # skill's instructions are followed, so it has to fit well.
-TOOL_FLOOR, MOST_TOOLS, TOOL_TOKENS = 0.1, 30, 1200
+TOOL_FLOOR, MOST_TOOLS, TOOL_TOKENS = 0.1, 30, 1050
 SKILL_FLOOR, SKILL_MARGIN, MOST_SKILLS = 0.3, 0.15, 2
+WRAPPING_TOKENS = 8
+"""What a provider's request format adds to each tool."""
 SURE_TOOLS = 3
 """So many of the best tools are offered however long their schemas are."""
 SEARCH_FLOOR, SEARCH_MARGIN, MOST_SEARCH_RESULTS = 0.15, 0.2, 6
@@ -27,7 +29,7 @@ class ComponentRanker:
 
     def __init__(self, components: Collection[BotComponent], tokens: Mapping[str, int]) -> None:
         self._ids = [component.id for component in components]
-        self._tokens = [tokens[id] for id in self._ids]
+        self._tokens = [tokens[id] + WRAPPING_TOKENS for id in self._ids]
         self._index = Index(encode(_describe(component)) for component in components)
         self._is_tool = np.array([component.type == "tool" for component in components], bool)
         self._mask = lru_cache(maxsize=8)(self._mask_of)
