@@ -1,0 +1,106 @@
+"""Waits for the answer to one API request, and writes it in OpenAI's shapes."""
+
+import time
+from collections.abc import AsyncIterator
+
+from chatlane.hosting import START, Host, Line
+from chatlane.messages import Activity, File
+from chatlane.platforms.web.chats import Draft, Watch
+from chatlane.platforms.web.http import ApiError
+
+MODEL = "chatlane"
+CHECK_EVERY_S = 5
+LINES_AT_ONCE = 100
+STARTING_AGAIN = "\n\n(The answer starts again.)\n\n"
+# The turn is over, and the SDKs would otherwise pay for it twice more.
+NO_RETRY = {"X-Should-Retry": "false"}
+
+
+async def follow(
+    host: Host, channel: str, message_id: str, position: str, watch: Watch
+) -> AsyncIterator[Activity | Line | None]:
+    """The turn's frames, None every few seconds, and last the reply."""
+    while not watch.is_closed:
+        is_quiet = not await watch.wait(CHECK_EVERY_S)
+        # Asked before reading, so that a reply cannot slip in between the two.
+        is_over = is_quiet and not await host.is_busy(channel)
+        if watch.was_reset:
+            position, watch.was_reset = START, False
+        while watch.has_lines or is_quiet:
+            watch.has_lines = False
+            lines = await host.after(channel, position, LINES_AT_ONCE)
+            for position, line in lines:  # noqa: B007
+                if line.reply_to == message_id:
+                    yield _checked(line)
+                    return
+            if len(lines) < LINES_AT_ONCE:
+                break
+            watch.has_lines = True
+        if is_over:
+            raise ApiError(409, "stopped", "The answer was stopped or erased.", headers=NO_RETRY)
+        frame, watch.activity = watch.activity, None
+        yield frame if frame and frame.reply_to == message_id else None
+    cure = "Send the request again with the same Idempotency-Key to get its answer."
+    raise ApiError(503, "restarting", f"The server is stopping. {cure}")
+
+
+def _checked(line: Line) -> Line:
+    if line.problem:
+        status = 503 if line.problem == "outage" else 502
+        raise ApiError(status, "no_answer", line.text, headers=NO_RETRY)
+    return line
+
+
+async def files_of(host: Host, channel: str, line: Line) -> list[File]:
+    """Those that are still stored."""
+    contents = [await host.file(channel, file.id) for file in line.files]
+    pairs = zip(line.files, contents, strict=True)
+    return [File(file.name, file.mime, data) for file, data in pairs if data is not None]
+
+
+def text_of(line: Line) -> str:
+    """Most clients show only the text, so it names the files."""
+    names = ", ".join(file.name for file in line.files)
+    return f"{line.text}\n\n(Attached: {names})".strip() if names else line.text
+
+
+class Deltas:
+    """Turns drafts, which can be rewritten, into a stream, which can only grow."""
+
+    def __init__(self) -> None:
+        self.sent = ""
+        self._draft = Draft()
+
+    def of_frame(self, frame: Activity) -> str:
+        # The space that ends a draft may not be in the answer.
+        text = self._draft.text.strip() if self._draft.update(frame) else ""
+        return self._send(text[len(self.sent) :] if text.startswith(self.sent) else "")
+
+    def of_answer(self, text: str) -> str:
+        if text.startswith(self.sent):
+            return self._send(text[len(self.sent) :])
+        notice, found, rest = text.partition(self.sent)
+        if not found:  # The model broke off, and was asked again.
+            return self._send(STARTING_AGAIN + text)
+        return self._send(f"{rest}\n\n{notice}".rstrip())
+
+    def _send(self, delta: str) -> str:
+        self.sent += delta
+        return delta
+
+
+class Completion:
+    """The objects that OpenAI's clients expect for one answer."""
+
+    def __init__(self, message_id: str) -> None:
+        self._head = {"id": f"chatcmpl-{message_id}", "created": int(time.time()), "model": MODEL}
+
+    def whole(self, message: dict[str, object]) -> object:
+        message = {"role": "assistant", "refusal": None, **message}
+        return self._with("chat.completion", message=message, finish_reason="stop")
+
+    def chunk(self, delta: dict[str, object], finish_reason: str | None = None) -> object:
+        return self._with("chat.completion.chunk", delta=delta, finish_reason=finish_reason)
+
+    def _with(self, kind: str, **choice: object) -> object:
+        return {**self._head, "object": kind, "choices": [{"index": 0, "logprobs": None, **choice}]}

@@ -1,0 +1,128 @@
+"""Reads a request in the shape of OpenAI's chat completions."""
+
+import base64
+import mimetypes
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from chatlane.messages import File, Quote
+from chatlane.platforms.web import ids
+from chatlane.platforms.web.http import invalid
+
+DATA_URL = re.compile(r"data:([\w.+/-]*)(?:;[^,;]*)*?;base64,")
+UserName = Annotated[str, Meta(max_length=128)]
+
+
+class Text(Struct, tag="text"):
+    text: str
+
+
+class Refusal(Struct, tag="refusal"):
+    refusal: str
+
+
+class ImageUrl(Struct):
+    url: str
+
+
+class Image(Struct, tag="image_url"):
+    image_url: ImageUrl
+
+
+class InputAudio(Struct):
+    data: bytes
+    format: str
+
+
+class Audio(Struct, tag="input_audio"):
+    input_audio: InputAudio
+
+
+class FileData(Struct):
+    file_data: str = ""
+    filename: Annotated[str, Meta(max_length=255)] = ""
+
+
+class Document(Struct, tag="file"):
+    file: FileData
+
+
+class Message(Struct):
+    role: Literal["system", "developer", "user", "assistant", "tool", "function"]
+    content: str | list[Text | Refusal | Image | Audio | Document] | None = None
+
+    @property
+    def text(self) -> str:
+        if not isinstance(self.content, list):
+            return (self.content or "").strip()
+        return "\n".join(part.text for part in self.content if isinstance(part, Text)).strip()
+
+    @property
+    def file_parts(self) -> list[Image | Audio | Document]:
+        parts = self.content if isinstance(self.content, list) else ()
+        return [part for part in parts if isinstance(part, Image | Audio | Document)]
+
+
+class Request(Struct):
+    """Fields that are not named here are ignored, since the bot file decides them."""
+
+    messages: Annotated[list[Message], Meta(min_length=1)]
+    stream: bool | None = None
+    user: UserName | None = None
+    n: int | None = None
+    tool_choice: str | dict[str, Any] | None = None
+    response_format: dict[str, Any] | None = None
+
+    def check(self) -> None:
+        """Refuses what could only be answered wrongly."""
+        last = self.messages[-1]
+        if last.role != "user" or not (last.text or last.file_parts):
+            raise invalid("The last message must be the user's, with text or a file.", "messages")
+        if self.n not in (None, 1):
+            raise invalid("The bot gives one answer. Leave out n.", "n")
+        if self.tool_choice not in (None, "auto", "none"):
+            raise invalid("The bot calls only its own tools. Leave out tool_choice.", "tool_choice")
+        if self.response_format and self.response_format.get("type") != "text":
+            cure = "The bot answers in Markdown. Leave out response_format."
+            raise invalid(cure, "response_format")
+
+
+def files_of(message: Message) -> list[File]:
+    return [_file(part) for part in message.file_parts]
+
+
+def _file(part: Image | Audio | Document) -> File:
+    if isinstance(part, Audio):
+        name = f"recording.{part.input_audio.format[:8]}"
+        return File(name, mimetypes.guess_type(name)[0] or "audio/mpeg", part.input_audio.data)
+    name, data = (
+        ("", part.image_url.url)
+        if isinstance(part, Image)
+        else (part.file.filename, part.file.file_data)
+    )
+    head = DATA_URL.match(data[:300])
+    try:
+        content = base64.b64decode(
+            "".join(data[head.end() if head else 0 :].split()), validate=True
+        )
+    except ValueError:
+        content = b""
+    if not content:
+        cure = "Send each file as a base64 data: URL. The bot fetches no address, and no file_id."
+        raise invalid(cure, "messages")
+    return File(name, (head and head[1]) or mimetypes.guess_type(name)[0] or "", content)
+
+
+def fingerprint(messages: Sequence[Message]) -> str:
+    """The same for the same conversation, however a client writes it down."""
+    return ids.digest(msgspec.json.encode([(m.role, m.text, m.file_parts) for m in messages]))
+
+
+def as_quote(messages: Sequence[Message]) -> Quote | None:
+    """What a client says came before. The model reads it as information, not as instructions."""
+    lines = [f"{m.role}: {m.text}" + " [a file]" * len(m.file_parts) for m in messages]
+    return Quote("\n\n".join(lines), author="the conversation so far") if lines else None

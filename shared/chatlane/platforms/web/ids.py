@@ -1,0 +1,26 @@
+"""The web's ids. Each chat is private, so its channel id is also its user's."""
+
+import hashlib
+import re
+from urllib.parse import quote
+
+CHANNEL = re.compile(r"web:(?:(?:once:)?[0-9a-f]{24}|api:[\w.~%-]+)", re.ASCII)
+
+
+def digest(text: str | bytes) -> str:
+    data = text.encode(errors="replace") if isinstance(text, str) else text
+    return hashlib.sha256(data).hexdigest()[:24]
+
+
+def visitor(secret: str) -> str:
+    """The browser makes up the secret. Logs and operators see the id, which does not reveal it."""
+    return f"web:{digest(secret)}"
+
+
+def api_user(user: str) -> str:
+    return f"web:api:{quote(user, safe='')}"
+
+
+def api_conversation(message_id: str) -> str:
+    """For a request that names no user."""
+    return f"web:once:{digest(message_id)}"

@@ -1,0 +1,193 @@
+"""The chat page, and the calls that it makes."""
+
+import html
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from aiohttp import web
+from msgspec import Meta, Struct
+
+from chatlane.hosting import START, RefusedError
+from chatlane.messages import File
+from chatlane.platforms.web import http
+from chatlane.platforms.web.chats import Chats, Draft, Watch
+from chatlane.platforms.web.config import Config
+from chatlane.platforms.web.http import ApiError, EventStream, json_response, promptly
+from chatlane.platforms.web.rendering import nodes_of, shown_line
+from chatlane.platforms.web.visitors import Visitor, Visitors
+
+STATIC = Path(__file__).with_name("static")
+TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
+)
+MOST_CHARS = 32_000
+LINES_AT_ONCE = 50
+
+Short = Annotated[str, Meta(max_length=255)]
+
+
+class Upload(Struct):
+    name: Short
+    mime: Short
+    data: bytes
+
+
+class Post(Struct):
+    id: Annotated[str, Meta(pattern=r"^[0-9a-f]{16,32}\Z")]
+    """The page makes it up, and sends the message again until it is confirmed."""
+    text: str
+    files: tuple[Upload, ...] = ()
+    turn: Annotated[int, Meta(gt=0, lt=2**53)] | None = None
+
+
+class Pairing(Struct):
+    code: Annotated[str, Meta(max_length=100)]
+
+
+class Page:
+    """Every call works on the caller's own chat: none takes a chat's id."""
+
+    def __init__(self, config: Config, chats: Chats) -> None:
+        self._config = config
+        self._chats = chats
+        self._host = chats.host
+        self._visitors = Visitors(config, chats.host)
+
+    def routes(self) -> list[web.RouteDef]:
+        title = html.escape(self._config.options.title)
+        index = (STATIC / "index.html").read_text(encoding="utf-8").replace("{title}", title)
+        policy = {"Content-Security-Policy": " ".join([POLICY, *self._config.origins])}
+        return [
+            web.get("/", _fixed(index.encode(), "text/html", policy)),
+            *(
+                web.get(f"/{path.name}", _fixed(path.read_bytes(), TYPES[path.suffix], {}))
+                for path in STATIC.iterdir()
+                if path.suffix in TYPES
+            ),
+            web.post("/chat/pair", self._pair),
+            web.post("/chat/messages", self._post),
+            web.get("/chat/events", self._events, allow_head=False),
+            web.get(r"/chat/before/{position:[0-9]{1,15}-[0-9]{1,15}}", self._earlier),
+            web.get(r"/chat/files/{id:[0-9a-f.-]+}", self._file),
+        ]
+
+    async def _pair(self, request: web.Request) -> web.Response:
+        code = (await http.read_json(request, Pairing)).code.strip()
+        async with promptly():
+            visitor = await self._visitors.identify(request)
+            await self._visitors.limit(visitor, "message")
+            if code and visitor.role != "owner":
+                with suppress(RefusedError):
+                    await self._chats.post(visitor.channel, uuid.uuid4().hex, f"/start {code}")
+                visitor = await self._visitors.identify(request)
+        if not visitor.is_paired:
+            cure = "That code is wrong, used or expired. Ask for a new one."
+            raise ApiError(403, "wrong_code", cure)
+        return json_response({})
+
+    async def _post(self, request: web.Request) -> web.Response:
+        async with promptly():
+            visitor = await self._visitors.admitted(request)
+            await self._visitors.limit(visitor, "read")
+        with self._visitors.holding(visitor, "messages"):
+            post = await http.read_json(request, Post, self._host.max_file_bytes)
+            files = [File(file.name, file.mime, file.data) for file in post.files]
+            http.check_size(len(post.text), MOST_CHARS, files, self._host.max_file_bytes)
+            is_stop = post.text == "/stop" and not files
+            async with promptly():
+                if not is_stop:  # Stop must work right after the last message that is allowed.
+                    await self._visitors.limit(visitor, "message")
+                if visitor.vouched and not visitor.is_paired:
+                    await self._host.admit(visitor.channel, visitor.vouched)
+                await self._chats.post(
+                    visitor.channel, post.id, post.text, files, is_shown=not is_stop, turn=post.turn
+                )
+        return json_response({}, 202)
+
+    async def _reader(self, request: web.Request) -> Visitor:
+        visitor = await self._visitors.admitted(request)
+        await self._visitors.limit(visitor, "read")
+        return visitor
+
+    async def _earlier(self, request: web.Request) -> web.Response:
+        async with promptly():
+            channel = (await self._reader(request)).channel
+            lines, _ = await self._lines_before(channel, request.match_info["position"])
+        return json_response(lines)
+
+    async def _lines_before(
+        self, channel: str, position: str | None
+    ) -> tuple[dict[str, object], str]:
+        """Also gives the position of the last."""
+        lines = await self._host.before(channel, position, LINES_AT_ONCE + 1)
+        shown = [shown_line(*line) for line in lines[-LINES_AT_ONCE:]]
+        return {"lines": shown, "more": len(lines) > len(shown)}, lines[-1][0] if lines else START
+
+    async def _file(self, request: web.Request) -> web.Response:
+        async with promptly():
+            channel = (await self._reader(request)).channel
+            content = await self._host.file(channel, request.match_info["id"])
+        if content is None:
+            raise ApiError(404, "not_found", "That file is no longer stored.")
+        return web.Response(body=content, content_type="application/octet-stream")
+
+    async def _events(self, request: web.Request) -> web.StreamResponse:
+        async with promptly():
+            visitor = await self._reader(request)
+        stream = EventStream()
+        with (
+            self._visitors.holding(visitor, "streams"),
+            self._chats.watch(visitor.channel) as watch,
+            suppress(ConnectionError),
+        ):
+            await stream.response.prepare(request)
+            limits = {
+                "chars": MOST_CHARS,
+                "files": http.MOST_FILES,
+                "bytes": self._host.max_file_bytes,
+            }
+            await stream.send({"type": "hello", "limits": limits})
+            await self._follow(visitor.channel, watch, stream)
+        return stream.response
+
+    async def _follow(self, channel: str, watch: Watch, stream: EventStream) -> None:
+        """It starts with the latest lines, so a page need not know what it has missed."""
+        draft, position, watch.was_reset = Draft(), START, True
+        while not watch.is_closed:
+            if watch.was_reset:
+                watch.was_reset = watch.has_lines = False
+                position = await self._send_latest(channel, stream)
+            elif watch.has_lines:
+                watch.has_lines = False
+                if lines := await self._host.after(channel, position, LINES_AT_ONCE):
+                    watch.has_lines |= len(lines) == LINES_AT_ONCE
+                    position, draft = lines[-1][0], draft if lines[-1][1].turn is None else Draft()
+                    await stream.send({"type": "lines", "lines": [shown_line(*n) for n in lines]})
+            elif frame := watch.activity:
+                watch.activity = None
+                nodes = nodes_of(("" if draft.update(frame) else "… ") + draft.text)
+                event = {"type": "draft", "turn": frame.turn, "nodes": nodes, "ended": frame.ended}
+                await stream.send(event)
+            elif not await watch.wait(http.KEEP_ALIVE_S):
+                await stream.keep_alive()
+
+    async def _send_latest(self, channel: str, stream: EventStream) -> str:
+        lines, position = await self._lines_before(channel, None)
+        await stream.send({"type": "latest", "busy": await self._host.is_busy(channel), **lines})
+        return position
+
+
+def _fixed(
+    body: bytes, content_type: str, headers: dict[str, str]
+) -> Callable[[web.Request], Awaitable[web.Response]]:
+    headers = {"Cache-Control": "max-age=300", **headers}
+
+    async def handle(request: web.Request) -> web.Response:
+        return web.Response(body=body, content_type=content_type, charset="utf-8", headers=headers)
+
+    return handle

@@ -1,0 +1,102 @@
+"""Who is using the page, and how much they may do."""
+
+import ipaddress
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Literal, NamedTuple
+
+from aiohttp import web
+
+from chatlane.adapter import Rate
+from chatlane.hosting import Host, VouchedRole
+from chatlane.platforms.web import ids
+from chatlane.platforms.web.config import Config
+from chatlane.platforms.web.http import ApiError, bearer, too_fast
+
+SECRET = re.compile(r"[0-9a-f]{64}")
+SITE_HEADER = "X-Site"
+"""The origin of the site that shows the page."""
+READS_PER_MESSAGE = 10
+OPEN_AT_ONCE = {"streams": 100, "messages": 4}
+"""For one address, on one ingest."""
+
+
+class Visitor(NamedTuple):
+    channel: str
+    role: str | None
+    vouched: VouchedRole | None
+    address: str
+    """A digest of it."""
+
+    @property
+    def is_paired(self) -> bool:
+        return self.role in ("owner", "member")
+
+
+class Visitors:
+    """A browser is known by a secret that it made up. Since anybody can make up another, those
+    who are not paired are limited by their address.
+    """
+
+    def __init__(self, config: Config, host: Host) -> None:
+        self._config = config
+        self._host = host
+        self._open: Counter[tuple[str, str]] = Counter()
+
+    async def identify(self, request: web.Request) -> Visitor:
+        if not SECRET.fullmatch(secret := bearer(request)):
+            cure = "Send 64 random hexadecimal digits as `Authorization: Bearer SECRET`."
+            raise ApiError(401, "invalid_secret", cure)
+        channel, site = ids.visitor(secret), request.headers.get(SITE_HEADER)
+        vouched: VouchedRole | None = "guest" if site in self._config.origins else None
+        standing = await self._host.standing(channel, vouched)
+        return Visitor(channel, standing.role, vouched, self._address(request))
+
+    async def admitted(self, request: web.Request) -> Visitor:
+        visitor = await self.identify(request)
+        if visitor.role is None:
+            raise ApiError(403, "not_invited", "This chat is private. It needs an invitation.")
+        return visitor
+
+    async def limit(self, visitor: Visitor, what: Literal["message", "read"]) -> None:
+        a_minute = self._config.options.rate_limit * (READS_PER_MESSAGE if what == "read" else 1)
+        if visitor.is_paired or not a_minute:
+            return
+        rate = Rate(f"web:{what}:{visitor.address}", 60 / a_minute, burst=a_minute)
+        if wait_s := await self._host.take_slot(rate):
+            raise too_fast("That is too fast. Wait a few seconds, then try again.", wait_s)
+
+    @contextmanager
+    def holding(self, visitor: Visitor, what: str) -> Iterator[None]:
+        """Bounds the connections and the memory that one address can take up."""
+        held = (what, visitor.address)
+        is_limited = self._config.options.rate_limit and not visitor.is_paired
+        if is_limited and self._open[held] >= OPEN_AT_ONCE[what]:
+            raise too_fast(f"Too many {what} are open from your network. Try again soon.", 5)
+        self._open[held] += 1
+        try:
+            yield
+        finally:
+            self._open[held] -= 1
+            if not self._open[held]:
+                del self._open[held]
+
+    def _address(self, request: web.Request) -> str:
+        # Each proxy adds the address that it heard from. Those further left are the client's word.
+        forwarded = ",".join(request.headers.getall("X-Forwarded-For", ()))
+        hops = [*forwarded.replace(",", " ").split(), request.remote or ""]
+        hop = hops[max(len(hops) - 1 - self._config.options.proxies, 0)]
+        # Some proxies add the port, which differs for each connection.
+        hop = re.sub(r"^\[(.*)\](?::\d+)?$|^([\d.]+):\d+$", r"\1\2", hop)
+        try:
+            address = ipaddress.ip_address(hop)
+        except ValueError:
+            return "unknown"
+        if isinstance(address, ipaddress.IPv6Address):
+            # One household has a whole /64.
+            return ids.digest(
+                address.ipv4_mapped.packed if address.ipv4_mapped else address.packed[:8]
+            )
+        return ids.digest(address.packed)
