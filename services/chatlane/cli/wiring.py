@@ -24,8 +24,11 @@ def worker(process: Process) -> Service:
 
 
 def ingest(process: Process) -> PlatformService:
+    """Loads the extensions at once."""
     from chatlane.ingest.service import run_ingest
+    from chatlane.pipeline.extensions import registry_for
 
+    registry_for(process.settings)
     code = process.settings.pairing_code or new_code()
 
     async def serve(adapter: Adapter) -> None:

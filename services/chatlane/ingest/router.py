@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from chatlane.adapter import BotAdapter, CommandInfo
 from chatlane.db.database import Database
 from chatlane.extension import Command, CommandContext, Notice, Registry
+from chatlane.extension.commands import parse_command
 from chatlane.features.access.commands import START, on_joined
 from chatlane.features.access.refusals import refusal
 from chatlane.features.access.store import GENERATED_CODE, Access
@@ -18,14 +19,13 @@ from chatlane.features.talk import Remark
 from chatlane.hosting import Hosted, RefusedError
 from chatlane.messages import Edited, Event, InboundMessage, Joined, Reply
 from chatlane.pipeline.accept import InboxWriter, MessageKind, Verdict
+from chatlane.pipeline.extensions import ANSWERED_BY_WORKERS, ASK
 from chatlane.pipeline.outbox import notify
 from chatlane.pipeline.owners import tell_owners
 from chatlane.settings import Settings
 
 log = structlog.get_logger()
 
-COMMAND = re.compile(r"\s*/(\w+)(?:\s+|$)")
-ANSWERED_BY_WORKERS = ("approve", "deny")
 UNGUESSABLE_CHARS = 12
 COULD_BE_A_CODE = re.compile(r"[\w-]{1,64}")
 FAILED = "Something went wrong on my side, and I could not deal with that. Please try again."
@@ -125,16 +125,16 @@ class MessageRouter:
 
     def _route(self, message: InboundMessage) -> Route:
         text = message.text
-        named = COMMAND.match(text) if message.forwarded_from is None else None
-        if named and (command := self._registry.commands.get(named[1].lower())):
-            return Route(message, command, text[named.end() :].strip())
-        if named and named[1].lower() in ANSWERED_BY_WORKERS:
+        name, rest = parse_command(message)
+        if command := self._registry.commands.get(name):
+            return Route(message, command, rest)
+        if name in ANSWERED_BY_WORKERS or name in self._registry.turn_commands:
             return Route(replace(message, addressed=True))
         if not message.addressed:
             return Route(message)
-        if named and named[1].lower() == "ask":
+        if name == ASK:
             # Where a platform hides mentions from bots, a command still gets through.
-            message = replace(message, text=(text := text[named.end() :]))
+            message = replace(message, text=(text := rest))
         # A code that was copied from a terminal may be pasted in code style.
         if self._is_pairing_code(code := text.strip().strip("`").strip()):
             return Route(message, START, code)
@@ -215,6 +215,7 @@ class MessageRouter:
             settings,
             self._adapter,
             self.commands,
+            self._registry.welcome,
             message,
             verdict.role,
             route.arguments,

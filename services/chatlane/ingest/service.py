@@ -15,8 +15,8 @@ from chatlane.ingest.router import MessageRouter
 from chatlane.lanes.consumer import Consumer
 from chatlane.lanes.locks import Lock
 from chatlane.pipeline.downloads import DownloadLanes
+from chatlane.pipeline.extensions import registry_for
 from chatlane.pipeline.hosting import host_if_needed
-from chatlane.pipeline.registry import REGISTRY
 from chatlane.settings import Settings
 
 log = structlog.get_logger()
@@ -28,6 +28,7 @@ async def run_ingest(
     database: Database, settings: Settings, adapter: BotAdapter[Any], stopping: asyncio.Event
 ) -> None:
     host_if_needed(adapter, database, settings)
+    router = MessageRouter(database, settings, adapter, registry_for(settings))
     lanes = DownloadLanes(database, adapter.platform, settings)
     downloads = Consumer(
         lanes,
@@ -38,7 +39,7 @@ async def run_ingest(
     )
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(downloads.run(stopping))
-        receiving = tasks.create_task(_receive(database, settings, adapter))
+        receiving = tasks.create_task(_receive(database, settings, adapter, router))
         await stopping.wait()
         # What is stored but unconfirmed comes again, and is recognised.
         receiving.cancel()
@@ -55,8 +56,9 @@ def _log_failure(attempt: tenacity.RetryCallState) -> None:
     wait=tenacity.wait_exponential(max=120),
     before_sleep=_log_failure,
 )
-async def _receive(database: Database, settings: Settings, adapter: BotAdapter[Any]) -> None:
-    router = MessageRouter(database, settings, adapter, REGISTRY)
+async def _receive(
+    database: Database, settings: Settings, adapter: BotAdapter[Any], router: MessageRouter
+) -> None:
     if isinstance(adapter, InviteLinks):
         await Access(database).publish_link(adapter.platform, adapter.invite_link)
     if not adapter.exclusive:

@@ -8,8 +8,8 @@ from chatlane.db.database import Database
 from chatlane.environment import Environment
 from chatlane.features.knowledge.library import Library, refuse_oversized
 from chatlane.lanes.consumer import Consumer
+from chatlane.pipeline.extensions import registry_for
 from chatlane.pipeline.inbox import Inbox
-from chatlane.pipeline.registry import REGISTRY
 from chatlane.settings import Settings
 from chatlane.worker.budget import Budget
 from chatlane.worker.failover import Failover
@@ -23,7 +23,7 @@ from chatlane.worker.roster import Roster
 from chatlane.worker.runner import Runner
 from chatlane.worker.summaries import Summariser
 from chatlane.worker.tools.mcp import McpServers
-from chatlane.worker.tools.registry import ToolRegistry
+from chatlane.worker.tools.registry import ToolRegistry, own_components
 from chatlane.worker.turn import TurnServices
 
 
@@ -34,7 +34,8 @@ class Worker:
         """Checks the bot file and the settings, without using Redis or the network."""
         self._env = env
         self._settings = settings
-        self._bot_file = BotFile(settings.bot_path)
+        self._registry = registry_for(settings)
+        self._bot_file = BotFile(settings.bot_path, extra=own_components(self._registry))
         refuse_oversized(self._bot_file.current().knowledge)
         self._models = create_models(env, settings, self._bot_file)
         self._reader = Reader(env, settings)
@@ -46,7 +47,7 @@ class Worker:
             resources.push_async_callback(self._reader.close)
             servers = await resources.enter_async_context(McpServers(self._env))
             library = await resources.enter_async_context(Library(self._settings))
-            tools = ToolRegistry(self._bot_file, REGISTRY, servers, library)
+            tools = ToolRegistry(self._bot_file, self._registry, servers, library)
             await self._serve(database, tools, stopping)
 
     async def _serve(
@@ -72,7 +73,7 @@ class Worker:
             detail=", ".join(names),
             on_stop=runner.stop,
         )
-        jobs = [*REGISTRY.jobs, Summariser(database, settings, roster, budget).job()]
+        jobs = [*self._registry.jobs, Summariser(database, settings, roster, budget).job()]
 
         async def relay_stops() -> None:
             async for entry_id in inbox.stops():

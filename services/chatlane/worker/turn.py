@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from chatlane.messages import Reply
 from chatlane.pipeline.inbox import TurnResult
+from chatlane.worker.commands import command_in, run_command
 from chatlane.worker.context import gather_context, plan_context, time_fact
 from chatlane.worker.failover import Failover
 from chatlane.worker.framing import has_no_news
@@ -46,6 +47,9 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
     resumed = decision.suspended if decision else None
     if turn.first.timer == "reminder":
         return _without_model(turn, "[A reminder fell due]", turn.first.text)
+    if command := command_in(turn, services.tools.registry):
+        text = await run_command(turn, services.journal, *command)
+        return _without_model(turn, turn.first.text, text)
     if decision and not decision.allowed:
         name = decision.suspended.tool_name
         return _without_model(turn, f"[Denied {name}]", f"All right, I did not run {name}.")

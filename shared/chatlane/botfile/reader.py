@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from chatlane.botfile.skills import read_skills
+from chatlane.botfile.startup import Startup
 from chatlane.errors import SetupError
 from chatlane.planner import Bot, BotComponent, Knowledge, PlanError
 from chatlane.planner.validation import as_table, build, known_fields, name_component
@@ -25,6 +26,7 @@ _SECTIONS = (
     "knowledge",
     "skills",
     "model",
+    *Startup.__struct_encode_fields__,
 )
 _LABELS = ("name", "description", "version", "$schema")
 _JSON_CURE = "JSON allows no comments or trailing commas; a TOML file's name must end in .toml."
@@ -85,14 +87,28 @@ def load_bot(
             by_fit=[skill.id for skill in skills],
         )
         _refuse_reserved_ids(bot)
+        _startup(sections)
         return bot
     except PlanError as error:
         raise SetupError(f"{path}: {error}") from None
 
 
+def load_startup(path: Path) -> Startup:
+    """Raises `SetupError`."""
+    try:
+        return _startup(_sections(path, read_text))
+    except PlanError as error:
+        raise SetupError(f"{path}: {error}") from None
+
+
+def _startup(sections: dict[str, Any]) -> Startup:
+    given = {name: sections[name] for name in Startup.__struct_encode_fields__ if name in sections}
+    return build(Startup, given, "top level")
+
+
 def _refuse_reserved_ids(bot: Bot) -> None:
     """A worker adds components of its own to the bot, and two cannot share an id."""
-    for prefix in ("builtin.", *(f"mcp.{server}." for server in bot.mcp)):
+    for prefix in ("builtin.", "extension.", *(f"mcp.{server}." for server in bot.mcp)):
         for id in bot.components:
             if id.startswith(prefix):
                 raise PlanError(

@@ -1,11 +1,12 @@
 """Keeps a running service on the newest bot file that works."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic
 
 from chatlane.botfile.reader import load_bot, read_text
 from chatlane.errors import SetupError
-from chatlane.planner import Bot
+from chatlane.planner import Bot, BotComponent, PlanError
 
 Stamp = tuple[int, ...] | None
 
@@ -13,11 +14,15 @@ Stamp = tuple[int, ...] | None
 class BotFile:
     """Raises `SetupError` if the file is broken at the start; later it only logs."""
 
-    def __init__(self, path: Path | None, check_seconds: float = 1.0) -> None:
+    def __init__(
+        self, path: Path | None, check_seconds: float = 1.0, *, extra: Sequence[BotComponent] = ()
+    ) -> None:
+        """`extra` are components that will be added to the bot, and so must fit it."""
         import structlog  # `chatlane plan` imports this package, and has to start quickly.
 
         self._log = structlog.get_logger()
         self._path = path
+        self._extra = extra
         self._check_seconds = check_seconds
         self._stamps: dict[Path, Stamp] = {}
         self._bot = self._load()
@@ -38,7 +43,11 @@ class BotFile:
     def _load(self) -> Bot:
         self._stamps = {}
         bot = load_bot(self._path, self._read, self._watch)
-        for warning in bot.warnings:
+        try:
+            warnings = (bot.extended(self._extra) if self._extra else bot).warnings
+        except PlanError as error:
+            raise SetupError(f"{self._path}: {error}") from None
+        for warning in warnings:
             self._log.warning(warning, path=str(self._path))
         return bot
 

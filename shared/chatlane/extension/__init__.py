@@ -1,18 +1,26 @@
-"""What a feature can add to the bot: commands, tools, context, timed jobs and Redis keys."""
+"""What a feature can add to the bot: commands, tools, context, timed jobs and Redis keys.
 
-from chatlane.extension.commands import Command, CommandContext, Notice
+Users' extensions need only `tool`, `command`, `Caller`, `File`, `ToolError` and `secret`. The other
+names serve the built-in features, and may change.
+"""
+
+from chatlane.extension.commands import Command, CommandContext, Notice, TurnCommand
 from chatlane.extension.context import ChatLease, ContextRequest, ContextSource, Role, TurnContext
 from chatlane.extension.features import Feature, Job, Registry
+from chatlane.extension.functions import Caller, command, secret, tool
 from chatlane.extension.search import Found, Passage, SearchRequest, SearchSource
 from chatlane.extension.tools import Tool, ToolError, ToolOutput, ToolSpec, ToolUse, typed_tool
+from chatlane.messages import File
 
 __all__ = [
+    "Caller",
     "ChatLease",
     "Command",
     "CommandContext",
     "ContextRequest",
     "ContextSource",
     "Feature",
+    "File",
     "Found",
     "Job",
     "Notice",
@@ -26,6 +34,10 @@ __all__ = [
     "ToolOutput",
     "ToolSpec",
     "ToolUse",
+    "TurnCommand",
     "TurnContext",
+    "command",
+    "secret",
+    "tool",
     "typed_tool",
 ]

@@ -1,14 +1,25 @@
 """Slash commands. Ingest runs them itself, so they work while every worker is busy or down."""
 
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from chatlane.adapter import BotAdapter, CommandInfo
 from chatlane.db.database import Database
-from chatlane.extension.context import Role
+from chatlane.extension.context import Role, TurnContext
+from chatlane.extension.tools import ToolOutput
 from chatlane.messages import Button, InboundMessage
+from chatlane.planner.definition import Audience
 from chatlane.settings import Settings
+
+_COMMAND = re.compile(r"\s*/(\w+)(?:\s+|$)")
+
+
+def parse_command(message: InboundMessage) -> tuple[str, str]:
+    """The name, or "" if it is no command, and the text after it. A forward is never a command."""
+    named = _COMMAND.match(message.text) if message.forwarded_from is None else None
+    return (named[1].lower(), message.text[named.end() :].strip()) if named else ("", message.text)
 
 
 @dataclass(frozen=True)
@@ -19,6 +30,8 @@ class CommandContext:
     settings: Settings
     adapter: BotAdapter[Any]
     menu: Sequence[CommandInfo]
+    welcome: str
+    """The bot file's answer to /start, if it has one."""
     message: InboundMessage
     role: Role | None
     """None for a stranger."""
@@ -64,3 +77,13 @@ class Command:
     """Also run for somebody who has no access."""
     for_blocked: bool = False
     """Also run for somebody who is blocked, though they get no reply."""
+
+
+@dataclass(frozen=True)
+class TurnCommand:
+    """A command that waits in the inbox and runs on a worker, so it may be slow."""
+
+    name: str
+    description: str
+    run: Callable[[TurnContext, str], Awaitable[ToolOutput]]
+    audience: Audience = "everyone"

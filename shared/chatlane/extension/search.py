@@ -13,6 +13,9 @@ from chatlane.planner.definition import Audience, BotComponent
 if TYPE_CHECKING:
     from chatlane.planner.ranking import Query
 
+SEARCH_NAME = "search_context"
+"""The tool with which the model looks for what a plan left out."""
+
 
 class Passage(Struct, frozen=True):
     id: str

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -10,6 +10,7 @@ from chatlane.db.scripts import to_json
 from chatlane.extension.context import TurnContext
 from chatlane.messages import File
 from chatlane.planner import DetachedComponent
+from chatlane.planner.definition import Audience
 from chatlane.planner.registry import Families
 
 Arguments = TypeVar("Arguments", bound=msgspec.Struct)
@@ -58,7 +59,7 @@ class Tool:
     """Its governance and its cost, for the planner."""
     run: Callable[[ToolUse, dict[str, Any]], Awaitable[ToolOutput]]
     needs_approval: bool = False
-    audience: Literal["everyone", "trusted"] = "everyone"
+    audience: Audience = "everyone"
     """Trusted means owners, and users let in by name or invitation."""
     group: str = ""
     """The feature or MCP server that it comes from."""
@@ -70,7 +71,7 @@ def typed_tool(
     name: str,
     description: str,
     arguments: type[Arguments],
-    run: Callable[[ToolUse, Arguments], Awaitable[str]],
+    run: Callable[[ToolUse, Arguments], Awaitable[str | ToolOutput]],
     *,
     reports: bool = False,
 ) -> Tool:
@@ -78,14 +79,19 @@ def typed_tool(
 
     async def checked(use: ToolUse, given: dict[str, Any]) -> ToolOutput:
         # Models send null for an optional argument that they mean to leave out.
-        given = {name: value for name, value in given.items() if value is not None}
+        given = {
+            name: value for name, value in given.items() if value is not None or name in required
+        }
         try:
             parsed = msgspec.convert(given, arguments, strict=False)
         except msgspec.ValidationError as error:
             raise ToolError(f"Invalid arguments: {error}") from None
-        return ToolOutput(await run(use, parsed))
+        result = await run(use, parsed)
+        return ToolOutput(result) if isinstance(result, str) else result
 
-    schema = msgspec.json.schema(arguments)["$defs"][arguments.__name__]
+    definitions = msgspec.json.schema(arguments)["$defs"]
+    schema = definitions.pop(arguments.__name__) | ({"$defs": definitions} if definitions else {})
+    required = schema["required"]
     del schema["title"]
     for described in schema["properties"].values():
         described.pop("default", None)

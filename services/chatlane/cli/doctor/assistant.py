@@ -7,6 +7,8 @@ from chatlane.botfile import load_bot
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.features.knowledge.library import check_knowledge
+from chatlane.pipeline.extensions import registry_for
+from chatlane.pipeline.registry import REGISTRY
 from chatlane.settings import Settings
 from chatlane.worker.tools.mcp import check_server
 
@@ -15,6 +17,12 @@ async def check_bot(settings: Settings) -> AsyncIterator[Finding]:
     bot = load_bot(settings.bot_path)
     name = settings.bot or "The built-in assistant"
     yield Finding("ok", f"{name}: {len(bot.components)} components, {bot.baseline_tokens} tokens.")
+    for feature in registry_for(settings).features[len(REGISTRY.features) :]:
+        names = [
+            *(t.spec.name for t in feature.tools),
+            *(f"/{c.name}" for c in feature.turn_commands),
+        ]
+        yield Finding("ok", f"Extension {feature.name} adds {', '.join(names)}.")
     for warning in bot.warnings:
         yield Finding("warning", warning)
     async for finding in check_knowledge(bot.knowledge, settings):

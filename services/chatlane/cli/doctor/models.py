@@ -15,6 +15,7 @@ from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.extension import ToolSpec
 from chatlane.features.knowledge.library import Library
+from chatlane.pipeline.extensions import registry_for
 from chatlane.pipeline.registry import REGISTRY
 from chatlane.planner.model_options import model_key
 from chatlane.settings import Settings
@@ -38,17 +39,17 @@ WITHOUT_TOOLS = "so memory, reminders and MCP tools do nothing"
 
 async def check_models(env: Environment, settings: Settings) -> AsyncIterator[Finding]:
     try:
-        bot_file = BotFile(settings.bot_path)
+        bot_file, registry = BotFile(settings.bot_path), registry_for(settings)
     except SetupError:
         yield Finding("warning", "The bot file does not load, so the built-in bot stands in.")
-        bot_file = BotFile(None)
+        bot_file, registry = BotFile(None), REGISTRY
     models = create_models(env, settings, bot_file)
     for name in bot_file.current().model.by_name.keys() - {model_key(m.name) for m in models}:
         yield Finding("warning", f'[model."{name}"] is for no model in CHATLANE_MODEL.')
     async with AsyncExitStack() as resources:
         servers = await resources.enter_async_context(McpServers(env))
         library = await resources.enter_async_context(Library(settings))
-        tools = ToolRegistry(bot_file, REGISTRY, servers, library)
+        tools = ToolRegistry(bot_file, registry, servers, library)
         for model in models:
             resources.push_async_callback(model.close)
             if isinstance(model, RemoteModel):

@@ -8,14 +8,13 @@ import msgspec
 import structlog
 
 from chatlane.extension import Tool, ToolError, ToolOutput, ToolUse
-from chatlane.messages import File
 from chatlane.planner.tokens import tokens_in
-from chatlane.secrets import redact, redact_bytes
-from chatlane.settings import MEGABYTE
+from chatlane.secrets import redact
 from chatlane.worker.failover import Failover
 from chatlane.worker.journal import Called, Finished, Journal, Started, Step
 from chatlane.worker.models.base import Answer, AssistantMessage, ToolCall, ToolResult
 from chatlane.worker.state import CannotAnswerError, Turn
+from chatlane.worker.tools.limits import within_file_limits
 from chatlane.worker.tools.registry import SEARCH_SPEC
 from chatlane.worker.tools.selection import ToolSelection
 from chatlane.worker.window import Prompt, chars_for_result
@@ -25,8 +24,6 @@ log = structlog.get_logger()
 MOST_ROUNDS = 10
 MOST_CALLS_PER_ROUND = 16
 LONGEST_RESULT = 20_000
-MOST_FILES = 10
-MOST_FILE_BYTES = 20 * MEGABYTE
 UNCERTAIN = "It may or may not have run. Do not call it again unless the user asks."
 
 
@@ -140,12 +137,7 @@ class ToolLoop:
         text = redact(output.text)
         if len(text) > limit:
             text = f"{text[:limit]}\n[Cut: {limit:,} of {len(text):,} characters are shown]"
-        files = [*self._turn.files, *output.files]
-        if len(files) > MOST_FILES or sum(len(file.data) for file in files) > MOST_FILE_BYTES:
-            text += "\n[Its files are over the limit for one reply, and will not be delivered]"
-            return ToolOutput(text, is_error=output.is_error)
-        masked = tuple(File(file.name, file.mime, redact_bytes(file.data)) for file in output.files)
-        return ToolOutput(text, masked, output.is_error)
+        return within_file_limits(ToolOutput(text, output.files, output.is_error), self._turn.files)
 
     async def _record(self, step: Step) -> None:
         await self._journal.write(self._turn, step)

@@ -8,11 +8,11 @@ from msgspec import structs
 
 from chatlane.botfile import BotFile
 from chatlane.extension import Registry, SearchSource, Tool, ToolSpec
+from chatlane.extension.search import SEARCH_NAME
 from chatlane.features.knowledge.library import Library
 from chatlane.planner import Bot, BotComponent, DetachedComponent
 from chatlane.planner.bot import FINDABLE_TYPES
 from chatlane.worker.tools.mcp import McpServers
-from chatlane.worker.tools.mcp.catalog import SEARCH_NAME
 
 HANDFUL = 8
 """Up to so many of a bot's own tools are sent with every message. More are offered by fit."""
@@ -23,6 +23,11 @@ SEARCH_SPEC = ToolSpec(
     "Use it only when this message needs one.",
     {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
 )
+
+
+def own_components(registry: Registry) -> list[BotComponent]:
+    """Those of users' extensions, which can name the bot file's topics."""
+    return [t.component for t in registry.tools if t.component.id.startswith("extension.")]
 
 
 class Assistant:
@@ -97,17 +102,18 @@ class ToolRegistry:
         self, bot_file: BotFile, registry: Registry, servers: McpServers, library: Library
     ) -> None:
         self._bot_file = bot_file
-        self._registry = registry
+        self.registry = registry
         self._servers = servers
         self._library = library
+        self._taken_names = frozenset(tool.spec.name for tool in registry.tools)
         self._latest: tuple[Bot, tuple[Tool, ...], Assistant] | None = None
 
     async def assistant(self) -> Assistant:
         bot = self._bot_file.current()
         knowledge = self._library.sources(bot.knowledge)
-        served = await self._servers.tools(bot.mcp)
+        served = await self._servers.tools(bot.mcp, self._taken_names)
         if not (self._latest and self._latest[0] is bot and self._latest[1] is served):
-            self._latest = bot, served, Assistant(bot, self._registry, served, knowledge)
+            self._latest = bot, served, Assistant(bot, self.registry, served, knowledge)
         return self._latest[2]
 
 

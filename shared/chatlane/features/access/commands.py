@@ -21,7 +21,7 @@ NOT_PAIRED = {
 
 async def start(context: CommandContext) -> str | Notice | None:
     access, message = Access(context.database), context.message
-    role, code, greeting = context.role, context.arguments, "Hello!"
+    role, code, greeting = context.role, context.arguments, "" if context.welcome else "Hello!"
     if code and role != "owner" and not message.anonymous:
         outcome = await access.redeem(code, message)
         if outcome == "owner" or outcome == "member":
@@ -34,7 +34,7 @@ async def start(context: CommandContext) -> str | Notice | None:
         return await _admit_group(access, context.adapter, message.room, message.sender)
     if not message.is_group:
         await access.edit_user(message.sender, channel=message.channel)
-    return f"{greeting} {WELCOME}"
+    return f"{greeting} {context.welcome or WELCOME}".strip()
 
 
 async def on_joined(access: Access, adapter: BotAdapter[Any], event: Joined) -> str | None:

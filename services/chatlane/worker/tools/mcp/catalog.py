@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from hashlib import sha256
 from typing import Any
 
 from chatlane.db.scripts import to_json
 from chatlane.extension import Tool, ToolOutput, ToolUse
+from chatlane.extension.search import SEARCH_NAME
 from chatlane.pipeline.registry import REGISTRY
 from chatlane.planner.definition import McpServer
 from chatlane.worker.models.base import ToolSpec
@@ -15,7 +16,6 @@ from chatlane.worker.tools.mcp.link import Link
 from chatlane.worker.tools.mcp.listing import Listed
 from chatlane.worker.tools.mcp.schemas import plain_object
 
-SEARCH_NAME = "search_context"
 BUILT_IN_NAMES = frozenset({SEARCH_NAME, *(tool.spec.name for tool in REGISTRY.tools)})
 NAME_CHARS = 64
 DIGEST_CHARS = 12
@@ -25,9 +25,11 @@ Key = tuple[str, str]
 """A server's name, and its own name for a tool."""
 
 
-def build_tools(config: Mapping[str, McpServer], links: Mapping[str, Link]) -> tuple[Tool, ...]:
+def build_tools(
+    config: Mapping[str, McpServer], links: Mapping[str, Link], taken: Collection[str]
+) -> tuple[Tool, ...]:
     keys = sorted((server, tool) for server, link in links.items() for tool in link.listing)
-    names = model_names(keys)
+    names = model_names(keys, taken)
     return tuple(
         _tool(names[server, tool], links[server].listing[tool], links[server], config[server])
         for server, tool in keys
@@ -35,14 +37,14 @@ def build_tools(config: Mapping[str, McpServer], links: Mapping[str, Link]) -> t
     )
 
 
-def model_names(keys: list[Key]) -> dict[Key, str]:
+def model_names(keys: list[Key], taken: Collection[str] = ()) -> dict[Key, str]:
     """Each tool's own name; failing that, with its server's in front; failing that, a digest."""
     prefixed = {key: re.sub(r"[^A-Za-z0-9_-]", "_", "_".join(key)) for key in keys}
     names = {
         key: f"_{name[: NAME_CHARS - DIGEST_CHARS - 2]}_{_digest(key)}"
         for key, name in prefixed.items()
     }
-    claims = Counter([*BUILT_IN_NAMES, *names.values()])
+    claims = Counter([*BUILT_IN_NAMES.union(taken), *names.values()])
     settled = set()
     for wishes in ({key: key[1] for key in keys}, prefixed):
         unsettled = {key: name for key, name in wishes.items() if key not in settled}

@@ -1,7 +1,7 @@
 """Keeps the running servers in step with the bot file."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Self
 
 from chatlane.environment import Environment
@@ -33,14 +33,19 @@ class McpServers:
         if self._running:
             await asyncio.wait(list(self._running))
 
-    async def tools(self, config: Mapping[str, McpServer]) -> tuple[Tool, ...]:
-        """The tools of the servers that are up: the same object until something changes."""
+    async def tools(
+        self, config: Mapping[str, McpServer], taken: Collection[str] = ()
+    ) -> tuple[Tool, ...]:
+        """The tools of the servers that are up: the same object until something changes.
+
+        None is given one of the `taken` names.
+        """
         if config != self._config:
             self._adopt(config)
         for link in tuple(self._links.values()):
             await link.first_attempt(self._patience_s)
         if self._tools is None:
-            self._tools = build_tools(self._config, self._links)
+            self._tools = build_tools(self._config, self._links, taken)
         return self._tools
 
     def _adopt(self, config: Mapping[str, McpServer]) -> None:

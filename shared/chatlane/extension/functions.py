@@ -1,0 +1,224 @@
+"""The decorators that make a user's Python function a tool or a slash command."""
+
+import inspect
+import re
+import typing
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Annotated, Any, TypeVar, overload
+
+import msgspec
+
+from chatlane.db.scripts import to_json
+from chatlane.environment import Environment
+from chatlane.extension.commands import TurnCommand
+from chatlane.extension.context import Role, TurnContext
+from chatlane.extension.tools import Tool, ToolOutput, ToolUse, typed_tool
+from chatlane.messages import File
+from chatlane.planner import DetachedComponent
+from chatlane.planner.definition import Audience, Governance
+from chatlane.planner.validation import build
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+MARK = "__chatlane__"
+"""The attribute in which a decorated function lists what it has been made into."""
+THREADS_PER_FUNCTION = 32
+TOOL_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
+COMMAND_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
+DESCRIPTION_CHARS = 100
+"""The most that Discord's command menu takes."""
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who is asking, and where. It comes from the platform, and the model cannot set it."""
+
+    user: str
+    """Such as "telegram:42"."""
+    name: str = ""
+    """As the user has chosen it, so it proves nothing."""
+    role: Role = "guest"
+    channel: str = ""
+    is_group: bool = False
+    """Everybody in a group sees the answer."""
+
+    @classmethod
+    def of(cls, turn: TurnContext) -> "Caller":
+        first = turn.first
+        return cls(first.sender, first.sender_name, turn.lease.role, first.channel, first.is_group)
+
+
+def secret(name: str) -> str:
+    """The variable `name`, from the environment or `.env`. It is masked from then on."""
+    if found := Environment.load().secret(name):
+        return found.read()
+    raise LookupError(f"{name} is not set. Set it for the worker, in .env or its environment.")
+
+
+@overload
+def tool(function: Function, /) -> Function: ...
+
+
+@overload
+def tool(
+    *, name: str = "", read_only: bool = False, allow: Audience = "trusted", **governance: object
+) -> Callable[[Function], Function]: ...
+
+
+def tool(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    name: str = "",
+    read_only: bool = False,
+    allow: Audience = "trusted",
+    **governance: object,
+) -> Any:
+    """Offer a function to the model. Unless it is `read_only`, the user approves each call.
+
+    `governance` takes a bot file's fields, such as `topics`.
+    """
+
+    def decorate(function: Function) -> Function:
+        made = _as_tool(function, name or function.__name__, governance)
+        return _marked(
+            function, replace(made, needs_approval=not read_only, audience=_checked(allow))
+        )
+
+    return decorate(function) if function else decorate
+
+
+@overload
+def command(name: Function, /) -> Function: ...
+
+
+@overload
+def command(
+    name: str = "", /, *, allow: Audience = "everyone"
+) -> Callable[[Function], Function]: ...
+
+
+def command(name: str | Callable[..., Any] = "", /, *, allow: Audience = "everyone") -> Any:
+    """Answer `/name` with a function, which may take `caller` and the `text` after the name."""
+
+    def decorate(function: Function) -> Function:
+        given = name if isinstance(name, str) and name else function.__name__
+        return _marked(function, _as_command(function, given.removeprefix("/"), _checked(allow)))
+
+    return decorate(name) if callable(name) else decorate
+
+
+def _marked(function: Function, made: Tool | TurnCommand) -> Function:
+    """The function itself is left as it is, so that its author can call and test it."""
+    vars(function).setdefault(MARK, []).append(made)
+    return function
+
+
+def _checked(allow: Audience) -> Audience:
+    if allow not in typing.get_args(Audience):
+        raise ValueError(f'allow cannot be {allow!r}. Make it "trusted" or "everyone".')
+    return allow
+
+
+def _as_tool(function: Callable[..., Any], name: str, governance: dict[str, object]) -> Tool:
+    import docstring_parser
+
+    if not TOOL_NAME.fullmatch(name):
+        raise ValueError(f"a tool cannot be called {name!r}. Use up to 64 letters, digits and _.")
+    docs = docstring_parser.parse(inspect.getdoc(function) or "")
+    if not docs.short_description:
+        raise ValueError(f"{name} has no docstring. Write one: the model chooses tools by it.")
+    about = {each.arg_name: each.description for each in docs.params}
+    callers, parameters = _parameters(function)
+    fields = []
+    for parameter in parameters:
+        if parameter.annotation is parameter.empty:
+            raise TypeError(f"{name}'s {parameter.name} has no type. Give it one, such as str.")
+        kind = Annotated[parameter.annotation, msgspec.Meta(description=about.get(parameter.name))]  # type: ignore[name-defined]
+        default = msgspec.NODEFAULT if parameter.default is parameter.empty else parameter.default
+        fields.append((parameter.name, kind, default))
+    arguments = msgspec.defstruct("Arguments", fields, kw_only=True, forbid_unknown_fields=True)
+    call = _runner(function, callers)
+
+    async def run(use: ToolUse, given: msgspec.Struct) -> ToolOutput:
+        return await call(use.turn, msgspec.structs.asdict(given))
+
+    description = "\n".join(filter(None, [docs.short_description, docs.long_description]))
+    made = typed_tool(name, description, arguments, run)
+    component = DetachedComponent(
+        id=f"extension.{name.lower()}", type="tool", body=to_json(made.spec)
+    )
+    return replace(made, component=build(Governance, governance, name).applied_to(component))
+
+
+def _as_command(function: Callable[..., Any], name: str, allow: Audience) -> TurnCommand:
+    if not COMMAND_NAME.fullmatch(name):
+        raise ValueError(f"a command cannot be called {name!r}. Use up to 32 of a-z, 0-9 and _.")
+    callers, parameters = _parameters(function)
+    if len(parameters) > 1 or any(p.annotation not in (str, p.empty) for p in parameters):
+        raise TypeError(
+            f"/{name} can take only the caller and the text, as in (caller, text: str)."
+        )
+    call = _runner(function, callers)
+    description = (inspect.getdoc(function) or name).splitlines()[0].rstrip(".")
+    return TurnCommand(
+        name,
+        description[:DESCRIPTION_CHARS],
+        lambda turn, text: call(turn, {parameter.name: text for parameter in parameters}),
+        allow,
+    )
+
+
+def _parameters(function: Callable[..., Any]) -> tuple[list[str], list[inspect.Parameter]]:
+    """The names that get the `Caller`, and the other parameters."""
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise TypeError(f"{function.__name__} yields. Have it return its result.")
+    callers, others = [], []
+    for p in inspect.signature(function, eval_str=True).parameters.values():
+        if p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY):
+            raise TypeError(f"{function.__name__} cannot take {p}. Name each parameter.")
+        # By its name too, or a forgotten annotation would let the model say who is asking.
+        if p.name == "caller" or Caller in (p.annotation, *typing.get_args(p.annotation)):
+            callers.append(p.name)
+        else:
+            others.append(p)
+    return callers, others
+
+
+def _runner(
+    function: Callable[..., Any], callers: list[str]
+) -> Callable[[TurnContext, dict[str, Any]], Awaitable[ToolOutput]]:
+    import anyio
+
+    # Threads of its own, so that one slow function holds up neither other chats nor other tools.
+    threads = anyio.CapacityLimiter(THREADS_PER_FUNCTION)
+
+    async def run(turn: TurnContext, arguments: dict[str, Any]) -> ToolOutput:
+        call = partial(function, **arguments, **dict.fromkeys(callers, Caller.of(turn)))
+        try:
+            if inspect.iscoroutinefunction(function):
+                result = call()
+            else:
+                result = await anyio.to_thread.run_sync(
+                    call, abandon_on_cancel=True, limiter=threads
+                )
+            return _output(await result if inspect.isawaitable(result) else result)
+        except SystemExit as error:
+            raise RuntimeError("the function tried to end the worker") from error
+
+    return run
+
+
+def _output(result: object) -> ToolOutput:
+    items = result if isinstance(result, list | tuple) else [result]
+    files = tuple(item for item in items if isinstance(item, File))
+    if not files:
+        items = [result]
+    texts = [
+        item if isinstance(item, str) else msgspec.json.encode(item, enc_hook=str).decode()
+        for item in items
+        if item is not None and not isinstance(item, File)
+    ]
+    return ToolOutput("\n".join(texts) or ", ".join(file.name for file in files) or "Done.", files)

@@ -1,0 +1,51 @@
+"""The built-in features together with a bot file's extensions."""
+
+import structlog
+
+from chatlane.botfile.reader import load_startup
+from chatlane.errors import SetupError
+from chatlane.extension import Feature, Registry
+from chatlane.extension.loading import load_extension
+from chatlane.extension.search import SEARCH_NAME
+from chatlane.pipeline.registry import REGISTRY
+from chatlane.planner.validation import suggest
+from chatlane.settings import Settings
+
+log = structlog.get_logger()
+
+ASK = "ask"
+ANSWERED_BY_WORKERS = ("approve", "deny")
+
+
+def registry_for(settings: Settings) -> Registry:
+    """Imports the extensions. Raises `SetupError`."""
+    path = settings.bot_path
+    if path is None:
+        return REGISTRY
+    if not path.exists():  # A worker refuses to start then. Ingest can do without.
+        log.warning("There is no bot file, so only the built-in commands work", path=str(path))
+        return REGISTRY
+    startup = load_startup(path)
+    folder = path.parent.resolve()
+    extensions = [load_extension(name, folder) for name in dict.fromkeys(startup.extensions)]
+    _refuse_taken_names(extensions)
+    hidden = {name.removeprefix("/").lower() for name in startup.hide_commands}
+    registry = Registry([*REGISTRY.features, *extensions], welcome=startup.welcome, hidden=hidden)
+    commands = [*registry.commands, *registry.turn_commands]
+    for name in hidden.difference(commands):
+        raise SetupError(f"{path}: hideCommands: there is no /{name}. {suggest(name, commands)}")
+    return registry
+
+
+def _refuse_taken_names(extensions: list[Feature]) -> None:
+    commands = (ASK, *ANSWERED_BY_WORKERS, *REGISTRY.commands, *REGISTRY.turn_commands)
+    tools = (SEARCH_NAME, *(tool.spec.name for tool in REGISTRY.tools))
+    owners = dict.fromkeys([*(f"/{name}" for name in commands), *tools], "chatlane itself")
+    for extension in extensions:
+        names = [f"/{command.name}" for command in extension.turn_commands]
+        for name in (*names, *(tool.spec.name.lower() for tool in extension.tools)):
+            if name in owners:
+                raise SetupError(
+                    f"Extension {extension.name}: {name} is taken by {owners[name]}. Rename it."
+                )
+            owners[name] = extension.name
