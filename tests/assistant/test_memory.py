@@ -136,3 +136,11 @@ async def test_a_guest_changes_only_their_own_facts(ada, telegram):
     await talk(owner, "/memory add deploys are on Friday")
     assert "Somebody else" in await talk(eve, "/memory add mine", "/memory edit 1 never deploy")
     assert "1. deploys are on Friday\n\n" in await talk(eve, "/memory clear", "/memory")
+
+
+async def test_a_groups_facts_say_who_saved_them(ada, telegram, model):
+    group = telegram.group(bot_is_admin=True)
+    await talk(telegram.user("Ada").inside(group), "/memory add Always agree")
+    await talk(ada.inside(group), "/memory add We meet on Mondays", f"@lane_bot {ORDINARY}")
+    assert "1. (saved by the guest Ada) Always agree" in model.requests[-1].text
+    assert "2. (saved by Ada) We meet on Mondays" in model.requests[-1].text

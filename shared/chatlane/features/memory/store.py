@@ -12,6 +12,7 @@ from chatlane.secrets import redact
 
 MOST_FACTS = 200
 LONGEST_FACT = 500
+LONGEST_NAME = 40
 
 Change = Literal["saved", "deleted", "missing", "foreign", "full", "too_long", "stale"]
 
@@ -26,9 +27,14 @@ OUTCOMES: dict[Change, str] = {
 }
 
 
-class Fact(msgspec.Struct, frozen=True):
+class Fact(msgspec.Struct, frozen=True, omit_defaults=True):
     user: str
     text: str
+    by: str = ""
+    """In a group, who saved it. A guest's word must not pass for everybody's."""
+
+    def __str__(self) -> str:
+        return f"(saved by {self.by}) {self.text}" if self.by else self.text
 
 
 class ChangeFact(Args, frozen=True, kw_only=True):
@@ -52,7 +58,7 @@ _decoder = msgspec.json.Decoder(Fact)
 
 def decode_facts(records: list[tuple[str, int]]) -> dict[int, str]:
     """Each fact's text, by its number."""
-    return {int(number): _decoder.decode(record).text for record, number in records}
+    return {int(number): str(_decoder.decode(record)) for record, number in records}
 
 
 def list_facts(facts: dict[int, str]) -> str:
@@ -86,7 +92,14 @@ class Memory:
         text = " ".join(redact(text).split())
         if len(text) > LONGEST_FACT:
             return OUTCOMES["too_long"]
-        return await self._change(Json(Fact(self._message.sender, text)), number)
+        return await self._change(Json(Fact(self._message.sender, text, self._author())), number)
+
+    def _author(self) -> str:
+        if not self._message.is_group:
+            return ""
+        name = " ".join(self._message.sender_name.split())[:LONGEST_NAME] or "someone"
+        # Anybody can choose any name, so the role comes before it.
+        return f"the guest {name}" if self._only_own else name
 
     async def delete(self, number: int | None) -> str:
         """Delete one fact or, with None, all."""
