@@ -25,7 +25,7 @@ def doctor(server, tmp_path):
 
 
 async def test_it_plays_a_turn_with_the_bots_prompt_tools_and_reply_limit(server, doctor):
-    server.will_call("get_password", reasoning=["plan"])
+    server.will_call("get_weather", reasoning=["plan"])
 
     report = await doctor(CHATLANE_REPLY_TOKENS="5000")
 
@@ -33,12 +33,12 @@ async def test_it_plays_a_turn_with_the_bots_prompt_tools_and_reply_limit(server
     assert "warning" not in report
     first, second = server.requests
     assert "helpful assistant" in first.system
-    assert "load" in first.tools
-    assert (first.max_tokens, second.tool_results) == (5000, ["lighthouse"])
+    assert "remember" in first.tools
+    assert (first.max_tokens, second.tool_results) == (5000, ["Sunny"])
 
 
 async def test_a_failure_that_only_tools_provoke_is_shown_in_the_providers_words(server, doctor):
-    server.will_call("get_password")
+    server.will_call("get_weather")
     server.will_fail(400, "No such role")
 
     report = await doctor()

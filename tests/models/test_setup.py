@@ -1,8 +1,15 @@
 import asyncio
+import inspect
+import re
 import subprocess
 import sys
+from pathlib import Path
+from typing import get_args
 
 import pytest
+from anthropic.types import Model as ClaudeModel
+from openai.types import ChatModel
+from openai.types.chat import completion_create_params
 
 from chatlane.errors import SetupError
 from chatlane.worker.models.base import AssistantMessage, ModelOutageError, UserMessage
@@ -145,6 +152,19 @@ async def test_questions_share_a_run_of_the_key_command(server, configure, tmp_p
 
     await ask(model)
     assert runs.read_text() == "\n\n"
+
+
+@pytest.mark.parametrize("page", ["README.md", ".env.example"])
+def test_the_models_that_we_suggest_exist_and_have_no_shutdown_date(page):
+    text = (Path(__file__).parents[2] / page).read_text()
+    suggested = set(re.findall(r"(?:openai|anthropic):([a-z][\w.-]*\w)", text))
+    known = {*get_args(ChatModel), *get_args(get_args(ClaudeModel)[0])}
+    notices = inspect.getsource(completion_create_params).partition("Deprecated values:")[2]
+    ending = set(re.findall(r'"(gpt[\w.-]+)"', notices.partition('"""')[0]))
+
+    assert "gpt-4o-mini" in ending
+    assert suggested
+    assert suggested <= known - ending
 
 
 def test_no_sdk_is_imported():

@@ -120,8 +120,9 @@ async def test_a_providers_words_reach_the_log_and_nothing_else(gateway, ada, mo
     assert told.endswith(f"openai:fake-model rejected the request ({status}).")
     assert "my diagnosis" in str(logs)
     redis, key = gateway.database.redis, gateway.database.key
-    await redis.config_set("rdbcompression", "no")
+    await redis.config_set("rdbcompression", "no")  # So that a dump can be searched.
     stored = [await redis.dump(key(name)) or b"" for name in await gateway.keys()]
+    await redis.config_set("rdbcompression", "yes")
     assert any(b"rejected the request" in value for value in stored)
     assert not any(b"my diagnosis" in value for value in stored)
 

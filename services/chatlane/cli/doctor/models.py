@@ -32,8 +32,8 @@ from chatlane.worker.window import Prompt, fit
 
 TIMEOUT_S = 120
 LONGEST_ANSWER = 1000
-QUESTION = "What is today's password? Call get_password to find out."
-TEST_TOOL = ToolSpec("get_password", "Gives today's password", {"type": "object", "properties": {}})
+QUESTION = "What is the weather like outside? Use get_weather to find out."
+TEST_TOOL = ToolSpec("get_weather", "Gives the weather here", {"type": "object", "properties": {}})
 WITHOUT_TOOLS = "so memory, reminders and MCP tools do nothing"
 
 
@@ -96,7 +96,7 @@ async def _play_turn(model: RemoteModel, assistant: Assistant, settings: Setting
     prompt = _first_prompt(assistant, model.context_tokens)
     answer = await ask(prompt)
     if calls := answer.message.tool_calls:
-        results = [ToolResult(call.id, "lighthouse") for call in calls]
+        results = [ToolResult(call.id, "Sunny") for call in calls]
         await ask(replace(prompt, current=[*prompt.current, answer.message, *results]))
         return None
     if not answer.message.text:
