@@ -40,9 +40,9 @@ PROBE_S = 10
 DOUBT_AFTER_WAITS = 2
 """A turn that has waited this often for a known outage may itself be what keeps it going."""
 DENIED = (401, 402, 403, 404, 405)
-BUSY = (429, 503, 529)
-BUSY_WAITS = 7
-"""With pauses that double from half a second, these outlast a limit of tokens a minute."""
+BUSY_WAITS = {429: 25, 503: 4, 529: 4}
+"""How often a turn waits for a busy provider before it spends tries: ten minutes, or seconds."""
+LONGEST_PAUSE_S = 30
 UNSEEN_PICTURE = "[A picture was sent here, but you cannot see it]"
 
 
@@ -168,7 +168,8 @@ class Failover:
     ) -> None:
         """An outage holds up every chat, so an error is one only if a tiny request fails too."""
         lease, reason = turn.lease, redact(str(error))
-        waits, is_busy = lease.state.server_errors, error.status in BUSY
+        waits, most_waits = lease.state.server_errors, BUSY_WAITS.get(error.status or 0, 0)
+        is_busy = most_waits > 0
         failures.server_error |= error.status is not None
         is_announced = (is_busy and error.retry_after) or model.name in lease.failing_models
         is_in_doubt = error.status and (not is_announced or waits >= DOUBT_AFTER_WAITS)
@@ -178,9 +179,9 @@ class Failover:
             failures.waits.append(outage)
             return
         await self._end_outage(model, turn)
-        if is_busy and (error.retry_after or waits < BUSY_WAITS):
+        if is_busy and (error.retry_after or waits < most_waits):
             # There is room for small requests and not yet for this one, which waits alone.
-            wait_s = error.retry_after or 0.5 * 2**waits
+            wait_s = error.retry_after or min(0.5 * 2**waits, LONGEST_PAUSE_S)
             failures.waits.append(Outage(reason, int(lease.waited_s * 1e3), int(wait_s * 1e3), 0))
         elif lease.state.tries and error.status in DENIED:
             failures.rejections[model] = ModelRejectedError(
