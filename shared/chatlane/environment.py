@@ -51,6 +51,9 @@ class Environment:
         self._asked.add(name)
         return self._values.get(name)
 
+    def starting_with(self, prefix: str) -> dict[str, str]:
+        return {name: value for name, value in self._values.items() if name.startswith(prefix)}
+
     def misspelt(self) -> Iterator[str]:
         """A warning for each variable that is nearly one of those that have been read so far."""
         for name in sorted(self._values.keys() - self._asked):

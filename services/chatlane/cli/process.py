@@ -17,6 +17,7 @@ from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.logs import configure_logging
 from chatlane.settings import Settings
+from chatlane.tracing import start_tracing
 
 T = TypeVar("T")
 
@@ -60,6 +61,7 @@ class Process:
 
         for warning in self.env.misspelt():
             click.echo(f"Warning: {warning}", err=True)
+        start_tracing(self.env)
         # Each model stream takes a file descriptor.
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         wanted = WANTED_OPEN_FILES if hard < 0 else min(hard, WANTED_OPEN_FILES)

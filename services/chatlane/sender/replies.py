@@ -7,12 +7,13 @@ from typing import Any
 import msgspec
 import structlog
 
-from chatlane.adapter import BotAdapter, Delivery, Refused, RetryLater, Sent, Uncertain
+from chatlane.adapter import BotAdapter, Delivery, Outcome, Refused, RetryLater, Sent, Uncertain
 from chatlane.hosting import Hosted
 from chatlane.lanes.pacing import Pace, pace
 from chatlane.messages import Activity, Reply
 from chatlane.pipeline.outbox import Outbox, SendLease
 from chatlane.secrets import redact
+from chatlane.tracing import mark_failed, span
 
 log = structlog.get_logger()
 
@@ -85,7 +86,7 @@ class ReplySender:
                 return
 
             delivery = Delivery(lease.channel, f"{entry.id}-{position}", repeat)
-            match await self._adapter.send(parts[position], delivery):
+            match await self._send(parts[position], delivery, entry.trace):
                 case Sent():
                     log.info("Sent", part=position + 1, of=len(parts))
                 case Uncertain(reason) if unanswered:
@@ -103,6 +104,14 @@ class ReplySender:
                     await self._give_up(lease, reason)
                     return
         await self._outbox.record(lease, failure=failure)
+
+    async def _send(self, part: object, delivery: Delivery, trace: str) -> Outcome:
+        about = {"gen_ai.conversation.id": delivery.channel}
+        with span(f"send {self._adapter.platform}", about, "CLIENT", parent=trace) as current:
+            outcome = await self._adapter.send(part, delivery)
+            if current and not isinstance(outcome, Sent):
+                mark_failed(current, type(outcome).__name__)
+            return outcome
 
     async def _wait_for_slot(self, lease: SendLease) -> Pace:
         rates = self._adapter.rates(lease.channel, activity=False)

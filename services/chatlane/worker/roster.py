@@ -3,9 +3,16 @@
 from collections.abc import Sequence
 
 from chatlane.features.usage.store import Spending, Spent
+from chatlane.tracing import PROVIDER_NAMES, Attributes, span
 from chatlane.worker.models.base import Answer, Draft, Model, ModelError, Request, Usage
 from chatlane.worker.window import estimate_usage
 
+FINISH_REASONS = {
+    "complete": "stop",
+    "tools": "tool_call",
+    "length": "length",
+    "refused": "content_filter",
+}
 INPUT_MARGIN = 1.5
 """Code and unusual scripts take more tokens than the estimate."""
 UNSEEN_TOKENS = 65_536
@@ -28,7 +35,7 @@ async def ask_and_charge(
     model: Model, request: Request, draft: Draft, spending: Spending
 ) -> Answer:
     try:
-        answer = await model.ask(request, draft)
+        answer = await _traced_ask(model, request, draft)
     except BaseException as error:
         # A call that was cut short is billed all the same; one that was refused is not.
         if draft.utf8 or not isinstance(error, ModelError):
@@ -36,6 +43,31 @@ async def ask_and_charge(
         raise
     _add(spending, model.name, _believable(request, answer))
     return answer
+
+
+async def _traced_ask(model: Model, request: Request, draft: Draft) -> Answer:
+    provider, _, name = model.name.partition(":")
+    about: Attributes = {
+        "gen_ai.operation.name": "chat",
+        "gen_ai.provider.name": PROVIDER_NAMES.get(provider, provider),
+        "gen_ai.request.model": name or provider,
+        "gen_ai.request.max_tokens": request.max_tokens,
+        "gen_ai.request.stream": True,
+    }
+    with span(f"chat {name or provider}", about, "CLIENT") as current:
+        answer = await model.ask(request, draft)
+        if current:
+            usage = _believable(request, answer)
+            current.set_attributes(
+                {
+                    "gen_ai.response.finish_reasons": [FINISH_REASONS[answer.finish]],
+                    "gen_ai.usage.input_tokens": usage.input_tokens,
+                    "gen_ai.usage.output_tokens": usage.output_tokens,
+                    "gen_ai.usage.cache_read.input_tokens": usage.cached_tokens,
+                    "gen_ai.usage.cache_creation.input_tokens": usage.cache_write_tokens,
+                }
+            )
+        return answer
 
 
 def most_tokens(request: Request) -> int:

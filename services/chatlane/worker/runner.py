@@ -13,6 +13,7 @@ from chatlane.messages import Activity, InboundMessage, Reply
 from chatlane.pipeline.inbox import SUSPECTS_AT_ONCE, Inbox, TurnLease, TurnResult
 from chatlane.secrets import redact
 from chatlane.settings import Settings
+from chatlane.tracing import span
 from chatlane.worker.budget import Budget
 from chatlane.worker.failover import NoModelError
 from chatlane.worker.framing import with_edits
@@ -68,6 +69,16 @@ class Runner:
         )
 
     async def handle(self, lease: TurnLease) -> None:
+        about = {
+            "gen_ai.operation.name": "invoke_agent",
+            "gen_ai.agent.name": "chatlane",
+            "gen_ai.conversation.id": lease.channel,
+            "chatlane.turn": lease.entries[0].id,
+        }
+        with span("invoke_agent chatlane", about, parent=lease.entries[0].trace):
+            await self._run(lease)
+
+    async def _run(self, lease: TurnLease) -> None:
         structlog.contextvars.bind_contextvars(channel=lease.channel, turn=lease.entries[0].id)
         try:
             messages = with_edits([_decoder.decode(entry.json) for entry in lease.entries])

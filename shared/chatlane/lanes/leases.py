@@ -59,6 +59,8 @@ class Entry(Struct, frozen=True):
     """Its lane goes before others."""
     turn: str | None = None
     """For a reply, the inbox entry that it answers. Logs follow a message by this id."""
+    trace: str = ""
+    """The span that queued it, if traces are on."""
     end_part: int | None = None
     """For a reply back from `dead`: the parts from here on had been sent."""
 

@@ -88,6 +88,7 @@ local function store(lane, message, role)
   local id = append(lane, {
     urgent = urgent,
     json = message.json,
+    trace = message.trace,
     user = message.user,
     room = message.room,
     memory = message.memory,

@@ -1,6 +1,7 @@
 """The way into the inbox."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from typing import Literal
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from chatlane.features.talk import Remark
 from chatlane.messages import Attachment, InboundMessage
 from chatlane.secrets import redact
 from chatlane.settings import Settings
+from chatlane.tracing import span, traceparent
 
 BUNDLE_WAIT_MS = 2000
 EDIT_WINDOW_MS = 600_000
@@ -70,6 +72,7 @@ class Incoming(Args, frozen=True, kw_only=True):
     """In a group, whose saved facts apply."""
     bundle: str | None = None
     more: bool = False
+    trace: str | None = None
     is_edit: bool = False
     alone: bool = False
     """It is never collected into one turn with other messages."""
@@ -102,6 +105,16 @@ class InboxWriter:
         self._policy = policy_of(settings)
 
     async def accept(self, batch: Sequence[tuple[InboundMessage, MessageKind]]) -> list[Verdict]:
+        with ExitStack() as spans:
+            messages = []
+            for message, kind in batch:
+                if kind == "prompt":
+                    about = {"gen_ai.conversation.id": message.channel}
+                    spans.enter_context(span("accept", about, "PRODUCER", parent=""))
+                messages.append(_incoming(_masked(message), kind))
+            return await self._store(messages)
+
+    async def _store(self, messages: list[Incoming]) -> list[Verdict]:
         arguments = Accept(
             policy=self._policy,
             rate_limit=self._settings.user_rate_limit,
@@ -111,7 +124,7 @@ class InboxWriter:
             longest_streak=LONGEST_STREAK,
             streak_gap_ms=STREAK_GAP_S * 1000,
             keep_ms=self._settings.history_ms,
-            messages=[_incoming(_masked(message), kind) for message, kind in batch],
+            messages=messages,
         )
         return await self._database.call(ACCEPT, arguments)
 
@@ -137,6 +150,7 @@ def _incoming(message: InboundMessage, kind: MessageKind) -> Incoming:
         memory=message.memory_scope if message.is_group else None,
         bundle=message.bundle,
         may_be_bot=message.is_group and message.sender_is_bot is None and not message.bundle,
+        trace=traceparent() if kind == "prompt" else None,
         more=message.more_may_follow,
         is_edit=message.edit_of is not None,
         alone=bool(message.edit_of or command_in(message.text)),

@@ -42,7 +42,7 @@ for _, entry in ipairs(failure and args.entries or {}) do
   bury(lane, entry, failure)
 end
 local others_wait = redis.call("XLEN", lane.stream) > #args.entries
-local reply_id = reply and queue_reply(channel, reply, args.user, args.anchor or others_wait, id)
+local reply_id = reply and queue_reply(channel, reply, args.user, args.anchor or others_wait, id, args.trace)
 redis.call("XDEL", lane.stream, unpack(args.entries))
 advance(lane)
 if args.frees_slot then

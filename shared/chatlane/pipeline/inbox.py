@@ -20,6 +20,7 @@ from chatlane.messages import Activity, Reply
 from chatlane.pipeline.lanes import ChatLanes
 from chatlane.planner.definition import WhileBusy
 from chatlane.settings import Settings
+from chatlane.tracing import traceparent
 
 CLAIMED_HISTORY_TURNS = 12
 FILE_WAIT_MS = 180_000
@@ -80,6 +81,7 @@ class Commit(TurnResult, frozen=True, kw_only=True):
     keep_ms: int
     day: str
     claimed_at: int
+    trace: str | None = None
     frees_slot: bool
     """Whether other chats may be waiting for this one's model slot."""
 
@@ -173,6 +175,7 @@ class Inbox(ChatLanes[TurnLease]):
             keep_ms=self._keep_ms,
             day=usage_day(),
             claimed_at=lease.now,
+            trace=traceparent(),
             frees_slot=self.slots > 0,
         )
         return await self.write(lease, COMMIT, arguments)

@@ -45,7 +45,7 @@ local function discard(lane, entries)
 end
 
 -- `anchor` asks the sender to tie the reply to its question, whose entry id is `turn`.
-local function queue_reply(channel, json, user, anchor, turn)
+local function queue_reply(channel, json, user, anchor, turn, trace)
   local outbox = lane_of("outbox", channel)
   resume(outbox, "notice_budget")
   return append(outbox, {
@@ -53,6 +53,7 @@ local function queue_reply(channel, json, user, anchor, turn)
     user = user,
     anchor = anchor and 1 or nil,
     turn = turn,
+    trace = trace,
     urgent = user and access.is_trusted(user) and 1 or nil,
   })
 end

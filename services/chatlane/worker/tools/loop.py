@@ -10,6 +10,7 @@ import structlog
 from chatlane.extension import Tool, ToolError, ToolOutput, ToolUse
 from chatlane.planner.tokens import tokens_in
 from chatlane.secrets import redact
+from chatlane.tracing import mark_failed, span
 from chatlane.worker.failover import Failover
 from chatlane.worker.journal import Called, Finished, Journal, Started, Step
 from chatlane.worker.models.base import Answer, AssistantMessage, ToolCall, ToolResult
@@ -117,9 +118,14 @@ class ToolLoop:
         return None
 
     async def _invoke(self, tool: Tool, use: ToolUse, arguments: dict[str, Any]) -> ToolOutput:
+        about = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool.spec.name}
         try:
-            async with asyncio.timeout(self._tool_seconds):
-                return await tool.run(use, arguments)
+            with span(f"execute_tool {tool.spec.name}", about) as current:
+                async with asyncio.timeout(self._tool_seconds):
+                    output = await tool.run(use, arguments)
+                if current and output.is_error:
+                    mark_failed(current, "tool_error")
+                return output
         except TimeoutError:
             raise ToolError(f"No result within {self._tool_seconds:g} s. {UNCERTAIN}") from None
         except ToolError:
