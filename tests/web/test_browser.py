@@ -1,0 +1,236 @@
+"""The chat page and its script tag, in headless Chromium."""
+
+import asyncio
+import re
+
+import pytest
+from aiohttp import web as server
+from playwright.async_api import expect
+
+from chatlane.listening import listening
+from chatlane.platforms.web import page as page_module
+from chatlane.testing.samples import PICTURE
+from tests.operations.conftest import chromium
+
+expect.set_options(timeout=30_000)
+
+PHONE = {"viewport": {"width": 360, "height": 700}, "is_mobile": True, "has_touch": True}
+ANSWER = """\
+## Brewing guide
+
+Green tea likes **cooler water**, and black tea *boiling*. See [our guide](https://tea.example/a).
+
+| Tea | Water | Minutes |
+|---|---|--:|
+| Sencha | 70 °C | 1 |
+| Assam | 100 °C | 4 |
+
+1. Warm the pot, and pour that water away before you add any of the leaves to it.
+2. Add `3 g` for each cup.
+   - More for cold brew
+
+```python
+def steep(minutes):
+    return wait(minutes * 60)  # A line that is far too long to fit on the screen of a phone.
+```
+
+> Never squeeze the leaves.
+"""
+
+
+@pytest.fixture
+async def open_page(web):
+    """A script error, a dialog, a broken policy or a request to another host fails the test."""
+    faults = []
+
+    async def open_at(url, **options):
+        page = await browser.new_page(**options)
+        page.on("pageerror", faults.append)
+        page.on("dialog", faults.append)
+        page.on("console", lambda line: "violates" in line.text and faults.append(line.text))
+        page.on("request", lambda asked: "//127.0.0.1:" in asked.url or faults.append(asked))
+        page.faults = faults
+        await page.goto(url)
+        return page
+
+    web.env["WEB_ORIGINS"] = web.url
+    async with chromium() as browser:
+        yield open_at
+    assert faults == []
+
+
+@pytest.fixture
+async def page(open_page, web):
+    await web.start()
+    return await open_page(web.url)
+
+
+async def write(page, text):
+    await page.get_by_label("Message").fill(text)
+    await page.get_by_role("button", name="Send").click()
+
+
+def messages(page):
+    return page.locator("article > .text")
+
+
+async def test_an_invited_user_chats_by_keyboard_and_finds_it_after_a_reload(web, open_page, model):
+    web.env["WEB_ORIGINS"] = ""
+    await web.start()
+    await web.access.invite("pair-abcdefghjkmn", "member")
+    (link,) = await web.access.links("pair-abcdefghjkmn")
+    page = await open_page(link)
+    await expect(page.get_by_label("Message")).to_be_focused()
+    await expect(messages(page)).to_contain_text(["You are paired"])
+    assert "pair-" not in page.url
+
+    story = model.will_hang("Once **upon** ")
+    await page.keyboard.type("A story,")
+    await page.keyboard.press("Shift+Enter")
+    await page.keyboard.type("please\n")
+    await expect(page.locator("#draft strong")).to_have_text("upon")
+    story.release("a time.")
+    await expect(page.locator("#draft")).to_be_hidden()
+    assert model.requests[-1].question.endswith("A story,\nplease")
+    await page.reload()
+    conversation = [re.compile("You are paired"), "A story, please", "Once upon a time."]
+    await expect(messages(page)).to_have_text(conversation)
+
+    stranger = await open_page(link)
+    await expect(stranger.get_by_text("wrong, used or expired")).to_be_visible()
+    await expect(stranger.get_by_label("Message")).to_be_hidden()
+    await web.access.invite("welcome", "member")
+    await stranger.keyboard.type("welcome\n")
+    await expect(stranger.get_by_label("Message")).to_be_visible()
+
+
+async def test_markdown_fits_a_phone_in_the_dark_and_text_stays_text(web, open_page, model):
+    await web.start()
+    page = await open_page(web.url, color_scheme="dark", **PHONE)
+    markup = '<img src=x onerror="alert(1)"> <b>b</b>'
+    model.will_say(f"{ANSWER}\n{markup} [run](javascript:alert(1)) ![a](https://tea.example/a.png)")
+    await write(page, markup + "x" * 200)
+    await expect(page.get_by_role("cell", name="Sencha")).to_be_visible()
+    await expect(page.locator("article pre")).to_contain_text("def steep")
+    await expect(messages(page)).to_contain_text([markup, markup])
+    await expect(page.locator("article :is(img, b)")).to_have_count(0)
+    links = await page.locator("article a").evaluate_all("links => links.map(a => a.href)")
+    assert links == ["https://tea.example/a", "https://tea.example/a.png"]
+    assert await page.locator("main").evaluate("main => main.scrollWidth") == 360
+    await expect(page.locator("body")).to_have_css("background-color", "rgb(19, 21, 27)")
+    await expect(page.get_by_text("Never squeeze")).to_be_in_viewport()
+
+
+async def test_stop_ends_the_answer_and_a_new_chat_erases_it(page, model):
+    endless = model.will_never_end(delay=0.05)
+    await write(page, "Go on")
+    await expect(page.locator("#draft")).to_contain_text("and on")
+    await page.get_by_role("button", name="Stop").click()
+    await asyncio.wait_for(endless.closed.wait(), 30)
+    await expect(messages(page)).to_have_text(["Go on", "Stopped."])
+    await expect(page.get_by_role("button", name="Stop")).to_be_hidden()
+    await page.get_by_role("button", name="New chat").click()
+    await page.get_by_role("button", name="Erase and start").click()
+    await expect(messages(page)).to_have_text([re.compile("Started a new conversation")])
+
+
+async def test_files_go_both_ways_and_a_tool_is_approved_by_button(
+    web, open_page, model, bot_with_tools, notes
+):
+    await web.start(bot=bot_with_tools(), tool_seconds=20, file_mb=1)
+    await web.access.invite("welcome", "owner")
+    page = await open_page(f"{web.url}/#welcome")
+    await expect(page.get_by_label("Message")).to_be_visible()
+    picker = page.locator("#picker")
+    await picker.set_input_files({"name": "big", "mimeType": "", "buffer": bytes(2**20 + 1)})
+    await expect(page.locator("#error")).to_contain_text("1 MB in all")
+    await picker.set_input_files(
+        [
+            {"name": "list.html", "mimeType": "text/html", "buffer": b"<p>Buy milk</p>"},
+            {"name": PICTURE.name, "mimeType": PICTURE.mime, "buffer": PICTURE.data},
+        ]
+    )
+    model.will_call("write_note", {"text": "milk"})
+    await write(page, "note it")
+    await expect(page.get_by_alt_text(PICTURE.name)).to_be_attached()
+    async with page.expect_download() as saving:
+        await page.locator("#lines").get_by_role("button", name="list.html").click()
+    assert (await (await saving.value).path()).read_bytes() == b"<p>Buy milk</p>"
+
+    approve = page.get_by_role("button", name="Approve")
+    await expect(approve).to_be_enabled()
+    assert ("Buy milk" in model.requests[-1].text, notes.lines) == (True, [])
+    model.will_call("picture")
+    await approve.click()
+    await expect(page.locator(".bot .files button")).to_have_count(1)
+    assert notes.lines == ["milk"]
+    await page.reload()
+    await expect(approve).to_be_disabled()
+
+
+async def test_what_is_written_during_an_outage_arrives_in_order(page, web, monkeypatch):
+    await write(page, "one")
+    await expect(messages(page)).to_have_count(2)
+    await web.stop("ingest")
+    await expect(page.locator("#status")).to_have_text("Reconnecting…")
+    await write(page, "two")
+    await write(page, "three")
+    await web.start("ingest")
+    await expect(page.locator("#lines .own")).to_have_text(["one", "two", "three"])
+    await expect(page.locator("#lines .bot")).to_contain_text(["one", "two", "three"])
+    await expect(messages(page)).to_have_count(6)
+    await expect(page.locator("#status")).to_be_empty()
+
+    monkeypatch.setattr(page_module, "LINES_AT_ONCE", 4)
+    await page.reload()
+    await expect(messages(page)).to_have_count(4)
+    await page.get_by_role("button", name="Show earlier messages").click()
+    await expect(messages(page)).to_have_count(6)
+    await expect(messages(page).first).to_have_text("one")
+
+
+async def test_a_message_over_the_rate_limit_is_kept_for_another_try(web, open_page):
+    web.env["WEB_RATE_LIMIT"] = "1"
+    await web.start()
+    page = await open_page(web.url)
+    await write(page, "one")
+    await write(page, "two")
+    await expect(page.get_by_text("Not sent. That is too fast")).to_be_visible()
+    await web.database.redis.delete(*map(web.database.key, await web.keys("pace:*")))
+    await page.get_by_role("button", name="Try again").click()
+    await expect(page.locator("#lines .bot")).to_contain_text(["one", "two"])
+
+
+def shop_with(bot_url):
+    async def front_page(request):
+        text = f'<!doctype html><h1>Tea</h1><script src="{bot_url}/embed.js" defer></script>'
+        policy = {"Content-Security-Policy": f"default-src {bot_url}"}
+        return server.Response(text=text, content_type="text/html", headers=policy)
+
+    app = server.Application()
+    app.router.add_get("/", front_page)
+    return listening(app, "127.0.0.1", 0, "SHOP")
+
+
+async def test_one_script_tag_puts_the_chat_on_a_named_site_and_no_other(web, open_page):
+    async with shop_with(web.url) as shop, shop_with(web.url) as other:
+        web.env["WEB_ORIGINS"] = shop
+        await web.start()
+        page = await open_page(shop)
+        opener, chat = page.get_by_role("button", name="Chat with us"), page.frame_locator("iframe")
+        await opener.press("Enter")
+        await expect(chat.get_by_label("Message")).to_be_focused()
+        await page.keyboard.type("Hello\n")
+        await expect(messages(chat)).to_have_text(["Hello", "You said: Hello"])
+        await page.keyboard.press("Escape")
+        await expect(opener).to_be_focused()
+        await page.reload()
+        await opener.click()
+        await expect(messages(chat)).to_have_count(2)
+
+        await page.goto(other)
+        async with page.expect_console_message(lambda line: "frame-ancestors" in line.text):
+            await opener.click()
+        page.faults.clear()
+        await page.goto(web.url)
+        await expect(page.get_by_text("This chat is private")).to_be_visible()
