@@ -62,6 +62,8 @@ x-platforms: &platforms
   SIGNAL_URL:
   SIGNAL_ACCOUNT:
   SIGNAL_RATE_LIMIT:
+  WEB_PORT:
+  WEB_URL:
 
 # For a provider of another name, add its variables to the worker in docker-compose.override.yml.
 x-providers: &providers
@@ -203,10 +205,36 @@ services:
     command: [chatlane, sender]
     environment:
       <<: [*settings, *platforms]
+      WEB_PORT: ${WEB_PORT:-8800} # Delivers for the profile `web`. A sender opens no port.
     networks: [default, queue, signal]
     volumes:
       - ./bots:/app/bots:ro
       - ./secrets/platforms:/app/secrets/platforms:ro
+
+  # An ingest for the web platform alone, so that the others publish no port and can be scaled.
+  web:
+    <<: *chatlane
+    profiles: [web]
+    command: [chatlane, ingest]
+    environment:
+      <<: *settings
+      CHATLANE_PAIRING_CODE:
+      WEB_HOST: 0.0.0.0
+      WEB_PORT: ${WEB_PORT:-8800}
+      WEB_URL:
+      WEB_TITLE:
+      WEB_ORIGINS:
+      WEB_RATE_LIMIT:
+      WEB_PROXIES:
+      WEB_API_KEY:
+      WEB_API_KEY_FILE:
+      WEB_API_KEY_COMMAND:
+    ports: ["127.0.0.1:${WEB_PORT:-8800}:${WEB_PORT:-8800}"]
+    volumes:
+      - ./bots:/app/bots:ro
+      - ./secrets/platforms:/app/secrets/platforms:ro
+    ulimits:
+      nofile: 65536 # Each open page takes one.
 
   dashboard:
     <<: *chatlane

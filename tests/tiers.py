@@ -7,7 +7,7 @@ import pytest
 
 SLOW_PATHS = (
     *("benchmarks", "campaign/test_campaign.py", "faults", "processes", "startup"),
-    *("conformance/test_example.py", "operations/test_browser.py"),
+    *("conformance/test_example.py", "*/test_browser.py"),
     *("mcp_client/test_calls.py", "mcp_client/test_published_server.py"),
     *("mcp_client/test_servers.py", "signal_platform/test_end_to_end.py"),
     *("*/test_state_machine.py", "*/test_fuzz.py"),

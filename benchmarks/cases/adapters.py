@@ -15,9 +15,10 @@ from tests.fakes.discord import FakeDiscord
 from tests.fakes.slack import FakeSlack
 from tests.signal_platform.harness import SignalHarness
 from tests.waiting import eventually
+from tests.web.harness import WebHarness
 
 IS_WIDE = True
-HARNESSES = TelegramHarness, FakeDiscord, FakeSlack, SignalHarness
+HARNESSES = TelegramHarness, FakeDiscord, FakeSlack, SignalHarness, WebHarness
 CHATS, TURNS_EACH = 5, 6
 
 

@@ -76,6 +76,16 @@ def test_signals_events_outlive_the_daemon_until_ingest_has_blanked_them(tmp_pat
     assert events.read_text().splitlines() == [started]
 
 
+def test_the_web_stays_on_loopback_and_only_its_ingest_holds_the_key(tmp_path):
+    services = resolve(tmp_path, COMPOSE_PROFILES="web")
+    (port,) = services["web"]["ports"]
+    assert port["host_ip"] == "127.0.0.1"
+    for name in ("web", "sender"):
+        assert services[name]["environment"]["WEB_PORT"] == str(port["target"])
+    assert given(services, "WEB_API_KEY") == {"web"}
+    assert not any("web" in given(services, secret) for secret in SECRET_HOLDERS)
+
+
 @pytest.mark.parametrize("form", ["", "_FILE", "_COMMAND"])
 def test_each_service_gets_only_its_own_secrets(services, form):
     assert {name: given(services, name + form) for name in SECRET_HOLDERS} == SECRET_HOLDERS

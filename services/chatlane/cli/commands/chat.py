@@ -1,5 +1,6 @@
 import asyncio
 import itertools
+import socket
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,18 +10,22 @@ from msgspec.structs import replace
 
 from chatlane.cli import wiring
 from chatlane.cli.process import Process
-from chatlane.features.access.store import Access
+from chatlane.features.access.store import Access, new_code
+from chatlane.features.adapter_state import StoredState
 from chatlane.features.outages import end_outage
 from chatlane.lanes.locks import Lock
 from chatlane.pipeline.lanes import drop_work, has_work
 from chatlane.platforms.terminal import CHANNEL, USER, TerminalAdapter
+from chatlane.platforms.web.adapter import WebAdapter
+from chatlane.platforms.web.config import DEFAULT_PORT, Config, Options
 
 OUTAGE_PATIENCE_S = 6
 POLL_S = 0.01
 
 
 @click.command()
-def command() -> None:
+@click.option("--page", is_flag=True, help="Also serve the chat page, on this machine only.")
+def command(page: bool) -> None:
     """Talk to the bot in the terminal, through the whole pipeline.
 
     With piped input each line is a message. It exits after the last reply, or with status 1
@@ -39,7 +44,8 @@ def command() -> None:
             await asyncio.sleep(POLL_S)
 
     terminal = TerminalAdapter(all_answered, process.settings.data_path / "files")
-    services = wiring.everything(process, [terminal])
+    web = _local_page(process) if page else None
+    services = wiring.everything(process, [terminal, web] if web else [terminal])
 
     async def stop_at_end_of_input() -> None:
         await process.unless_stopped(terminal.finished.wait())
@@ -52,6 +58,9 @@ def command() -> None:
             for model in process.settings.model.split(","):
                 await end_outage(process.database, model.strip())
             await Access(process.database).admit_user(USER, "owner")
+            if web:
+                await Access(process.database).invite(code := new_code(), "owner", days=1)
+                click.echo(f"Or chat in a browser: {web.invite_link(code)}", err=True)
             if sys.stdin.isatty():
                 click.echo("/help lists the commands. Ctrl-D leaves.", err=True)
             async with asyncio.TaskGroup() as tasks:
@@ -65,6 +74,17 @@ def command() -> None:
         raise click.ClickException("The model cannot be reached.")
     if not terminal.finished.is_set():
         raise click.Abort
+
+
+def _local_page(process: Process) -> WebAdapter:
+    """On the usual port if it is free, since a browser keeps its conversation by port."""
+    try:
+        probe = socket.create_server((Options().host, DEFAULT_PORT))
+    except OSError:
+        probe = socket.create_server((Options().host, 0))
+    with probe:
+        config = Config(Options(port=probe.getsockname()[1]), origins=(), key=None)
+    return WebAdapter(config, StoredState(lambda: process.database, "web"))
 
 
 @asynccontextmanager

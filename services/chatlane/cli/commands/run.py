@@ -1,3 +1,5 @@
+import sys
+
 import click
 
 from chatlane.cli import wiring
@@ -8,7 +10,9 @@ from chatlane.cli.process import Process
 
 
 @click.command()
-@click.option("--or-chat", is_flag=True, help="Chat in the terminal if no platform is set up.")
+@click.option(
+    "--or-chat", is_flag=True, help="With no platform, chat in the terminal or a browser."
+)
 @click.pass_context
 def command(ctx: click.Context, or_chat: bool) -> None:
     """Run every service in one process."""
@@ -16,6 +20,6 @@ def command(ctx: click.Context, or_chat: bool) -> None:
     adapters = find_adapters(process)
     if or_chat and not adapters:
         click.echo("No platform token is set, so this is the terminal chat.", err=True)
-        ctx.invoke(chat.command)
+        ctx.invoke(chat.command, page=sys.stdin.isatty())
     else:
         process.serve(monitored(process, wiring.everything(process, require(adapters))), "create")
