@@ -23,16 +23,21 @@ from tests.web.support import KEY, SITE, Visitor, listens, visitors
 
 CHATS, TURNS_EACH = 50, 6
 STREAMS = 2000
-NO_LIMIT = "1000000"
-"""Unlike 0, this keeps the cost of checking an address."""
 
 _users = (f"user{number}" for number in itertools.count())
+_networks = itertools.count()
 
 
 def web_settings() -> tuple[str, dict[str, str]]:
     port = str(free_port())
-    settings = {"WEB_PORT": port, "WEB_API_KEY": KEY, "WEB_ORIGINS": SITE}
+    settings = {"WEB_PORT": port, "WEB_API_KEY": KEY, "WEB_ORIGINS": SITE, "WEB_PROXIES": "1"}
     return f"http://127.0.0.1:{port}", settings
+
+
+def as_guest(visitor: Visitor) -> Visitor:
+    """Each has an address of their own, as a proxy would report it, so the default limits apply."""
+    visitor.headers["X-Forwarded-For"] = f"2001:db8:{next(_networks):x}::1"
+    return visitor
 
 
 def api_session(url: str) -> aiohttp.ClientSession:
@@ -73,7 +78,7 @@ async def measure_cpu(bench: Bench) -> None:
     """One process serves all three in turn."""
     url, settings = web_settings()
     async with (
-        open_desk(bench, **settings, WEB_RATE_LIMIT=NO_LIMIT) as desk,
+        open_desk(bench, **settings) as desk,
         api_session(url) as session,
     ):
         await listens(url)
@@ -84,7 +89,7 @@ async def measure_cpu(bench: Bench) -> None:
 
         async def on_pages() -> int:
             async with visitors(url) as visit:
-                return await in_all_chats(lambda: talk_on_page(desk, visit()))
+                return await in_all_chats(lambda: talk_on_page(desk, as_guest(visit())))
 
         ways = {
             "Telegram": lambda: desk.talk(desk.people(CHATS), TURNS_EACH, Ticket()),
@@ -110,7 +115,7 @@ async def ask_on_pages(url: str) -> list[str]:
         return (await eventually(lambda: visitor.texts[1:], 3 * PATIENCE_S, 0.5))[0]
 
     async with visitors(url) as visit:
-        return await asyncio.gather(*(ask(visit()) for _ in range(STREAMS)))
+        return await asyncio.gather(*(ask(as_guest(visit())) for _ in range(STREAMS)))
 
 
 async def ask_by_api(url: str) -> list[str]:
@@ -123,7 +128,7 @@ async def measure_streams(
 ) -> None:
     """Every answer stops halfway until all have begun. The figure is the ingest's peak."""
     url, settings = web_settings()
-    async with bench.fresh(Services, **settings, WEB_RATE_LIMIT="0") as services:
+    async with bench.fresh(Services, **settings) as services:
         await listens(url)
         model, half = services.stage.model, "word " * 80
         reply = Reply([half], ending="hang")
@@ -141,10 +146,8 @@ async def measure_streams(
             asking.cancel()
         if asking.result() != [f"{half}{half}The end."] * STREAMS:
             raise ContenderError("an answer was wrong")
-    title, kb = (
-        f"{name}: {STREAMS:,} open streams, ingest's kB each",
-        (peak - idle) / STREAMS / 1000,
-    )
+    title = f"{name}: {STREAMS:,} open streams, ingest's kB each"
+    kb = (peak - idle) / STREAMS / 1000
     bench.results.figures.append(Figure(title, {Services.name: [kb]}))
     bench.target(title, Services.name, kb, " kB", "at most", must=100)
 

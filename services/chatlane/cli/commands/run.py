@@ -10,9 +10,7 @@ from chatlane.cli.process import Process
 
 
 @click.command()
-@click.option(
-    "--or-chat", is_flag=True, help="With no platform, chat in the terminal or a browser."
-)
+@click.option("--or-chat", is_flag=True, help="If no platform is set up, chat here instead.")
 @click.pass_context
 def command(ctx: click.Context, or_chat: bool) -> None:
     """Run every service in one process."""

@@ -1,6 +1,7 @@
 """The chat page, and the calls that it makes."""
 
 import html
+import math
 import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -26,6 +27,7 @@ POLICY = (
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'self'"
 )
 MOST_CHARS = 32_000
+SMALL_BYTES = 200_000
 LINES_AT_ONCE = 50
 
 Short = Annotated[str, Meta(max_length=255)]
@@ -94,7 +96,8 @@ class Page:
         async with promptly():
             visitor = await self._visitors.admitted(request)
             await self._visitors.limit(visitor, "read")
-        with self._visitors.holding(visitor, "messages"):
+        is_small = (request.content_length or math.inf) <= SMALL_BYTES
+        with self._visitors.holding(visitor, "messages" if is_small else "uploads"):
             post = await http.read_json(request, Post, self._host.max_file_bytes)
             files = [File(file.name, file.mime, file.data) for file in post.files]
             http.check_size(len(post.text), MOST_CHARS, files, self._host.max_file_bytes)

@@ -19,7 +19,7 @@ SECRET = re.compile(r"[0-9a-f]{64}")
 SITE_HEADER = "X-Site"
 """The origin of the site that shows the page."""
 READS_PER_MESSAGE = 10
-OPEN_AT_ONCE = {"streams": 100, "messages": 4}
+OPEN_AT_ONCE = {"streams": 100, "messages": 100, "uploads": 4}
 """For one address, on one ingest."""
 
 
