@@ -84,6 +84,21 @@ async def test_usage_and_done_end_an_answer_that_has_no_finish_reason(server, mo
 
 
 @only_chat
+@pytest.mark.parametrize(
+    ("usage", "read"),
+    [
+        (b'{"prompt_tokens":7.0,"completion_tokens":"3"}', Usage(7, 3)),
+        (b'{"prompt_tokens":-1.5,"completion_tokens":"many"}', None),
+        (b"[7]", None),
+    ],
+)
+async def test_odd_usage_does_not_cost_the_answer(server, model, usage, read):
+    server.will_send([chunk({"content": "Hi"}), STOP, b'data: {"usage":%b}\n\n' % usage])
+    answer = await ask(model)
+    assert (answer.message.text, answer.usage) == ("Hi", read)
+
+
+@only_chat
 async def test_an_error_after_the_finish_reason_changes_nothing(server, model):
     late = b'data: {"error":{"code":400,"message":"Too many"},"usage":{"prompt_tokens":7}}\n\n'
     server.will_send([chunk({"content": "So"}, "length"), late])

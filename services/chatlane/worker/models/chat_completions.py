@@ -21,6 +21,7 @@ from chatlane.worker.models.failures import RefusalError
 from chatlane.worker.models.markers import cache_fields, marker
 from chatlane.worker.models.protocol import Json, Protocol, StreamReader
 from chatlane.worker.models.reasoning import reasoning_of
+from chatlane.worker.models.sse import leniently
 from chatlane.worker.models.traits import Traits
 from chatlane.worker.models.transcript import CHARS_PER_PART, Finish, PendingCall, Transcript
 
@@ -87,7 +88,7 @@ class Counts(Struct, gc=False):
 
 class Chunk(Struct, gc=False):
     choices: list[Choice] | None = None
-    usage: Counts | None = None
+    usage: Any = None
     error: Any = None
 
 
@@ -110,7 +111,8 @@ class ChunkReader(StreamReader[Chunk]):
                     self._take_delta(delta)
                 if choice.finish_reason:
                     self._finish(choice.finish_reason)
-            if (counts := chunk.usage) and (counts.prompt_tokens or counts.completion_tokens):
+            counts = chunk.usage and leniently(chunk.usage, Counts)
+            if counts and (counts.prompt_tokens or counts.completion_tokens):
                 self.transcript.usage = counts.as_usage()
 
     def reasoning(self) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from chatlane.worker.models.failures import RefusalError
 from chatlane.worker.models.markers import cache_fields, marker
 from chatlane.worker.models.protocol import Json, Protocol, StreamReader
 from chatlane.worker.models.reasoning import reasoning_of
+from chatlane.worker.models.sse import leniently
 from chatlane.worker.models.traits import Traits
 from chatlane.worker.models.transcript import CHARS_PER_PART, Transcript
 
@@ -53,7 +54,7 @@ class Counts(Struct, gc=False):
 
 
 class Response(Struct, gc=False):
-    usage: Counts | None = None
+    usage: Any = None
     incomplete_details: dict[str, Any] | None = None
     error: Any = None
 
@@ -128,8 +129,8 @@ class EventReader(StreamReader[Event]):
 
     def _finish(self, event: Event) -> None:
         response = event.response
-        if response.usage:
-            self.transcript.usage = response.usage.as_usage()
+        if counts := leniently(response.usage, Counts):
+            self.transcript.usage = counts.as_usage()
         reason = (response.incomplete_details or {}).get("reason")
         if self._has_refused or reason == "content_filter":
             self.transcript.finish = "refused"

@@ -8,6 +8,7 @@ import msgspec
 from chatlane.worker.models.base import ModelGlitchError
 
 Event = TypeVar("Event")
+Detail = TypeVar("Detail")
 
 MAX_LINE_BYTES = 4 * 2**20
 # Whole pairs and escaped backslashes are matched only to be stepped over.
@@ -17,6 +18,14 @@ ESCAPES = re.compile(
     re.IGNORECASE,
 )
 REPLACEMENT = "\N{REPLACEMENT CHARACTER}".encode()
+
+
+def leniently(value: object, kind: type[Detail]) -> Detail | None:
+    """For a detail, such as usage, whose odd form must not cost the answer around it."""
+    try:
+        return None if value is None else msgspec.convert(value, kind, strict=False)
+    except msgspec.ValidationError:
+        return None
 
 
 class EventParser(Generic[Event]):
