@@ -83,6 +83,15 @@ class CatchingUp:
         await slow.reached.wait()
         await bench.hear(Post("/help", "Bob"), server.private_chat("Bob"))
 
+    async def test_a_history_that_makes_no_sense_is_read_again(self, bench, server, monkeypatch):
+        monkeypatch.setattr(feed, "HISTORY_PAUSE_S", 0.2)
+        await bench.open_chat()
+        async with away_for_long(bench):
+            await server.say(bench.chat, Post("Missed"))
+            odd = web.Response(body=b'{"ok": true}', content_type="application/json")
+            server.will_answer(server.history_call, odd)
+        await bench.heard("Missed")
+
     async def test_a_malformed_event_is_passed(self, bench, server):
         await bench.open_chat()
         await server.say(bench.chat, Post("bad"), text=7, content=7)

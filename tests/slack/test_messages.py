@@ -1,4 +1,5 @@
 import pytest
+from aiohttp import web
 
 from chatlane.adapter import DownloadError
 from chatlane.messages import Button, Quote, Reply
@@ -264,3 +265,12 @@ async def test_a_block_of_an_unexpected_shape_costs_only_the_formatting(bench, s
     await bench.run()
     await server.say(bench.chat, Post("Look"), blocks=[{"type": "novel", "elements": [[1]]}])
     assert (await bench.heard("Look")).text == "Look"
+
+
+async def test_look_ups_that_make_no_sense_cost_no_message(bench, server):
+    await bench.run()
+    thread = server.thread(server.group())
+    for call in ("users.info", "conversations.info", "conversations.replies"):
+        server.will_answer(call, web.json_response({"ok": True, "user": 7, "channel": []}))
+    await server.say(thread, Post("Still here?", mention=True))
+    assert (await bench.heard("Still here?")).addressed

@@ -60,7 +60,7 @@ async def look_up(call: Awaitable[T], seconds: float | None = None) -> T | None:
     try:
         async with asyncio.timeout(seconds or LOOK_UP_TIMEOUT_S):
             return await call
-    except (CallError, TimeoutError, msgspec.ValidationError) as error:
+    except Exception as error:  # An answer of an unforeseen shape must not cost the message either.
         log.warning("A look-up failed", reason=repr(error))
         return None
 

@@ -88,6 +88,8 @@ class Receiver:
         address = Address.parse(chat)
         query = {"after": after, "limit": PAGE}
         page = await self._api.call("GET", "/messages", address.id, params=query)
+        if not isinstance(page, list):
+            raise CallError("unavailable", "Discord gave no list of messages")
         messages = filter(None, (decoded(raw, Message) for raw in page))
         found = [await self._message(message, address.guild) for message in messages]
         return sorted(found, key=lambda item: item.position), bool(found) and len(page) == PAGE

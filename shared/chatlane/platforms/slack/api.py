@@ -84,6 +84,8 @@ class Api:
         cursor = None
         while True:
             page = await self.call(method, **arguments, limit=PAGE, cursor=cursor)
+            if not isinstance(page.get(key), list):
+                raise CallError("unavailable", f"{method} gave no list of {key}")
             for item in page[key]:
                 yield item
             if not (cursor := page.get("response_metadata", {}).get("next_cursor")):

@@ -75,15 +75,15 @@ class Directory:
         return background_of(question, conversation, thread, self._me, is_partial=not is_whole)
 
     async def _find_name(self, name: str) -> None:
-        try:
+        async def find() -> str:
             if name.startswith(("C", "G")):
-                found = await look_up(self._api.call("conversations.info", channel=name))
-                channel = found.get("channel", {}) if found else {}
-                self.titles[name] = title = channel.get("name") or ""
-                self.names[name] = "" if channel.get("is_private") else title
-            else:
-                found = await look_up(self._api.call("users.info", user=name))
-                profile = found.get("user", {}).get("profile", {}) if found else {}
-                self.names[name] = profile.get("display_name") or profile.get("real_name") or ""
+                channel = (await self._api.call("conversations.info", channel=name))["channel"]
+                self.titles[name] = title = str(channel.get("name") or "")
+                return "" if channel.get("is_private") else title
+            profile = (await self._api.call("users.info", user=name))["user"].get("profile", {})
+            return str(profile.get("display_name") or profile.get("real_name") or "")
+
+        try:
+            self.names[name] = await look_up(find()) or ""
         finally:
             del self._running[name]
