@@ -1,52 +1,32 @@
-"""Compares what users sent, what the model was asked, what Redis kept and what users saw."""
+"""Compares what users sent and saw with what the model was asked, tools did and Redis kept."""
 
-import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from chatlane.platforms.parts import REPEAT_MARK
-from chatlane.worker.runner import OUTAGE_NOTICE
+from tests.campaign.words import (
+    ATTACHED,
+    BROKEN_OFF,
+    CHUNK,
+    ERRAND,
+    NOTE,
+    REMARK,
+    token,
+    tokens,
+)
 
-QUESTION_WORD = "Question"
-QUESTION = re.compile(rf"{QUESTION_WORD} (\d+)-(\d+)")
-CHUNK = re.compile(r"Answer (\d+)-(\d+) attempt (\d+) part (\d+) of (\d+)\.")
+ALBUM_SIZE = 3
+USER_CAP, COSTLY_CALL = 3_000_000, 60_000
+"""In tokens. Only questions of the kind "costly" add up to the cap."""
 # The fake model notices a closed connection a moment after the worker has closed it.
 NOTICING_S = 0.3
 
-
-def question(chat, number):
-    return f"{QUESTION_WORD} {chat}-{number}"
-
-
-def answer(chat, number, attempt, parts):
-    """Paragraphs that are too long to share a Telegram message."""
-    filler = " word" * 600 if parts > 1 else ""
-    return "\n\n".join(
-        f"Answer {chat}-{number} attempt {attempt} part {part} of {parts}.{filler}"
-        for part in range(1, parts + 1)
-    )
-
-
-@dataclass(frozen=True)
-class Request:
-    number: int
-    started: float
-    ended: float
-    text: str = ""
-    frozen: bool = False
-    """Its worker was frozen meanwhile, and may finish this one call late."""
-
-
-@dataclass
-class Ledger:
-    """One chat, whose questions are numbered from 0."""
-
-    chat: int
-    sent: int = 0
-    requests: list[Request] = field(default_factory=list)
-    history: list[str] = field(default_factory=list)
-    """The questions of the last turns that were committed."""
-    seen: list[str] = field(default_factory=list)
+RULES = (
+    *("lost", "file lost", "reminder lost", "no response", "out of order", "overlapping turns"),
+    *("committed twice", "unmarked repeat", "broken answer shown", "history lost"),
+    *("tool ran twice", "tool ran unapproved", "another chat's text", "erased text is back"),
+    "cap passed",
+)
 
 
 @dataclass
@@ -56,58 +36,147 @@ class Findings:
     repeated_chunks: int = 0
 
 
-def check(ledgers):
-    findings = Findings()
-    for ledger in ledgers:
-        for kind, detail in [*_shown(ledger, findings), *_asked(ledger), *_kept(ledger)]:
-            findings.problems[kind].append(f"chat {ledger.chat}: {detail}")
+def check(evidence):
+    findings, stored = Findings(), set(tokens(evidence.stored))
+    for ledger in evidence.ledgers:
+        for rule, detail in [
+            *_answers(ledger, findings),
+            *_other_messages(ledger),
+            *_turns(ledger),
+            *_prompts(ledger),
+            *_history(ledger),
+            *_tools(ledger, evidence.tool_runs),
+            *_erasures(ledger, stored),
+        ]:
+            findings.problems[rule].append(f"{ledger.platform} chat {ledger.chat}: {detail}")
+    for user, spent in _spending(evidence.ledgers).items():
+        if spent > evidence.days * (USER_CAP + COSTLY_CALL):
+            findings.problems["cap passed"].append(f"{user} was given {spent:,} tokens")
     return findings
 
 
-def _shown(ledger, findings):
+def _chunks(text, chat):
+    """Each as (number, attempt, part, parts)."""
+    return [tuple(map(int, rest)) for named, *rest in CHUNK.findall(text) if int(named) == chat]
+
+
+def _is_marked(text):
+    return text.endswith(REPEAT_MARK)
+
+
+def _answers(ledger, findings):
     copies, unmarked = Counter(), Counter()
     for text in ledger.seen:
-        if (match := CHUNK.match(text)) and int(match[1]) == ledger.chat:
-            chunk = tuple(map(int, match.groups()[1:]))
+        for chunk in _chunks(text, ledger.chat):
             copies[chunk] += 1
-            unmarked[chunk] += not text.endswith(REPEAT_MARK)
-        elif not text.startswith(OUTAGE_NOTICE):
-            yield "stray text", text[:200]
+            unmarked[chunk] += not _is_marked(text)
     findings.chunks += len(copies)
     findings.repeated_chunks += copies.total() - len(copies)
-
-    places = [(number, part) for number, _, part, _ in copies]
-    if places != sorted(places):
-        yield "out of order", f"saw {places}"
     yield from (("unmarked repeat", chunk) for chunk, count in unmarked.items() if count > 1)
+
+    turns = list(dict.fromkeys(number for number, *_ in copies))
+    places = [(n if ledger.in_order else turns.index(n), part) for n, _, part, _ in copies]
+    if places != sorted(places):
+        yield "out of order", f"saw {[(number, part) for number, _, part, _ in copies]}"
 
     missing = defaultdict(dict)
     for number, attempt, part, parts in copies:
         missing[number].setdefault(attempt, set(range(1, parts + 1))).remove(part)
-    for number in range(ledger.sent):
-        if all(missing[number].values()):
-            yield "lost", f"question {number}"
+    for number, question in enumerate(ledger.questions):
+        if question.needs_answer and all(missing[number].values()):
+            yield "lost", f"question {number} ({question.kind})"
         if len(missing[number]) > 1:
             yield "committed twice", f"question {number} has {len(missing[number])} answers"
 
 
-def _asked(ledger):
+def _other_messages(ledger):
+    yield from (("no response", what) for what in ledger.waited_in_vain)
+    shown, unmarked = set(), Counter()
+    for text in ledger.seen:
+        found = set(tokens(text))
+        shown |= found
+        unmarked.update(() if _is_marked(text) else found)
+        if any(chat != ledger.chat for _, chat, _ in found):
+            yield "another chat's text", f"was shown {text[:200]}"
+        if BROKEN_OFF in text:
+            yield "broken answer shown", text[:200]
+    for number, question in enumerate(ledger.questions):
+        if question.reminder_set and (ERRAND, ledger.chat, number) not in shown:
+            yield "reminder lost", f"question {number}"
+        if unmarked[ERRAND, ledger.chat, number] > 1:
+            yield "unmarked repeat", f"the reminder of question {number}"
+
+
+def _turns(ledger):
     busy_until, latest = 0, 0
     for request in sorted(ledger.requests, key=lambda request: request.started):
-        if any(int(chat) != ledger.chat for chat, _ in QUESTION.findall(request.text)):
-            yield "stray text", f"another chat's words in the prompt for {request.number}"
-        if request.frozen:
+        if request.frozen or request.number is None:
             continue
         if min(busy_until, request.ended) - request.started > NOTICING_S:
             yield "overlapping turns", f"question {request.number}"
-        if request.number < latest:
+        if ledger.in_order and request.number < latest:
             yield "out of order", f"the model was asked {request.number} after {latest}"
         busy_until, latest = max(busy_until, request.ended), max(latest, request.number)
 
 
-def _kept(ledger):
-    asked = [question(ledger.chat, number) for number in range(ledger.sent)]
-    if twice := [text for text, count in Counter(ledger.history).items() if count > 1]:
-        yield "committed twice", f"{twice} in the history"
-    elif ledger.history != asked[-200:]:
-        yield "wrong history", ledger.history
+def _prompts(ledger):
+    for request in ledger.requests:
+        found, number = tokens(request.text), request.number
+        if foreign := [named for named in found if named[1] != ledger.chat]:
+            yield "another chat's text", f"{foreign[0]} in the prompt for {number}"
+        kind = number is not None and ledger.questions[number].kind
+        if (kind == "file" and (ATTACHED, ledger.chat, number) not in found) or (
+            kind == "album" and request.pictures < ALBUM_SIZE
+        ):
+            yield "file lost", f"question {number} ({kind})"
+
+
+def _history(ledger):
+    """A prompt shows what was committed: the answer before it, and no two for one question."""
+    delivered = {chunk[0] for text in ledger.seen for chunk in _chunks(text, ledger.chat)}
+    # /forget also drops turns that were still waiting, and /new everybody's.
+    erased = set().union(*(erasure.numbers for erasure in ledger.erasures))
+    for request in ledger.requests:
+        attempts = {chunk[:2] for chunk in _chunks(request.text, ledger.chat)}
+        answered = [number for number, _ in attempts]
+        if len(answered) > len(set(answered)):
+            yield "committed twice", f"in the prompt for {request.number}"
+        if request.number and ledger.in_order and not request.frozen:
+            before = request.number - 1
+            if before in delivered - erased and before not in answered:
+                yield "history lost", f"the prompt for {request.number} lacks the answer before"
+
+
+def _tools(ledger, runs):
+    for number, question in enumerate(ledger.questions):
+        count = runs[token(NOTE, ledger.chat, number)]
+        if count > 1:
+            yield "tool ran twice", f"question {number}"
+        if count and not question.approved:
+            yield "tool ran unapproved", f"question {number}"
+
+
+def _erasures(ledger, stored):
+    def erased_in(found, erasure):
+        # /new leaves group talk alone.
+        kept = REMARK if erasure.command == "/new" else None
+        ours = (named for named in found if named[1] == ledger.chat and named[0] != kept)
+        return sorted(named for named in ours if named[2] in erasure.numbers)
+
+    for erasure in ledger.erasures:
+        for request in ledger.requests:
+            is_later = request.started > erasure.confirmed and not request.frozen
+            if is_later and (back := erased_in(tokens(request.text), erasure)):
+                where = f"the prompt for {request.number}"
+                yield "erased text is back", f"{back[0]} in {where}, after {erasure.command}"
+        if erasure.command == "/forget" and (back := erased_in(stored, erasure)):
+            yield "erased text is back", f"{back[0]} in Redis"
+
+
+def _spending(ledgers):
+    spent = Counter()
+    for ledger in ledgers:
+        for number in {chunk[0] for text in ledger.seen for chunk in _chunks(text, ledger.chat)}:
+            if (question := ledger.questions[number]).kind == "costly":
+                spent[question.user] += COSTLY_CALL
+    return spent

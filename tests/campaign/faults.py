@@ -3,113 +3,179 @@
 import asyncio
 import os
 import signal
+from contextlib import AsyncExitStack
 from functools import partial
+from types import SimpleNamespace
 
+from aiohttp import web
 from redis.exceptions import RedisError
 
 from chatlane.lanes import leases
 from chatlane.pipeline import accept, inbox, outbox
-from tests.campaign.checker import QUESTION_WORD
+from tests.campaign import mischief
 from tests.campaign.fleet import SERVICES, Constant
+from tests.campaign.hooks import clock_offset
+from tests.campaign.stage import PLATFORMS
+from tests.campaign.words import BROKEN_OFF, QUESTION
 from tests.fakes.telegram import Fault
 from tests.waiting import eventually
 
 LEASE_S = 3
 CALL_TIMEOUT_S = 4
 STRIKE_WITHIN_S = 120
+ODD_RESULTS = (None, [7], {"ok": True}, {"ok": True, "user": 7, "messages": [None], "id": []})
 SHORT_TIMEOUTS = [
     Constant("chatlane.platforms.telegram.api", "CALL_TIMEOUT_S", CALL_TIMEOUT_S),
     Constant("chatlane.platforms.telegram.polling", "POLL_S", 1),
     Constant("chatlane.platforms.telegram.polling", "GRACE_S", 3),
+    Constant("chatlane.platforms.discord.gateway", "IDENTIFY_EVERY_S", 0),
+    Constant("chatlane.lanes.consumer", "FAULT_PAUSE_S", 0.5),
 ]
 
 
-async def _victim(stage, rng, service):
-    any_one = rng.choice(stage.fleet.running(service))
+async def _victim(world, rng, service):
+    any_one, platform = rng.choice(world.stage.fleet.running(service)), rng.choice(PLATFORMS)
     try:
-        return (service == "ingest" and await stage.fleet.poller()) or any_one
+        return (service == "ingest" and await world.stage.fleet.poller(platform)) or any_one
     except RedisError:
         return any_one
 
 
-async def kill(service, stage, rng):
-    (await _victim(stage, rng, service)).kill()
-    await _replace(stage, service)
+async def kill(service, world, rng):
+    (await _victim(world, rng, service)).kill()
+    await _replace(world, service)
 
 
-async def restart(service, stage, rng):
-    victim = await _victim(stage, rng, service)
+async def restart(service, world, rng):
+    victim = await _victim(world, rng, service)
     assert await victim.terminate() == 0, victim.output
-    await _replace(stage, service)
+    await _replace(world, service)
 
 
-async def _replace(stage, service):
+async def _replace(world, service):
     async def has_started():
         try:
-            return await stage.fleet.is_at_work(member)
+            return await world.stage.fleet.is_at_work(member)
         except RedisError:
             return False
 
-    member = await stage.fleet.launch(service)
+    member = await world.stage.fleet.launch(service)
     await eventually(has_started, STRIKE_WITHIN_S)
 
 
-async def freeze(service, stage, rng):
-    victim = await _victim(stage, rng, service)
+async def freeze(service, world, rng):
+    victim = await _victim(world, rng, service)
     victim.freeze()
     await asyncio.sleep(LEASE_S * rng.uniform(0.5, 2))
     victim.thaw()
 
 
-async def kill_redis(stage, rng):
-    stage.server.kill()
-    await asyncio.sleep(rng.uniform(0, LEASE_S))
-    await asyncio.to_thread(stage.server.start)
-    await stage.redis.connection_pool.disconnect()
+async def step_clock(service, world, rng):
+    """By seconds or by hours, in either direction, and then back."""
+    victim = await _victim(world, rng, service)
+    offset = clock_offset(world.stage.fleet.folder, victim.pid)
+    offset.write_text(str(rng.choice((-1, 1)) * rng.choice((30, 7200))))
+    await asyncio.sleep(LEASE_S * rng.uniform(1, 2))
+    offset.write_text("0")
 
 
-async def freeze_redis(stage, rng):
-    os.kill(stage.server.pid, signal.SIGSTOP)
+async def partition(workers, world, rng):
+    """Redis is silent for these workers, while the model and everybody else are not."""
+    async with AsyncExitStack() as stack:
+        for link in rng.sample(world.stage.fleet.links, workers):
+            await stack.enter_async_context(link.partitioned())
+        await asyncio.sleep(LEASE_S * rng.uniform(0.5, 2.5))
+
+
+async def kill_redis(world, rng):
+    world.stage.server.kill()
+    try:
+        await asyncio.sleep(rng.uniform(0, LEASE_S))
+    finally:
+        await asyncio.to_thread(world.stage.server.start)
+    await world.stage.redis.connection_pool.disconnect()
+
+
+async def freeze_redis(world, rng):
+    os.kill(world.stage.server.pid, signal.SIGSTOP)
     try:
         await asyncio.sleep(LEASE_S * rng.uniform(0.5, 2))
     finally:
-        os.kill(stage.server.pid, signal.SIGCONT)
+        os.kill(world.stage.server.pid, signal.SIGCONT)
 
 
-async def fill_redis(stage, rng):
-    await stage.redis.config_set("maxmemory", 1)
+async def fill_redis(world, rng):
+    await world.stage.redis.config_set("maxmemory", 1)
     await asyncio.sleep(rng.uniform(0.5, LEASE_S))
-    await stage.redis.config_set("maxmemory", 0)
+    await world.stage.redis.config_set("maxmemory", 0)
 
 
-async def lose_answer(script, answer, stage, rng):
-    await asyncio.wait_for(stage.proxy.cut(script, answer).wait(), STRIKE_WITHIN_S)
+async def lose_answer(script, answer, world, rng):
+    await asyncio.wait_for(world.stage.proxy.cut(script, answer).wait(), STRIKE_WITHIN_S)
 
 
-async def fail_model(how, *arguments, stage, rng, **options):
-    reply = getattr(stage.model, how)(*arguments, when=QUESTION_WORD, **options)
+async def fail_model(how, *arguments, world, rng, **options):
+    reply = getattr(world.stage.model, how)(*arguments, when=QUESTION, **options)
     await asyncio.wait_for(reply.closed.wait(), STRIKE_WITHIN_S)
     await asyncio.sleep(1)
 
 
-async def model_down(stage, rng):
-    await stage.model.go_down()
+async def model_down(world, rng):
+    await world.stage.model.go_down()
     await asyncio.sleep(rng.uniform(0.5, 3))
-    await stage.model.come_up()
+    await world.stage.model.come_up()
 
 
-async def fail_call(method, fault, times, stage, rng):
-    rule = stage.telegram.fail(method, fault, times=times)
+async def fail_call(method, fault, times, world, rng):
+    rule = world.stage.telegram.fail(method, fault, times=times)
     await eventually(lambda: rule.hits >= times, STRIKE_WITHIN_S)
     # A part that goes unanswered twice is set aside by design, so let the repeat pass.
-    if method == "sendMessage" and fault.ending in ("hang", "disconnect"):
+    if method == "sendMessage" and (fault.accepted or fault.ending == "disconnect"):
         await asyncio.sleep(1 + CALL_TIMEOUT_S * (fault.ending == "hang"))
 
 
-async def telegram_down(stage, rng):
-    async with stage.telegram.unreachable():
+async def telegram_down(world, rng):
+    async with world.stage.telegram.unreachable():
         await asyncio.sleep(rng.uniform(0.5, 2))
     await asyncio.sleep(1)
+
+
+async def fail_platform(platform, failure, world, rng):
+    async with world.platforms[platform].failing(failure, None):
+        await asyncio.sleep(rng.uniform(0.3, 1.5))
+    await asyncio.sleep(2)
+
+
+async def odd_events(platform, world, rng):
+    """Events that are empty, of an unknown kind, or have fields of the wrong type."""
+    harness = world.platforms[platform]
+    for odd in ({}, {"chat": 7, "from": [], "text": {}, "id": None, "type": "novel", "ts": []}):
+        match platform:
+            case "telegram":
+                harness.telegram.push({"message": odd})
+                harness.telegram.push({"callback_query": odd})
+            case "discord":
+                await harness.gateway.dispatch("MESSAGE_CREATE", odd | {"author": 7, "content": 7})
+                await harness.gateway.dispatch("INTERACTION_CREATE", odd)
+            case "slack":
+                await harness.event(odd | {"type": "message"})
+                await harness.deliver("interactive", odd)
+            case "signal":
+                harness.signal.push({"envelope": {"dataMessage": odd}})
+                harness.signal.push("{not JSON")
+
+
+async def odd_results(platform, calls, world, rng):
+    """The next of each of these calls is answered with a success that makes no sense."""
+    for call in calls:
+        odd = rng.choice(ODD_RESULTS)
+        world.platforms[platform].will_answer(call, web.json_response(odd))
+
+
+def _odd_result():
+    """A Telegram call is carried out, and its answer makes no sense."""
+    answer = SimpleNamespace(response=lambda: web.json_response({"ok": True, "result": [7]}))
+    return Fault("error", accepted=True, error=answer)
 
 
 def _model(how, *arguments, **options):
@@ -131,6 +197,11 @@ GROUPS = {
         for fault in (kill, freeze, restart)
         for service in SERVICES
     },
+    "clocks and links": {
+        **{f"step the clock of {name}": partial(step_clock, name) for name in SERVICES},
+        "cut one worker off from Redis": partial(partition, 1),
+        "cut all workers off from Redis": partial(partition, 2),
+    },
     "redis": {
         "kill Redis": kill_redis,
         "freeze Redis": freeze_redis,
@@ -147,9 +218,9 @@ GROUPS = {
         "model 503": _model("will_fail", 503, times=3),
         "model refuses the key": _model("will_fail", 401),
         "model refuses connections": model_down,
-        "model stream is reset": _model("will_drop_connection", "Half"),
-        "model stream ends early": _model("will_stop_short", "Half"),
-        "model error in mid-stream": _model("will_fail_midway", "Half"),
+        "model stream is reset": _model("will_drop_connection", BROKEN_OFF),
+        "model stream ends early": _model("will_stop_short", BROKEN_OFF),
+        "model error in mid-stream": _model("will_fail_midway", BROKEN_OFF),
     },
     "telegram": {
         "send 503": _send(Fault.refuse(503), 3),
@@ -165,6 +236,24 @@ GROUPS = {
         "poll gets a proxy's page": _poll(Fault.html()),
         "poll hangs": _poll(Fault.hang(accepted=True)),
         "poll is cut": _poll(Fault.disconnect(accepted=True)),
+        "poll gets an odd result": _poll(_odd_result()),
+        "send gets an odd result": _send(_odd_result()),
+        "Telegram sends odd events": partial(odd_events, "telegram"),
     },
+    "other platforms": {
+        **{
+            f"{name.title()} is {failure}": partial(fail_platform, name, failure)
+            for name in PLATFORMS[1:]
+            for failure in ("unreachable", "unavailable")
+        },
+        **{f"{name.title()} sends odd events": partial(odd_events, name) for name in PLATFORMS[1:]},
+        "Discord gives odd results": partial(
+            odd_results, "discord", ("typing", "history", "roles")
+        ),
+        "Slack gives odd results": partial(
+            odd_results, "slack", ("users.info", "conversations.replies", "conversations.history")
+        ),
+    },
+    **mischief.GROUPS,
 }
 KINDS = {name: fault for group in GROUPS.values() for name, fault in group.items()}

@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from tests.waiting import eventually
 
 SERVICES = ("ingest", "worker", "sender")
+PLATFORM_SETTINGS = ("TELEGRAM_", "DISCORD_", "SLACK_", "SIGNAL_")
 PATIENCE_S = 90
 
 _forks = multiprocessing.get_context("forkserver")
 _forks.set_forkserver_preload(
     [
-        "chatlane.platforms.telegram.adapter",
+        *(f"chatlane.platforms.{name}.adapter" for name in ("telegram", "discord", "slack")),
+        *("openai", "mcp"),
         *(f"chatlane.{service}.service" for service in SERVICES),
     ]
 )
@@ -67,8 +69,8 @@ def _serve(service, env, log, changes):
 
 
 class Member:
-    def __init__(self, service, process, log, key):
-        self.service, self._process, self._log = service, process, log
+    def __init__(self, service, process, log, key, link):
+        self.service, self._process, self._log, self.link = service, process, log, link
         self.key = key
         """Its own model key, which tells the fake model who is asking."""
         self.ended_by_us = False
@@ -82,6 +84,10 @@ class Member:
     @property
     def status(self):
         return self._process.exitcode
+
+    @property
+    def has_died(self):
+        return self.status is not None and not self.ended_by_us
 
     @property
     def output(self):
@@ -113,6 +119,8 @@ class Fleet:
         self.env = {"HOME": str(folder), "TMPDIR": str(folder), **env}
         self.changes = []
         self.members = []
+        self.links = []
+        """If there are any, each worker reaches Redis through the least used."""
         self._numbers = itertools.count(1)
 
     async def __aenter__(self):
@@ -135,12 +143,16 @@ class Fleet:
         log, key = self.folder / f"{name}.log", f"sk-fleet-{name}-secret"
         log.touch()
         # As in the shipped deployment, each service has only its own secret.
-        withheld = "TELEGRAM_" if service == "worker" else "OPENAI_"
-        env = {**self.env, "OPENAI_API_KEY": key}
+        withheld = PLATFORM_SETTINGS if service == "worker" else "OPENAI_"
+        env, link = {**self.env, "OPENAI_API_KEY": key}, None
+        if service == "worker" and self.links:
+            taken = [worker.link for worker in self.running("worker")]
+            link = min(self.links, key=taken.count)
+            env["REDIS_URL"] = link.url
         env = {name: value for name, value in env.items() if not name.startswith(withheld)}
         process = _forks.Process(target=_serve, args=(service, env, log, self.changes))
         await asyncio.to_thread(process.start)
-        self.members.append(member := Member(service, process, log, key))
+        self.members.append(member := Member(service, process, log, key, link))
         return member
 
     def running(self, service):
@@ -149,9 +161,9 @@ class Fleet:
     def with_key(self, key):
         return next(member for member in self.members if member.key == key)
 
-    async def poller(self):
+    async def poller(self, platform="telegram"):
         """The ingest that holds the lock, if any."""
-        holder = await self.redis.get("chatlane:lock:receive:telegram") or b""
+        holder = await self.redis.get(f"chatlane:lock:receive:{platform}") or b""
         return next((m for m in self.running("ingest") if _names(holder, m)), None)
 
     async def is_at_work(self, member):

@@ -1,23 +1,28 @@
 """One campaign. The seed fixes who writes and which faults come; their timing is the machine's."""
 
 import asyncio
-import itertools
-import json
 import random
+import re
 import time
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 
-from tests.campaign import checker
-from tests.campaign.checker import Findings, Ledger, Request
+from tests.campaign import acts, checker
+from tests.campaign.assistant import subject_of
+from tests.campaign.chats import GaveUpError
+from tests.campaign.checker import Findings
 from tests.campaign.faults import GROUPS, KINDS, LEASE_S, SHORT_TIMEOUTS
 from tests.campaign.fleet import SERVICES
-from tests.campaign.stage import staged
-from tests.fakes.models import Reply
+from tests.campaign.hooks import InjectedError, NeverTheRealDiscord, RaisingHandlers, SteppingClock
+from tests.campaign.records import Evidence, Request
+from tests.campaign.world import world_for
+from tests.upgrade import snapshot
 from tests.waiting import eventually
 
 DRAIN_S = 120
-REDELIVERED_SHARE = 0.02
+DAY_S = 86_400
+LOG_RECORD = re.compile(r"^(?=\d{4}-\d\d-\d\dT)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -27,64 +32,88 @@ class Plan:
     """At least: people go on writing until the last fault is over."""
     faults: int = 200
     chats: int = 100
-    per_second: float = 30
+    per_second: float = 35
     slow_share: float = 0.05
     kinds: tuple[str, ...] = tuple(KINDS)
+    acts: tuple = tuple(acts.WEIGHTS)
     sabotage: tuple = ()
+    env: dict = field(default_factory=dict)
 
 
 @dataclass
 class Result:
     messages: int
     model_calls: int
+    acts: Counter
+    """By platform and name."""
     faults: Counter
     seconds: float
     findings: Findings
 
 
 async def run_campaign(plan, folder):
-    async with staged(folder) as stage:
-        return await Campaign(plan, stage).run()
+    async with world_for(plan, folder) as world:
+        return await Campaign(plan, world).run()
 
 
 class Campaign:
-    def __init__(self, plan, stage):
-        self._plan, self._stage = plan, stage
-        self._ledgers = [Ledger(chat) for chat in range(plan.chats)]
-        self._people = [stage.telegram.user(f"Person {chat}") for chat in range(plan.chats)]
-        self._attempts = itertools.count(1)
-        self._struck = Counter()
+    def __init__(self, plan, world):
+        self._plan, self._world, self._stage = plan, world, world.stage
+        self._acted, self._struck = Counter(), Counter()
+        self._stuck = []
 
     async def run(self):
-        stage, fleet = self._stage, self._stage.fleet
-        stage.model.respond = self._respond
-        fleet.env |= {"REDIS_URL": stage.proxy.url, "CHATLANE_LEASE_SECONDS": str(LEASE_S)}
-        fleet.changes = [*SHORT_TIMEOUTS, *self._plan.sabotage]
-        await fleet.start(*SERVICES, *SERVICES)
-
-        started = time.monotonic()
-        async with asyncio.TaskGroup() as tasks:
-            breaking = [tasks.create_task(self._break(*group)) for group in self._schedule()]
-            await self._talk(lambda: all(task.done() for task in breaking))
-        try:
-            await eventually(stage.is_idle, DRAIN_S)
-            stuck = False
-        except TimeoutError:
-            stuck = True
+        await self._start()
+        started, first_day = time.monotonic(), time.time() // DAY_S
+        playing = asyncio.create_task(self._play())
+        # After the first sign of real trouble, going on would only wait out every timeout.
+        await eventually(lambda: playing.done() or self._is_in_trouble(), None, 0.5)
+        playing.cancel()
+        with suppress(asyncio.CancelledError):
+            await playing
         seconds = time.monotonic() - started
 
-        await self._fill_ledgers()
-        findings = checker.check(self._ledgers)
-        if stuck:
-            findings.problems["stuck"].append(f"work was left after {DRAIN_S} s")
-        for kind, detail in self._troubles_of_processes():
+        evidence = self._gather_evidence(days=int(time.time() // DAY_S - first_day) + 1)
+        findings = checker.check(evidence)
+        for kind, detail in [
+            *(("stuck", why) for why in self._stuck),
+            *self._troubles_of_processes(),
+        ]:
             findings.problems[kind].append(detail)
-        messages = sum(ledger.sent for ledger in self._ledgers)
-        calls = sum(len(ledger.requests) for ledger in self._ledgers)
-        return Result(messages, calls, self._struck, seconds, findings)
+        calls = len(self._stage.model.requests)
+        return Result(self._sent(), calls, self._acted, self._struck, seconds, findings)
+
+    async def _play(self):
+        async with asyncio.TaskGroup() as tasks:
+            breaking = [tasks.create_task(self._break(*group)) for group in self._schedule()]
+            await self._talk(tasks, lambda: all(task.done() for task in breaking))
+        await self._drain()
+
+    def _is_in_trouble(self):
+        has_died = any(member.has_died for member in self._stage.fleet.members)
+        return (
+            has_died or self._stuck or any(ledger.waited_in_vain for ledger in self._world.ledgers)
+        )
+
+    async def _start(self):
+        fleet, proxy = self._stage.fleet, self._stage.proxy
+        fleet.env |= {"REDIS_URL": proxy.url, "CHATLANE_LEASE_SECONDS": str(LEASE_S)}
+        fleet.env |= self._plan.env
+        fleet.links = [await proxy.new_link(), await proxy.new_link()]
+        hooks = NeverTheRealDiscord(), RaisingHandlers(), SteppingClock()
+        fleet.changes = [*SHORT_TIMEOUTS, *hooks, *self._plan.sabotage]
+        await fleet.start(*SERVICES, *SERVICES)
+        await self._world.admit_groups()
+        # After a gap, Discord and Slack are read back only in chats that the bot already knows.
+        for chat in self._world.regulars:
+            await chat.ask("text", chat.users[0])
+        await asyncio.gather(*(chat.until_answered() for chat in self._world.regulars))
 
     def _rng(self, *purpose):
         return random.Random(repr((self._plan.seed, *purpose)))
+
+    def _sent(self):
+        return sum(len(ledger.questions) for ledger in self._world.ledgers)
 
     def _schedule(self):
         """Each group's faults. Every kind comes once before any comes again."""
@@ -100,51 +129,82 @@ class Campaign:
         for position, kind in enumerate(kinds):
             due = started + span_s * (position + rng.random() / 2) / len(kinds)
             await asyncio.sleep(max(due - time.monotonic(), 0.3))
-            await KINDS[kind](stage=self._stage, rng=rng)
+            try:
+                await KINDS[kind](world=self._world, rng=rng)
+            except GaveUpError:
+                pass  # The chat's ledger has it.
+            except TimeoutError:
+                self._stuck.append(f"the bot did nothing that “{kind}” could strike")
+                return
             self._struck[kind] += 1
 
-    async def _talk(self, faults_are_over):
-        rng, sent, started = self._rng("talk"), 0, time.monotonic()
-        while sent < self._plan.messages or not faults_are_over():
-            ledger = rng.choice(self._ledgers)
-            for _ in range(rng.choice((1, 1, 1, 2, 4))):
-                update = self._people[ledger.chat].says(checker.question(ledger.chat, ledger.sent))
-                if rng.random() < REDELIVERED_SHARE:
-                    self._stage.telegram.redeliver(update)
-                ledger.sent += 1
-                sent += 1
-            await asyncio.sleep(started + sent / self._plan.per_second - time.monotonic())
+    async def _talk(self, tasks, faults_are_over):
+        """A chat plays one act at a time. One whose act was given up on plays no more."""
+        rng, free, playing = self._rng("talk"), list(self._world.regulars), set()
+        rngs = {chat: self._rng("chat", chat.ledger.chat) for chat in free}
 
-    def _respond(self, asked):
-        if not (match := checker.QUESTION.match(asked.question)):
-            return "A summary."
-        rng = self._rng(match[0])
-        parts = 3 if rng.random() < 0.1 else 1
-        text = checker.answer(*match.groups(), next(self._attempts), parts)
-        delay = 0.3 if rng.random() < self._plan.slow_share else 0.005
-        return Reply([text[:10], text[10:]], delay=delay)
+        async def play(chat):
+            with suppress(GaveUpError):
+                act = self._next_act(chat, rngs[chat])
+                self._acted[chat.platform, act.__name__] += 1
+                await act(self._world, chat, rngs[chat])
+                free.append(chat)
+            playing.remove(chat)
 
-    async def _fill_ledgers(self):
-        stage = self._stage
-        for asked in stage.model.requests:
-            if match := checker.QUESTION.match(asked.question):
+        while (free or playing) and (self._sent() < self._plan.messages or not faults_are_over()):
+            sent, started = self._sent(), time.monotonic()
+            if free:
+                playing.add(chat := free.pop(rng.randrange(len(free))))
+                tasks.create_task(play(chat))
+                await asyncio.sleep(0)
+            pause_s = max(self._sent() - sent, 1) / self._plan.per_second
+            await asyncio.sleep(started + pause_s - time.monotonic())
+
+    def _next_act(self, chat, rng):
+        """Each platform plays every act once before chance takes over, so a short run has all."""
+        possible = [act for act in acts.possible_in(chat) if act in self._plan.acts] or [acts.write]
+        new = [act for act in possible if not self._acted[chat.platform, act.__name__]]
+        return rng.choices(new or possible, [acts.WEIGHTS[act] for act in new or possible])[0]
+
+    async def _drain(self):
+        # A message that Discord or Slack has yet to hand over is in none of the bot's queues.
+        late = [chat for chat in self._world.regulars if not chat.ledger.in_order]
+        waits = [chat.until_answered() for chat in late if not chat.ledger.waited_in_vain]
+        await asyncio.gather(*waits, return_exceptions=True)
+        try:
+            await eventually(self._stage.is_idle, DRAIN_S, 0.1)
+        except TimeoutError:
+            self._stuck.append(f"work was left after {DRAIN_S} s")
+
+    def _gather_evidence(self, days):
+        world, fleet = self._world, self._stage.fleet
+        for asked in self._stage.model.requests:
+            chat, number = subject_of(asked)
+            if chat is not None:
                 started, ended = asked.started_at, asked.ended_at or time.monotonic()
-                freezes = stage.fleet.with_key(asked.key).freezes
+                freezes = fleet.with_key(asked.key).freezes
                 frozen = any(since < ended and started < until + 1 for since, until in freezes)
-                request = Request(int(match[2]), started, ended, asked.text, frozen)
-                self._ledgers[int(match[1])].requests.append(request)
-        for ledger, person in zip(self._ledgers, self._people, strict=True):
-            ledger.seen = person.chat.texts
-            turns = await stage.redis.lrange(f"chatlane:history:telegram:{person.id}", 0, -1)
-            ledger.history = [json.loads(turn)["question"] for turn in turns]
+                text = str(asked.body["messages"])
+                request = Request(number, started, ended, text, len(asked.images), frozen)
+                world.ledgers[chat].requests.append(request)
+        for chat in world.chats:
+            chat.ledger.seen = [shown.text for shown in chat.shown()]
+        snapshot.save(self._stage.server.url, stored := fleet.folder / "redis.json")
+        evidence = Evidence(world.ledgers, world.tool_runs(), stored.read_text("utf-8"), days)
+        with (fleet.folder / "chats.txt").open("w", errors="replace") as file:
+            for ledger in world.ledgers:
+                lines = (f"    {text[:200]!r}" for text in ledger.seen)
+                print(f"{ledger.platform} chat {ledger.chat}", *lines, sep="\n", file=file)
+        return evidence
 
     def _troubles_of_processes(self):
-        token = self._stage.telegram.token.partition(":")[2]
+        secrets = [text for harness in self._world.platforms.values() for text in harness.secrets]
         for member in self._stage.fleet.members:
             output = member.output
-            if member.status is not None and not member.ended_by_us:
+            if member.has_died:
                 yield "a service died", output[-2000:]
-            elif "Traceback" in output:
-                yield "a traceback", output[output.index("Traceback") :][:1500]
-            if token in output or member.key in output:
+            for record in LOG_RECORD.split(output):
+                if "Traceback" in record and InjectedError.__name__ not in record:
+                    yield "a traceback", f"{record[:200]} … {record[-800:]}"
+            if any(secret in output for secret in (*secrets, member.key)):
                 yield "a secret in a log", member.service

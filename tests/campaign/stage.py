@@ -9,9 +9,11 @@ from tests.campaign.fleet import Fleet
 from tests.campaign.proxy import RedisProxy
 from tests.fakes.models import FakeOpenAI
 from tests.fakes.telegram import FakeTelegram
+from tests.fakes.telegram.harness import TelegramHarness
 from tests.redis_server import RedisServer
 
-QUEUES = ("inbox", "outbox:telegram", "downloads:telegram")
+PLATFORMS = ("telegram", "discord", "slack", "signal")
+QUEUES = ("inbox", *(f"{kind}:{name}" for kind in ("outbox", "downloads") for name in PLATFORMS))
 OPEN_TO_ALL = {
     "CHATLANE_ACCESS": "open",
     "CHATLANE_USER_DAILY_TOKENS": "0",
@@ -27,6 +29,7 @@ class Stage:
     telegram: FakeTelegram
     model: FakeOpenAI
     fleet: Fleet
+    telegram_harness: TelegramHarness
 
     async def is_idle(self):
         """Whether every update is confirmed, and no message, file or reply is waiting."""
@@ -40,9 +43,10 @@ async def staged(folder):
         async with (
             Redis.from_url(server.url) as redis,
             RedisProxy(server.port) as proxy,
-            FakeTelegram() as telegram,
+            (harness := TelegramHarness()).serve(),
             FakeOpenAI(key=None) as model,
         ):
+            telegram = harness.telegram
             env = {**telegram.env, **model.env, **OPEN_TO_ALL, "REDIS_URL": server.url}
             async with Fleet(folder, env, redis) as fleet:
-                yield Stage(server, redis, proxy, telegram, model, fleet)
+                yield Stage(server, redis, proxy, telegram, model, fleet, harness)

@@ -1,47 +1,97 @@
+from collections import Counter
+
 import pytest
 
 from chatlane.platforms.parts import REPEAT_MARK
-from tests.campaign.checker import Ledger, Request, answer, check, question
+from tests.campaign.checker import COSTLY_CALL, RULES, USER_CAP, check
+from tests.campaign.records import Erasure, Evidence, Ledger, Question, Request
+from tests.campaign.words import BROKEN_OFF, answer
 
 FIRST = answer(7, 0, attempt=1, parts=1)
+FIRST_AGAIN = answer(7, 0, attempt=3, parts=1)
 SECOND = answer(7, 1, attempt=2, parts=2).split("\n\n")
+SEEN = [FIRST, *SECOND]
+ASKED = [Request(0, 0, 2), Request(1, 2, 4, FIRST)]
+REMINDED = [Question("reminder", reminder_set=True), Question()]
+FORGOTTEN = [Erasure("/forget", frozenset({0}), confirmed=5)]
+ALLOWED_CALLS = USER_CAP // COSTLY_CALL + 1
 
 
-def ledger(**changes):
-    fields = {
-        "seen": [FIRST, *SECOND],
-        "requests": [Request(0, 0, 2), Request(1, 2, 4)],
-        "history": [question(7, 0), question(7, 1)],
-    }
-    return Ledger(7, sent=2, **fields | changes)
+def findings(tool_runs=(), stored="", **changes):
+    """For a chat of two questions, in which all went well but for `changes`."""
+    ledger = Ledger(
+        7, **{"questions": [Question(), Question()], "seen": SEEN, "requests": ASKED} | changes
+    )
+    return check(Evidence([ledger], Counter(tool_runs), stored))
+
+
+def costly(calls):
+    seen = [answer(7, number, attempt=number, parts=1) for number in range(calls)]
+    return {"questions": [Question("costly", "Eve")] * calls, "seen": seen, "requests": []}
 
 
 def test_a_marked_repeat_is_counted_and_allowed():
-    findings = check([ledger(seen=[FIRST, f"{FIRST}\n\n{REPEAT_MARK}", *SECOND])])
-    assert (findings.problems, findings.chunks, findings.repeated_chunks) == ({}, 3, 1)
+    found = findings(seen=[FIRST, f"{FIRST}\n\n{REPEAT_MARK}", *SECOND])
+    assert (found.problems, found.chunks, found.repeated_chunks) == ({}, 3, 1)
 
 
-def test_a_frozen_worker_may_finish_its_call_late():
-    requests = [Request(0, 0, 9, frozen=True), Request(0, 3, 4), Request(1, 4, 5)]
-    assert check([ledger(requests=requests)]).problems == {}
+ALLOWED = {
+    "a frozen worker's late call": {"requests": [Request(0, 0, 9, frozen=True), *ASKED]},
+    "a recovered message after a newer one": {"seen": [*SECOND, FIRST], "in_order": False},
+    "no answer to a stopped question": {
+        "questions": [Question(needs_answer=False), Question()],
+        "seen": SECOND,
+    },
+    "an approved tool": {
+        "questions": [Question(approved=True), Question()],
+        "tool_runs": ["Note 7-0"],
+    },
+    "text from before its erasure, and others' text": {"erasures": FORGOTTEN, "stored": SECOND[0]},
+    "one call past the cap": costly(ALLOWED_CALLS),
+}
+BROKEN = [
+    ("lost", {"seen": SECOND}),
+    ("lost", {"seen": [FIRST, SECOND[0]]}),
+    ("file lost", {"questions": [Question("file"), Question()]}),
+    ("file lost", {"questions": [Question("album"), Question()]}),
+    ("reminder lost", {"questions": REMINDED}),
+    ("no response", {"waited_in_vain": ["/stop"]}),
+    ("out of order", {"seen": [*SECOND, FIRST]}),
+    ("out of order", {"seen": [FIRST, *reversed(SECOND)]}),
+    ("out of order", {"seen": [SECOND[0], FIRST, SECOND[1]], "in_order": False}),
+    ("out of order", {"requests": [Request(1, 0, 2, FIRST), Request(0, 2, 4)]}),
+    ("overlapping turns", {"requests": [Request(0, 0, 2), Request(1, 1, 4, FIRST)]}),
+    ("committed twice", {"seen": [FIRST, FIRST_AGAIN, *SECOND]}),
+    ("committed twice", {"requests": [Request(1, 2, 4, FIRST + FIRST_AGAIN)]}),
+    ("unmarked repeat", {"seen": [FIRST, *SEEN]}),
+    ("unmarked repeat", {"questions": REMINDED, "seen": [*SEEN, "Errand 7-0", "Errand 7-0"]}),
+    ("broken answer shown", {"seen": [BROKEN_OFF, *SEEN]}),
+    ("history lost", {"requests": [Request(1, 2, 4)]}),
+    (
+        "tool ran twice",
+        {"questions": [Question(approved=True), Question()], "tool_runs": ["Note 7-0"] * 2},
+    ),
+    ("tool ran unapproved", {"tool_runs": ["Note 7-0"]}),
+    ("another chat's text", {"seen": [*SEEN, answer(8, 0, attempt=3, parts=1)]}),
+    ("another chat's text", {"requests": [Request(0, 0, 2, "Remark 8-0")]}),
+    ("erased text is back", {"erasures": FORGOTTEN, "stored": "Attached 7-0"}),
+    (
+        "erased text is back",
+        {"erasures": FORGOTTEN, "requests": [Request(1, 6, 7, "Recalled 7-0")]},
+    ),
+    ("cap passed", costly(ALLOWED_CALLS + 1)),
+]
 
 
-@pytest.mark.parametrize(
-    ("changes", "problem"),
-    [
-        ({"seen": SECOND}, "lost"),
-        ({"seen": [FIRST, SECOND[0]]}, "lost"),
-        ({"seen": [*SECOND, FIRST]}, "out of order"),
-        ({"seen": [FIRST, *reversed(SECOND)]}, "out of order"),
-        ({"seen": [FIRST, FIRST, *SECOND]}, "unmarked repeat"),
-        ({"seen": [FIRST, answer(7, 0, attempt=3, parts=1), *SECOND]}, "committed twice"),
-        ({"seen": [FIRST, *SECOND, answer(8, 0, attempt=3, parts=1)]}, "stray text"),
-        ({"requests": [Request(0, 0, 2), Request(1, 1, 4)]}, "overlapping turns"),
-        ({"requests": [Request(1, 0, 2), Request(0, 2, 4)]}, "out of order"),
-        ({"requests": [Request(0, 0, 2, text=question(8, 0))]}, "stray text"),
-        ({"history": [question(7, 0), question(7, 0), question(7, 1)]}, "committed twice"),
-        ({"history": [question(7, 1)]}, "wrong history"),
-    ],
-)
-def test_each_broken_promise_is_named(changes, problem):
-    assert list(check([ledger(**changes)]).problems) == [problem]
+@pytest.mark.parametrize("changes", ALLOWED.values(), ids=ALLOWED)
+def test_what_the_promises_allow_passes(changes):
+    assert findings(**changes).problems == {}
+
+
+@pytest.mark.parametrize(("rule", "changes"), BROKEN)
+def test_each_broken_promise_is_named(rule, changes):
+    assert list(findings(**changes).problems) == [rule]
+
+
+def test_every_rule_is_shown_to_fail():
+    assert {rule for rule, _ in BROKEN} == set(RULES)

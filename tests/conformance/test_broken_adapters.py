@@ -13,8 +13,8 @@ from chatlane.adapter import RetryLater, Sent, Uncertain
 from chatlane.errors import SetupError
 from chatlane.testing import Conformance
 from chatlane.testing.bench import bench_for
-from tests.conformance.test_telegram import TelegramHarness
 from tests.fakes.telegram import FakeTelegram
+from tests.fakes.telegram.harness import TelegramHarness
 
 numbers = itertools.count()
 

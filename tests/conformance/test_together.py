@@ -5,9 +5,9 @@ from contextlib import AsyncExitStack
 import pytest
 
 from chatlane.testing import Post
-from tests.conformance.test_telegram import TelegramHarness
 from tests.fakes.discord import FakeDiscord
 from tests.fakes.slack import FakeSlack
+from tests.fakes.telegram.harness import TelegramHarness
 from tests.signal_platform.harness import SignalHarness
 from tests.waiting import eventually
 

@@ -16,7 +16,8 @@ UNITS_PER_MINUTE = {8: 1, 10: 60, 13: 60_000}
 
 def save(url, path):
     with redis.Redis.from_url(url) as client:
-        keys = {name.decode(): _read(client, name) for name in sorted(client.keys())}
+        found = {name.decode(): _read(client, name) for name in sorted(client.keys())}
+        keys = {name: key for name, key in found.items() if key}
         snapshot = {"saved_at": client.time()[0], "keys": keys}
     path.write_text(json.dumps(snapshot, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
 
@@ -52,8 +53,10 @@ def _day(seconds):
 
 def _read(client, name):
     match kind := client.type(name).decode():
+        case "none":  # It has just expired.
+            return None
         case "string":
-            value = _text(client.get(name))
+            value = _text(client.get(name) or b"")
         case "list":
             value = [_text(item) for item in client.lrange(name, 0, -1)]
         case "set":

@@ -29,6 +29,7 @@ class FakeOpenAI(FakeModel):
         """Top-level fields that this server does not know."""
         self.reasoning_field = reasoning_field
         self.transcript = "A fake transcript."
+        """Or a function of the recording."""
         self.recordings: list[bytes] = []
         self.reasoning_by_call = {}
         self.stored = []
@@ -181,9 +182,10 @@ class FakeOpenAI(FakeModel):
         require(audio and AUDIO_SUFFIX.fullmatch(form["file"].filename), "Invalid file format")
         require(len(audio) <= 25 * 2**20, "Maximum content size limit exceeded", 413)
         self.recordings.append(audio)
+        words = self.transcript(audio) if callable(self.transcript) else self.transcript
         if form.get("response_format") == "text":
-            return web.Response(text=self.transcript)
-        return web.json_response({"text": self.transcript})
+            return web.Response(text=words)
+        return web.json_response({"text": words})
 
 
 class ChunkStream:

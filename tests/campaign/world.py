@@ -1,0 +1,137 @@
+"""The stage with all four platforms, a tool server, and the chats that a campaign plays."""
+
+import asyncio
+import json
+import sys
+from collections import Counter
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from tests.campaign.assistant import PERSONA, Assistant
+from tests.campaign.chats import Chat
+from tests.campaign.checker import COSTLY_CALL, USER_CAP
+from tests.campaign.stage import staged
+from tests.campaign.words import TOKEN
+from tests.fakes import mcp_launch
+from tests.fakes.discord import FakeDiscord
+from tests.fakes.models import FakeOpenAI
+from tests.fakes.slack import FakeSlack
+from tests.signal_platform.harness import SignalHarness
+
+OWNER = "Owner"
+GROUP_SIZE = 3
+# On Slack, each mention outside a thread starts a thread, so a channel is not one chat.
+# Signal has no threads.
+SHAPES = (
+    *(("telegram", "private"), ("discord", "private"), ("slack", "private"), ("signal", "private")),
+    *(("telegram", "group"), ("discord", "group"), ("slack", "thread"), ("signal", "group")),
+    *(("telegram", "thread"), ("discord", "thread")),
+)
+
+
+class World:
+    def __init__(self, stage, platforms, plan):
+        self.stage, self.platforms = stage, platforms
+        self.chats, self.ledgers = [], []
+        self.assistant = Assistant(self.ledgers, plan.seed, plan.slow_share)
+        self.notes = stage.fleet.folder / "notes.txt"
+        self.notes.touch()
+        self._groups = {}
+        self.regulars = [self._regular(*SHAPES[n % len(SHAPES)]) for n in range(plan.chats)]
+        """The chats that talk throughout. Some faults add chats of their own."""
+
+    def add_chat(self, harness, place, users, **shape):
+        self.chats.append(chat := Chat(len(self.chats), harness, place, users, **shape))
+        self.ledgers.append(chat.ledger)
+        return chat
+
+    def newcomer(self):
+        """The private chat of somebody who has not written yet."""
+        telegram, name = self.platforms["telegram"], f"Guest{len(self.chats)}"
+        return self.add_chat(telegram, telegram.private_chat(name), [name])
+
+    def tool_runs(self):
+        return Counter(self.notes.read_text().splitlines())
+
+    def members(self):
+        return [self._id_of(chat.harness, user) for chat in self.regulars for user in chat.users]
+
+    async def admit_groups(self):
+        """Pair an owner on each platform, who admits its groups and has the bot listen there."""
+        for harness in self.platforms.values():
+            await harness.connected()
+            private = Chat(None, harness, harness.private_chat(OWNER), [OWNER])
+            await private.run_command(OWNER, f"/start {await self._invite_owner()}", "owner")
+
+        async def admit(group):
+            await group.run_command(OWNER, "/start", ".")
+            await group.run_command(OWNER, "/listen on", ".")
+
+        await asyncio.gather(*map(admit, self._groups.values()))
+
+    def _regular(self, platform, shape):
+        harness, number = self.platforms[platform], len(self.chats)
+        if shape == "private":
+            return self.add_chat(harness, harness.private_chat(f"P{number}"), [f"P{number}"])
+        # Threads share a group, so that one's text could stray into its neighbour's.
+        name = platform if shape == "thread" else number
+        if name not in self._groups:
+            self._groups[name] = Chat(None, harness, harness.group(), [OWNER], is_group=True)
+        place, is_thread = self._groups[name].place, shape == "thread"
+        place = harness.thread(place) if is_thread else place
+        users = [f"P{number}N{member}" for member in range(GROUP_SIZE)]
+        return self.add_chat(harness, place, users, is_group=True, is_thread=is_thread)
+
+    def _id_of(self, harness, user):
+        match harness.platform:
+            case "telegram":
+                return f"telegram:{harness.person(user).id}"
+            case "signal":
+                return harness.person(user).id
+        return harness.id_of(user)
+
+    async def _invite_owner(self):
+        process = await asyncio.create_subprocess_exec(
+            *(Path(sys.executable).with_name("chatlane"), "pair", "--owner"),
+            cwd=self.stage.fleet.folder,
+            env={"REDIS_URL": self.stage.server.url},
+            stdout=asyncio.subprocess.PIPE,
+            stderr=asyncio.subprocess.DEVNULL,
+        )
+        return (await process.communicate())[0].decode().split()[0]
+
+
+@asynccontextmanager
+async def world_for(plan, folder):
+    async with AsyncExitStack() as stack:
+        discord, slack, signal = FakeDiscord(), FakeSlack(), SignalHarness()
+        for harness in (discord, slack, signal):
+            await stack.enter_async_context(harness.serve())
+        # Apart from the model, so that the model's outages leave it up.
+        transcriber = await stack.enter_async_context(FakeOpenAI(key=None))
+        transcriber.transcript = lambda audio: TOKEN.search(audio.decode("latin-1"))[0]
+        tools = await stack.enter_async_context(mcp_launch.http_server(notes=folder / "notes.txt"))
+        stage = await stack.enter_async_context(staged(folder))
+        harnesses = (stage.telegram_harness, discord, slack, signal)
+        world = World(stage, {harness.platform: harness for harness in harnesses}, plan)
+
+        persona = {
+            "id": "persona",
+            "type": "scaffold",
+            "body": PERSONA,
+            "retainPolicy": "mandatory",
+        }
+        bot = {"components": [persona], "mcp": {"desk": {"url": tools}}}
+        (folder / "bot.json").write_text(json.dumps(bot))
+        stage.model.respond = world.assistant.respond
+        stage.fleet.env |= {
+            **discord.env,
+            **slack.env,
+            **signal.signal.env,
+            "CHATLANE_BOT": str(folder / "bot.json"),
+            "CHATLANE_ALLOW": ",".join(world.members()),
+            "CHATLANE_TRANSCRIPTION_URL": transcriber.url,
+            "CHATLANE_USER_DAILY_TOKENS": str(USER_CAP),
+            "CHATLANE_REPLY_TOKENS": str(COSTLY_CALL),
+        }
+        yield world
