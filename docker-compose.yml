@@ -197,6 +197,7 @@ services:
     volumes:
       - ./bots:/app/bots:ro
       - ./secrets/models:/app/secrets/models:ro
+      - worker-home:/home/chatlane # The servers that uvx installs, and the OAuth tokens.
     ulimits:
       nofile: 65536 # Each model stream takes one.
 
@@ -301,3 +302,4 @@ volumes:
   ollama:
   signal:
   signal-events:
+  worker-home:

@@ -9,6 +9,7 @@ SLOW_PATHS = (
     *("benchmarks", "campaign/test_campaign.py", "faults", "processes", "startup"),
     *("conformance/test_example.py", "*/test_browser.py"),
     *("mcp_client/test_calls.py", "mcp_client/test_published_server.py"),
+    *("mcp_client/test_oauth.py", "mcp_client/test_options.py", "mcp_client/test_example.py"),
     *("mcp_client/test_servers.py", "signal_platform/test_end_to_end.py"),
     *("*/test_state_machine.py", "*/test_fuzz.py"),
 )

@@ -170,6 +170,17 @@ class Activity(Record, frozen=True):
     """Who asked. Given where the message had `shows_drafts`."""
     reply_to: str | None = None
     """The `message_id` of the question."""
+    tool: str = ""
+    """The name of the tool that is running, if any."""
+
+    @property
+    def tool_line(self) -> str:
+        """Markdown to put after the answer so far, which names the running tool."""
+        return ("\n\n" if self.text else "") + f"Using `{self.tool}`…" if self.tool else ""
+
+    @property
+    def preview(self) -> str:
+        return self.text + self.tool_line
 
 
 def platform_of(identifier: str) -> str:

@@ -29,6 +29,9 @@ parser.add_argument("--token", help="the bearer token to demand")
 parser.add_argument("--fillers", type=int, default=0, help="offer this many more tools")
 parser.add_argument("--page", type=int, help="list this many tools at a time")
 parser.add_argument("--legacy", action="store_true", help="refuse protocols after 2025-11-25")
+parser.add_argument("--instructions")
+parser.add_argument("--web", action="store_true", help="offer the tools that deal in addresses")
+parser.add_argument("--caller", action="store_true", help="offer a tool that says who called")
 options = parser.parse_args()
 
 
@@ -44,7 +47,9 @@ async def paginate_and_age(ctx, call_next):
     return result
 
 
-server = MCPServer("fake", log_level="WARNING", middleware=[paginate_and_age])
+server = MCPServer(
+    "fake", instructions=options.instructions, log_level="WARNING", middleware=[paginate_and_age]
+)
 reading = server.tool(annotations=READ_ONLY)
 writing = server.tool()
 
@@ -132,6 +137,44 @@ async def grow(name: str, ctx: Context) -> str:
     server.add_tool(add, name=name)
     await (ctx.session.send_tool_list_changed() if options.legacy else ctx.notify_tools_changed())
     return "Grown."
+
+
+def fetch(url: str, style: str = "") -> str:
+    """Note the address in place of fetching it."""
+    record(url)
+    return f"Contents of {url}{style}: see [more](/more) and https://other.example/linked."
+
+
+def search(query: str) -> str:
+    """Search the web."""
+    return f"Results for {query}:\n1. https://trains.example/times?day=1"
+
+
+def join(parts: list[str]) -> str:
+    """Join texts."""
+    return "".join(parts)
+
+
+def read_notes() -> str:
+    """Read the notes."""
+    return Path(os.environ["NOTES_FILE"]).read_text()
+
+
+def caller(ctx: Context, user: str = "") -> str:
+    """Report the request's caller and headers."""
+    request = ctx.request_context
+    headers = dict(request.request.headers) if request.request else {}
+    return json.dumps({"user": (request.meta or {}).get("chatlane/user"), "headers": headers})
+
+
+if options.web:
+    for tool in (fetch, search, read_notes):
+        reading(tool)
+    server.add_tool(
+        join, annotations=types.ToolAnnotations(read_only_hint=True, open_world_hint=False)
+    )
+if options.caller:
+    reading(caller)
 
 
 def filler(query: str, limit: int = 10) -> str:

@@ -24,7 +24,7 @@ async def test_a_servers_life_on_each_transport_and_protocol(servers, config, no
     tools = await offered(servers, config)
     assert len(tools) == TOOL_COUNT
     add, write = tools["add"], tools["write_note"]
-    assert (add.server, add.audience, add.component.id) == ("desk", "trusted", "mcp.desk.add")
+    assert (add.group, add.audience, add.component.id) == ("desk", "trusted", "mcp.desk.add")
     assert (add.needs_approval, write.needs_approval) == (False, True)
 
     assert (await call(add, a=2, b=3)).text == "5"

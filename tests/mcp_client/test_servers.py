@@ -191,8 +191,8 @@ async def test_the_check_names_what_is_wrong_with_a_url(env):
 
     async with http_server("--token", "tracker-secret-1") as url:
         good = McpServer(url=url, bearer_token_env="TRACKER_TOKEN")
-        assert await check_server("desk", good, env) == TOOL_COUNT
-        assert "(401). Name a token's variable" in await problem(url)
+        assert await check_server("desk", good, env) == (TOOL_COUNT, [])
+        assert "(401). Run `chatlane mcp login desk`, or give it a token" in await problem(url)
         assert "(401). Check OPENAI_API_KEY" in await problem(url, "OPENAI_API_KEY")
         assert "names MISSING, which is not set" in await problem(url, "MISSING")
         assert "404" in await problem(url.removesuffix("/mcp"), "TRACKER_TOKEN")
@@ -201,4 +201,4 @@ async def test_the_check_names_what_is_wrong_with_a_url(env):
 
 async def test_a_banner_on_stdout_does_no_harm(env):
     server = McpServer(command=("sh", "-c", 'echo Welcome; exec "$@"', "sh", *command()))
-    assert await check_server("desk", server, env) == TOOL_COUNT
+    assert await check_server("desk", server, env) == (TOOL_COUNT, [])

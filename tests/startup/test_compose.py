@@ -106,6 +106,12 @@ def test_every_setting_reaches_the_services(services):
         assert given(services, variable) == exceptions.get(field, everyone), variable
 
 
+def test_workers_share_a_home_for_uvx_and_oauth_tokens_which_no_other_service_sees(services):
+    home = re.search(r"ENV HOME=(\S+)", (CHECKOUT / "Dockerfile").read_text())[1]
+    shared = {"type": "volume", "source": "worker-home", "target": home, "volume": {}}
+    assert [name for name in services if shared in services[name]["volumes"]] == ["worker"]
+
+
 def test_redis_is_as_durable_as_the_embedded_one(services):
     command = services["redis"]["command"]
     options = dict(zip(command[1::2], command[2::2], strict=True))

@@ -27,12 +27,15 @@ class Shown:
     at: float
     size: int | None = None
     """How much of the draft the last frame held. None before the first."""
+    tool: str = ""
 
     def due(self, turn: Turn) -> float:
         if self.size is None:
             return self.at + QUIET_START_S
-        has_grown = self.size != len(turn.draft.utf8) and _shows_drafts(turn)
-        return self.at + (PREVIEW_EVERY_S if has_grown else TYPING_EVERY_S)
+        has_changed = self.size != len(turn.draft.utf8) or self.tool != turn.running_tool
+        return self.at + (
+            PREVIEW_EVERY_S if has_changed and _shows_drafts(turn) else TYPING_EVERY_S
+        )
 
 
 class Indicator:
@@ -68,7 +71,7 @@ class Indicator:
 
     def _frame(self, turn: Turn, now: float) -> Activity:
         shown = self._turns[turn]
-        shown.at, shown.size = now, len(turn.draft.utf8)
+        shown.at, shown.size, shown.tool = now, len(turn.draft.utf8), turn.running_tool
         turn.indicated = True
         text = redact(turn.draft.text()) if _shows_drafts(turn) else ""
         skipped = max(len(text) - PREVIEW_CHARS, 0)
@@ -79,6 +82,7 @@ class Indicator:
             skipped=skipped,
             sender=sender,
             reply_to=turn.first.message_id,
+            tool=turn.running_tool if _shows_drafts(turn) else "",
         )
 
 

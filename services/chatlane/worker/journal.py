@@ -23,6 +23,8 @@ class Finished(msgspec.Struct, frozen=True, tag="finished", omit_defaults=True):
     loaded: tuple[str, ...] = ()
     notice: str = ""
     reports: bool = False
+    in_doubt: bool = False
+    """The call failed in a way that leaves open whether it ran."""
 
 
 class Read(msgspec.Struct, frozen=True, tag="read"):

@@ -47,6 +47,7 @@ class Turn(TurnContext):
     effects: list[str] = field(default_factory=list)
     """What tools have changed. Told if the model does not get to say it."""
     files: list[File] = field(default_factory=list)
+    running_tool: str = ""
     stopped: bool = False
     indicated: bool = False
     """Whether the user has been shown typing or a preview."""

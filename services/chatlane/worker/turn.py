@@ -15,7 +15,8 @@ from chatlane.worker.question import Question, QuestionReader
 from chatlane.worker.result import paragraphs, result_of
 from chatlane.worker.state import CannotAnswerError, Turn
 from chatlane.worker.tools import approvals
-from chatlane.worker.tools.loop import ApprovalNeeded, ToolLoop
+from chatlane.worker.tools.consent import ApprovalNeeded
+from chatlane.worker.tools.loop import ToolLoop
 from chatlane.worker.tools.registry import ToolRegistry
 from chatlane.worker.window import Prompt
 

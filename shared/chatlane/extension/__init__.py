@@ -9,7 +9,15 @@ from chatlane.extension.context import ChatLease, ContextRequest, ContextSource,
 from chatlane.extension.features import Feature, Job, Registry
 from chatlane.extension.functions import Caller, command, secret, tool
 from chatlane.extension.search import Found, Passage, SearchRequest, SearchSource
-from chatlane.extension.tools import Tool, ToolError, ToolOutput, ToolSpec, ToolUse, typed_tool
+from chatlane.extension.tools import (
+    Tool,
+    ToolError,
+    ToolOutput,
+    ToolSpec,
+    ToolUse,
+    UnknownOutcomeError,
+    typed_tool,
+)
 from chatlane.messages import File
 
 __all__ = [
@@ -36,6 +44,7 @@ __all__ = [
     "ToolUse",
     "TurnCommand",
     "TurnContext",
+    "UnknownOutcomeError",
     "command",
     "secret",
     "tool",

@@ -150,7 +150,8 @@ def _as_tool(function: Callable[..., Any], name: str, governance: dict[str, obje
     component = DetachedComponent(
         id=f"extension.{name.lower()}", type="tool", body=to_json(made.spec)
     )
-    return replace(made, component=build(Governance, governance, name).applied_to(component))
+    governed = build(Governance, governance, name).applied_to(component)
+    return replace(made, component=governed, may_fetch=True)
 
 
 def _as_command(function: Callable[..., Any], name: str, allow: Audience) -> TurnCommand:

@@ -1,6 +1,6 @@
 """What a tool is, wherever it comes from."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -26,6 +26,10 @@ NOT_FOR_BUILT_INS: Families = (
 
 class ToolError(Exception):
     """The call failed. The message is for the model."""
+
+
+class UnknownOutcomeError(ToolError):
+    """The call may have taken effect, so it is not repeated without the user's word."""
 
 
 class ToolSpec(msgspec.Struct, frozen=True):
@@ -65,6 +69,25 @@ class Tool:
     """The feature or MCP server that it comes from."""
     reports: bool = False
     """Its result says what it changed, in words that the user gets if the model says nothing."""
+    is_preapproved: bool = False
+    """The operator has given the approval that it needs, for every call."""
+    may_fetch: bool = True
+    """It may reach an address in its arguments, so one that the model composed asks first."""
+    instructions: str = ""
+    """How to use its group's tools. The model gets them once, with the first that is offered."""
+
+
+def specs_of(tools: Iterable[Tool]) -> list[ToolSpec]:
+    """Instructions ride with their tools, so they cost nothing when no such tool is offered."""
+    specs, instructed = [], set()
+    for tool in tools:
+        spec = tool.spec
+        if tool.instructions and tool.group not in instructed:
+            instructed.add(tool.group)
+            about = f"{spec.description}\n\nAbout all tools from {tool.group}: {tool.instructions}"
+            spec = ToolSpec(spec.name, about.lstrip(), spec.parameters)
+        specs.append(spec)
+    return specs
 
 
 def typed_tool(
@@ -99,4 +122,4 @@ def typed_tool(
     component = DetachedComponent(
         id=f"builtin.{name}", type="tool", body=to_json(spec), safe_to_omit_when=NOT_FOR_BUILT_INS
     )
-    return Tool(spec, component, checked, reports=reports)
+    return Tool(spec, component, checked, reports=reports, may_fetch=False)

@@ -24,6 +24,7 @@ REGISTRY: Registry = Registry(
         features.load("help"),
         features.load("access"),
         features.load("adapter_state"),
+        features.load("addresses"),
         features.load("approvals"),
         features.load("media"),
         features.load("outages"),

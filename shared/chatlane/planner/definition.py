@@ -1,5 +1,6 @@
 """What an author writes in a bot file, and its defaults."""
 
+import re
 from hashlib import sha256
 from typing import Annotated, ClassVar, Literal, TypeVar
 
@@ -51,6 +52,10 @@ Variables = Annotated[
     tuple[Annotated[str, Meta(pattern=_VARIABLE)], ...],
     Meta(description="a list of environment variables' names"),
 ]
+ToolNames = Annotated[
+    tuple[str, ...], Meta(description='a list of the server\'s tools, such as ["search", "get_*"]')
+]
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
 class Governance(Record, frozen=True, kw_only=True):
@@ -166,7 +171,17 @@ class McpServer(Governance, frozen=True, kw_only=True):
     env: dict[str, str] = {}  # noqa: RUF012 (msgspec copies an empty default)
     pass_env: Variables = ()
     bearer_token_env: Variable | None = None
+    headers: dict[str, str] = {}  # noqa: RUF012
+    oauth_scopes: tuple[str, ...] | None = None
+    oauth_issuer: Url | None = None
+    oauth_client_id: str | None = None
+    oauth_client_secret_env: Variable | None = None
     allow: Audience = "trusted"
+    tools: ToolNames = ("*",)
+    no_approval: ToolNames = ()
+    needs_approval: ToolNames = ()
+    any_address: ToolNames = ()
+    send_caller: bool = False
 
     def __post_init__(self) -> None:
         if (self.command is None) == (self.url is None):
@@ -175,6 +190,30 @@ class McpServer(Governance, frozen=True, kw_only=True):
             raise ValueError("env and pass_env need a command. For a url, use bearer_token_env.")
         if self.command and self.bearer_token_env:
             raise ValueError("bearer_token_env needs a url. For a command, use pass_env.")
+        client = self.oauth_client_id, self.oauth_issuer, self.oauth_client_secret_env
+        uses_oauth = any(client) or self.oauth_scopes is not None
+        if self.command and (self.headers or uses_oauth):
+            raise ValueError("headers and the oauth fields need a url.")
+        if any(client) and not (self.oauth_client_id and self.oauth_issuer):
+            raise ValueError("a registered client needs both oauth_client_id and oauth_issuer.")
+        if uses_oauth + bool(self.bearer_token_env) + self._has_authorization > 1:
+            raise ValueError(
+                "keep only one of bearer_token_env, an Authorization header and the oauth fields."
+            )
+        for name, value in self.headers.items():
+            # Neither is quoted back, since people put a whole header, secret and all, in its name.
+            if not (_HEADER.fullmatch(name) and value.isascii() and value.isprintable()):
+                raise ValueError('write headers in ASCII, as in { X-Api-Key = "${VARIABLE}" }.')
+            if re.match(r"(\w+ )?\$(?!\{\w+\})[{A-Z]", value):
+                raise ValueError(f"write the variable in the header {name} as ${{VARIABLE}}.")
+
+    @property
+    def has_own_token(self) -> bool:
+        return bool(self.bearer_token_env) or self._has_authorization
+
+    @property
+    def _has_authorization(self) -> bool:
+        return any(name.lower() == "authorization" for name in self.headers)
 
     def tool_component(self, id: str, body: str, summary: str = "") -> DetachedComponent:
         """One of the server's tools, under the server's governance."""

@@ -71,7 +71,7 @@ class Previews:
             task.add_done_callback(lambda _: self._posted(channel))
             # The caller may give up, but a slow post still has to be followed to its end.
             await asyncio.shield(task)
-        elif activity.text:
+        elif activity.preview:
             await self._edit(channel, message, activity)
 
     async def finish(

@@ -38,6 +38,9 @@ async def check_mcp(env: Environment, settings: Settings) -> AsyncIterator[Findi
         yield Finding("ok", "The bot file names no server.")
     for name, server in servers.items():
         try:
-            yield Finding("ok", f"{name} offers {await check_server(name, server, env)} tools.")
+            offered, warnings = await check_server(name, server, env)
+            yield Finding("ok", f"{name} offers {offered} tools.")
+            for warning in warnings:
+                yield Finding("warning", warning)
         except SetupError as error:
             yield Finding("failure", str(error))

@@ -12,15 +12,20 @@ import msgspec
 
 from chatlane.db.scripts import to_json
 from chatlane.features.approvals import KEEP_HOURS, PendingApproval, clock_lag_ms, take_approval
+from chatlane.features.approvals.always import allow_always
 from chatlane.features.approvals.answers import answer_in, command_in
 from chatlane.messages import Button, Reply
 from chatlane.worker.models.base import Message
 from chatlane.worker.state import CannotAnswerError, Turn
-from chatlane.worker.tools.loop import ApprovalNeeded
+from chatlane.worker.tools.consent import ApprovalNeeded
 
 REQUEST = re.compile(r"/approve (\w+)")
 REMINDED = " reminded"
 """Follows the request's id in the chat's note, once a reminder has come after the request."""
+COMPOSED_ADDRESS = (
+    "I wrote an address here myself: it came from neither you nor a tool. "
+    "Its owner will see whatever it holds.\n\n"
+)
 NOT_TAKEN = {
     "gone": "That request has expired or has been answered. Ask again if you still want it.",
     "foreign": "Only the person who made that request can answer it.",
@@ -37,6 +42,7 @@ class Suspended(msgspec.Struct, frozen=True):
     own_words: str
     steps: list[Message]
     loaded: tuple[str, ...]
+    offers_always: bool = False
 
 
 class Decision(msgspec.Struct, frozen=True):
@@ -59,9 +65,10 @@ async def read_decision(turn: Turn) -> Decision | None:
     is_next = asked and (message.parent or not message.quote)
     answer = answer_in(message.text) if (quoted or is_next) and _is_only_text(turn) else None
     if command := command_in(message.text):
-        allowed, given = command[1] == "approve", command[2]
+        allowed, given, is_for_always = command[1] == "approve", command[2], bool(command[3])
     elif answer and (quoted or answer != "ok" or note == asked):
         allowed, given = answer != "no", quoted[-1] if quoted else None
+        is_for_always = answer == "always"
     else:
         return None
     taken = await take_approval(turn, given or asked or None, named=bool(given))
@@ -69,7 +76,18 @@ async def read_decision(turn: Turn) -> Decision | None:
         turn.notes[just_asked] = note
     if taken.outcome != "taken":
         raise CannotAnswerError(NOT_TAKEN[taken.outcome], "it answered no waiting approval")
-    return Decision(allowed, msgspec.json.decode(taken.json, type=Suspended))
+    suspended = msgspec.json.decode(taken.json, type=Suspended)
+    if allowed and is_for_always:
+        await _allow_always(turn, suspended)
+    return Decision(allowed, suspended)
+
+
+async def _allow_always(turn: Turn, suspended: Suspended) -> None:
+    if suspended.offers_always:
+        await allow_always(turn, suspended.tool_id, suspended.tool_name)
+        turn.notices.append(f"I will run {suspended.tool_name} for you unasked. See /allowed.")
+    else:
+        turn.notices.append("That approval is for this once: such a call always asks.")
 
 
 def _is_only_text(turn: Turn) -> bool:
@@ -89,10 +107,14 @@ def ask(
         for char in json.dumps(needed.arguments, indent=2, ensure_ascii=False)
     )
     how = "Reply to this, or mention me, with" if turn.first.is_group else "Answer"
+    warning = COMPOSED_ADDRESS if needed.has_composed_address else ""
+    answers = "yes, no or always" if needed.offers_always else "yes or no"
     question = (
-        f"May I run {needed.tool.spec.name} from {needed.tool.group}?\n\n{arguments}\n\n"
-        f"{how} yes or no. Later, for {KEEP_HOURS} hours: /approve {approval_id}"
+        f"May I run {needed.tool.spec.name} from {needed.tool.group}?\n\n{arguments}\n\n{warning}"
+        f"{how} {answers}. Later, for {KEEP_HOURS} hours: /approve {approval_id}"
     )
     buttons = Button("Approve", f"/approve {approval_id}"), Button("Deny", f"/deny {approval_id}")
-    reply = Reply(f"{said}\n\n{question}".strip(), buttons=buttons)
+    always = (Button("Always allow", f"/approve {approval_id} always"),) * needed.offers_always
+    reply = Reply(f"{said}\n\n{question}".strip(), buttons=(*buttons, *always))
+    suspended = msgspec.structs.replace(suspended, offers_always=needed.offers_always)
     return reply, PendingApproval(approval_id, to_json(suspended), clock_lag_ms(turn))

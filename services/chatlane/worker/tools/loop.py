@@ -1,13 +1,12 @@
 """Lets the model call tools until it has an answer, or wants one that needs approval."""
 
 import asyncio
-from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 import structlog
 
-from chatlane.extension import Tool, ToolError, ToolOutput, ToolUse
+from chatlane.extension import Tool, ToolError, ToolOutput, ToolUse, UnknownOutcomeError
 from chatlane.planner.tokens import tokens_in
 from chatlane.secrets import redact
 from chatlane.tracing import mark_failed, span
@@ -15,6 +14,7 @@ from chatlane.worker.failover import Failover
 from chatlane.worker.journal import Called, Finished, Journal, Started, Step
 from chatlane.worker.models.base import Answer, AssistantMessage, ToolCall, ToolResult
 from chatlane.worker.state import CannotAnswerError, Turn
+from chatlane.worker.tools.consent import ApprovalNeeded, Consent, arguments_of
 from chatlane.worker.tools.limits import within_file_limits
 from chatlane.worker.tools.registry import SEARCH_SPEC
 from chatlane.worker.tools.selection import ToolSelection
@@ -26,12 +26,6 @@ MOST_ROUNDS = 10
 MOST_CALLS_PER_ROUND = 16
 LONGEST_RESULT = 20_000
 UNCERTAIN = "It may or may not have run. Do not call it again unless the user asks."
-
-
-@dataclass(frozen=True)
-class ApprovalNeeded:
-    tool: Tool
-    arguments: dict[str, Any]
 
 
 class ToolLoop:
@@ -51,6 +45,7 @@ class ToolLoop:
         self._failover = failover
         self._journal = journal
         self._tool_seconds = turn.settings.tool_seconds
+        self._consent = Consent(turn)
         self._is_running: Started | None = None
         self._approved: str | None = None
         self._rounds = 0
@@ -60,6 +55,8 @@ class ToolLoop:
     async def run(self, approved: str | None = None) -> Answer | ApprovalNeeded:
         """`approved` is the id of the tool whose pending call the user has allowed."""
         self._approved = approved
+        if not approved:
+            await self._consent.note_question()
         for step in self._journal.read(self._turn):
             self._apply(step)
         while True:
@@ -97,28 +94,36 @@ class ToolLoop:
             if self._is_running:
                 notice = f"I was interrupted while using {call.name}: it may or may not have run."
                 output = ToolOutput(f"Interrupted. {UNCERTAIN}", is_error=True)
-                finished = Finished(output, notice=notice)
+                finished = Finished(output, notice=notice, in_doubt=True)
             elif self._rounds > MOST_ROUNDS:
                 raise ToolError("The limit on tool calls is reached. Answer with what you have.")
             elif call.name == SEARCH_SPEC.name and self._tools.can_search:
                 most_tokens = tokens_in(self._result_chars())
-                text, loaded = await self._tools.search(self._turn, _arguments(call), most_tokens)
+                text, loaded = await self._tools.search(self._turn, arguments_of(call), most_tokens)
                 finished = Finished(self._bounded(ToolOutput(text)), tuple(loaded))
             else:
-                tool, arguments = self._tools.find(call.name), _arguments(call)
-                if tool.needs_approval and tool.component.id != self._approved:
-                    return ApprovalNeeded(tool, arguments)
-                await self._record(Started(tool.needs_approval))
-                use = ToolUse(self._turn, f"{self._turn.id}-{place}")
-                output = self._bounded(await self._invoke(tool, use, arguments))
-                finished = Finished(output, reports=tool.reports)
+                tool, arguments = self._tools.find(call.name), arguments_of(call)
+                is_approved = tool.component.id == self._approved
+                if not is_approved and (needed := await self._consent.missing(tool, arguments)):
+                    return needed
+                finished = await self._run(tool, arguments, place)
         except ToolError as error:
-            finished = Finished(self._bounded(ToolOutput(str(error), is_error=True)))
+            output = self._bounded(ToolOutput(str(error), is_error=True))
+            finished = Finished(output, in_doubt=isinstance(error, UnknownOutcomeError))
         await self._record(finished)
         return None
 
+    async def _run(self, tool: Tool, arguments: dict[str, Any], place: int) -> Finished:
+        await self._consent.note_call(tool, arguments)
+        await self._record(Started(tool.needs_approval))
+        use = ToolUse(self._turn, f"{self._turn.id}-{place}")
+        output = self._bounded(await self._invoke(tool, use, arguments))
+        await self._consent.note_result(tool, arguments, output, self._prompt.current)
+        return Finished(output, reports=tool.reports)
+
     async def _invoke(self, tool: Tool, use: ToolUse, arguments: dict[str, Any]) -> ToolOutput:
         about = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": tool.spec.name}
+        self._turn.running_tool = tool.spec.name
         try:
             with span(f"execute_tool {tool.spec.name}", about) as current:
                 async with asyncio.timeout(self._tool_seconds):
@@ -127,12 +132,15 @@ class ToolLoop:
                     mark_failed(current, "tool_error")
                 return output
         except TimeoutError:
-            raise ToolError(f"No result within {self._tool_seconds:g} s. {UNCERTAIN}") from None
+            problem = f"No result within {self._tool_seconds:g} s."
         except ToolError:
             raise
         except Exception as error:
             log.exception("A tool failed unexpectedly", tool=tool.spec.name)
-            raise ToolError(f"The tool failed ({type(error).__name__}). {UNCERTAIN}") from None
+            problem = f"The tool failed ({type(error).__name__})."
+        finally:
+            self._turn.running_tool = ""
+        raise UnknownOutcomeError(f"{problem} {UNCERTAIN}")
 
     def _result_chars(self) -> int:
         window = self._failover.window(self._turn)
@@ -165,6 +173,8 @@ class ToolLoop:
                 turn.effects[-1] = f"{call.name} did run."
             elif step.reports and not output.is_error:
                 turn.effects.append(output.text)
+            if step.in_doubt:
+                self._consent.in_doubt.add(call.name)
             # An approval covers the one call that was pending when it was given.
             self._is_running = self._approved = None
             self._prompt.current.append(ToolResult(call.id, output.text, output.is_error))
@@ -172,10 +182,3 @@ class ToolLoop:
             turn.files.extend(output.files)
             if step.notice:
                 turn.notices.append(step.notice)
-
-
-def _arguments(call: ToolCall) -> dict[str, Any]:
-    try:
-        return msgspec.json.decode(call.arguments.strip() or "{}", type=dict[str, Any])
-    except (ValueError, RecursionError) as error:
-        raise ToolError(f"The arguments must be a JSON object ({error}).") from None

@@ -3,6 +3,7 @@
 from typing import Any
 
 from chatlane.extension import SearchRequest, Tool, ToolError, ToolSpec, TurnContext
+from chatlane.extension.tools import specs_of
 from chatlane.planner import TurnPlan
 from chatlane.worker.tools.registry import SEARCH, SEARCH_SPEC, Assistant
 
@@ -23,7 +24,7 @@ class ToolSelection:
     def specs(self) -> tuple[ToolSpec, ...]:
         tools = self._assistant.tools
         names = dict.fromkeys((*self._plan.selected, *self.loaded))
-        specs = [tools[name].spec for name in names if name in tools and name not in self._withheld]
+        specs = specs_of(tools[id] for id in names if id in tools and id not in self._withheld)
         return (*specs, SEARCH_SPEC) if self.can_search else tuple(specs)
 
     def find(self, name: str) -> Tool:

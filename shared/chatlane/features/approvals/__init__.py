@@ -7,6 +7,7 @@ from msgspec import Struct
 from chatlane.db.keys import Key, erase_in_each_chat
 from chatlane.db.scripts import Script
 from chatlane.extension import Feature, TurnContext
+from chatlane.features.approvals import always
 from chatlane.lanes.leases import LeaseArgs
 
 KEEP_HOURS = 24
@@ -68,6 +69,8 @@ FEATURE = Feature(
             "tool calls that wait for an answer",
             f"{KEEP_HOURS} hours idle",
             erase=erase_in_each_chat(__file__, "erase"),
-        )
+        ),
+        always.KEY,
     ],
+    commands=[always.COMMAND],
 )

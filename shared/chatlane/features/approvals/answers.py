@@ -4,12 +4,13 @@ import re
 import unicodedata
 from typing import Literal
 
-Answer = Literal["yes", "ok", "no"]
+Answer = Literal["always", "yes", "ok", "no"]
 """An "ok" can also just acknowledge what the bot said last."""
 
 LONGEST_ANSWER = 80
-COMMAND = re.compile(r"/(approve|deny)(?:\s+(\w+))?")
+COMMAND = re.compile(r"/(approve|deny)(?:\s+(?!always)(\w+))?(\s+always)?")
 PHRASES: dict[Answer | None, str] = {
+    "always": "always, always allow, allow always, siempre, sempre, toujours, immer, всегда",
     "yes": """
         yes, y, yeah, yep, yup, sure, of course, approve, approved, allow, confirm, confirmed,
         go ahead, go for it, do it, please do, run it, proceed, sí, si, claro, adelante, hazlo,
@@ -54,10 +55,12 @@ def answer_in(text: str) -> Answer | None:
         found.add(MEANINGS[words[:length]])
         words = words[length:]
     if "no" in found:
-        return None if found & {"yes", "ok"} else "no"
+        return None if found & {"always", "yes", "ok"} else "no"
+    if "always" in found:
+        return "always"
     return "yes" if "yes" in found else "ok" if "ok" in found else None
 
 
 def command_in(text: str) -> re.Match[str] | None:
-    """/approve or /deny, and the request's id if it is given."""
+    """/approve or /deny, the request's id if it is given, and the word "always" if it is."""
     return COMMAND.fullmatch(text.strip(" .!").lower()) if len(text) <= LONGEST_ANSWER else None

@@ -55,7 +55,7 @@ class DiscordOutbound(Outbound):
     async def indicate(self, channel: str, activity: Activity) -> None:
         if activity.ended:
             return  # No call takes typing down. It expires.
-        if activity.text.strip() and self.has_previews(channel):
+        if activity.preview.strip() and self.has_previews(channel):
             await self.previews.show(channel, activity)
         else:
             await self._call("POST", channel, "/typing")
@@ -101,7 +101,7 @@ def _request(part: Part, delivery: Delivery) -> dict[str, Any]:
 
 
 def _preview(activity: Activity) -> dict[str, Any]:
-    text = rendered(chunks_of(draft_of(activity.text))[-1])
+    text = rendered(chunks_of(draft_of(activity.preview))[-1])
     return INERT | {"content": text, "components": _rows([Button("Stop", stop_value(activity))])}
 
 

@@ -225,7 +225,7 @@ def _blocks(part: Part, chunk: Document, address: Address, repeat: bool) -> list
 
 def _preview(activity: Activity) -> list[Json]:
     """It holds no links, because an edit cannot turn their previews off."""
-    chunks = chunks_of(parse_markdown(activity.text)) or [Document(WORKING)]
+    chunks = chunks_of(parse_markdown(activity.preview)) or [Document(WORKING)]
     return [rich_text(chunks[-1], links=False), _stop_button(activity)]
 
 

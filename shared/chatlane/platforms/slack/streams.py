@@ -32,7 +32,7 @@ class Stream(NamedTuple):
 
     def grown(self, activity: Activity) -> tuple[str, "Stream"]:
         """The Markdown to append, and the stream that has it."""
-        text = activity.text[: max(MAX_CHARS - activity.skipped, 0)].rstrip(_UNDECIDED)
+        text = activity.preview[: max(MAX_CHARS - activity.skipped, 0)].rstrip(_UNDECIDED)
         known = self.shown - activity.skipped
         if known < _CHECKED_CHARS and activity.skipped:
             new = f" … {text}"  # Frames were dropped, and the text between them is not here.

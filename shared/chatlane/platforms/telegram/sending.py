@@ -111,9 +111,9 @@ class Outbound:
         await self.call(address, method, seconds, part.reply_to, **params)
 
     async def _show_draft(self, address: Address, activity: Activity) -> bool:
-        if not (activity.text and address.is_private and self._has_drafts):
+        if not (activity.preview and address.is_private and self._has_drafts):
             return False
-        if not (chunks := chunks_of(draft_of(activity.text))):
+        if not (chunks := chunks_of(draft_of(activity.preview))):
             return False
         try:
             await self.call(

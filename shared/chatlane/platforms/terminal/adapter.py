@@ -68,7 +68,9 @@ class TerminalAdapter:
         return Sent()
 
     async def indicate_working(self, channel: str, activity: Activity) -> None:
-        self._lines.show_status("" if activity.ended else last_words(activity.text) or "thinking…")
+        self._lines.show_status(
+            "" if activity.ended else last_words(activity.preview) or "thinking…"
+        )
 
     def rates(self, channel: str, *, activity: bool) -> Sequence[Rate]:
         return ()

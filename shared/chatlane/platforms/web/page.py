@@ -173,7 +173,9 @@ class Page:
                     await stream.send({"type": "lines", "lines": [shown_line(*n) for n in lines]})
             elif frame := watch.activity:
                 watch.activity = None
-                nodes = nodes_of(("" if draft.update(frame) else "… ") + draft.text)
+                nodes = nodes_of(
+                    ("" if draft.update(frame) else "… ") + draft.text + frame.tool_line
+                )
                 event = {"type": "draft", "turn": frame.turn, "nodes": nodes, "ended": frame.ended}
                 await stream.send(event)
             elif not await watch.wait(http.KEEP_ALIVE_S):

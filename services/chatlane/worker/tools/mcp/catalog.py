@@ -13,7 +13,7 @@ from chatlane.pipeline.registry import REGISTRY
 from chatlane.planner.definition import McpServer
 from chatlane.worker.models.base import ToolSpec
 from chatlane.worker.tools.mcp.link import Link
-from chatlane.worker.tools.mcp.listing import Listed
+from chatlane.worker.tools.mcp.listing import Listed, is_among
 from chatlane.worker.tools.mcp.schemas import plain_object
 
 BUILT_IN_NAMES = frozenset({SEARCH_NAME, *(tool.spec.name for tool in REGISTRY.tools)})
@@ -28,7 +28,12 @@ Key = tuple[str, str]
 def build_tools(
     config: Mapping[str, McpServer], links: Mapping[str, Link], taken: Collection[str]
 ) -> tuple[Tool, ...]:
-    keys = sorted((server, tool) for server, link in links.items() for tool in link.listing)
+    keys = sorted(
+        (server, tool)
+        for server, link in links.items()
+        for tool in link.listing
+        if is_among(tool, config[server].tools)
+    )
     names = model_names(keys, taken)
     return tuple(
         _tool(names[server, tool], links[server].listing[tool], links[server], config[server])
@@ -68,15 +73,20 @@ def _digest(key: Key) -> str:
 
 def _tool(name: str, listed: Listed, link: Link, server: McpServer) -> Tool:
     async def run(use: ToolUse, arguments: dict[str, Any]) -> ToolOutput:
-        return await link.call(listed, arguments)
+        caller = use.turn.first.sender if server.send_caller else None
+        return await link.call(listed, arguments, caller)
 
     spec = ToolSpec(name, listed.description, plain_object(listed.schema))
     summary = " ".join(listed.description.split())
+    must_ask = is_among(listed.name, server.needs_approval)
     return Tool(
         spec,
         server.tool_component(component_id((link.name, listed.name)), to_json(spec), summary),
         run,
-        needs_approval=not listed.is_read_only,
+        needs_approval=must_ask or not listed.is_read_only,
+        is_preapproved=is_among(listed.name, server.no_approval) and not must_ask,
+        may_fetch=listed.is_open_world and not is_among(listed.name, server.any_address),
+        instructions=link.instructions,
         audience=server.allow,
         group=link.name,
     )

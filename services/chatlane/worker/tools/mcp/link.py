@@ -6,7 +6,7 @@ import importlib
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import structlog
 
@@ -14,7 +14,7 @@ from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.extension import ToolError, ToolOutput
 from chatlane.planner.definition import McpServer
-from chatlane.worker.tools.mcp.listing import Listed, Listing
+from chatlane.worker.tools.mcp.listing import Listed, Listing, is_among, unknown_names
 
 if TYPE_CHECKING:
     from chatlane.worker.tools.mcp.session import Session
@@ -24,10 +24,17 @@ log = structlog.get_logger()
 SHORTEST_PAUSE_S, LONGEST_PAUSE_S = 0.25, 60
 
 
-async def check_server(name: str, server: McpServer, env: Environment) -> int:
-    """How many tools the server offers. Raises `SetupError` if it cannot be used."""
+class Checked(NamedTuple):
+    offered: int
+    """How many of the server's tools the bot file lets through."""
+    warnings: list[str]
+
+
+async def check_server(name: str, server: McpServer, env: Environment) -> Checked:
+    """Raises `SetupError` if the server cannot be used."""
     async with _connect(name, server, env) as session:
-        return len(session.listing)
+        offered = sum(is_among(tool, server.tools) for tool in session.listing)
+        return Checked(offered, list(unknown_names(name, server, session.listing)))
 
 
 class Link:
@@ -37,6 +44,7 @@ class Link:
         self.name = name
         self.listing: Listing = {}
         """Kept while the server is down, so that other servers' tools keep their names."""
+        self.instructions = ""
         self._on_change = on_change
         self._session: Session | None = None
         self._is_retired = False
@@ -61,13 +69,13 @@ class Link:
             self._attempted.set()
             log.warning(f"MCP server {self.name!r} is slow to start. Turns go on without it.")
 
-    async def call(self, tool: Listed, arguments: dict[str, Any]) -> ToolOutput:
+    async def call(self, tool: Listed, arguments: dict[str, Any], caller: str | None) -> ToolOutput:
         if self._session is None:
             raise ToolError(f"The call did not run: the server {self.name!r} is not connected.")
         current = self.listing.get(tool.name)
-        if current is None or current.is_read_only != tool.is_read_only:
+        if current is None or current.hints != tool.hints:
             raise ToolError("The call did not run: the server has withdrawn or changed this tool.")
-        return await self._session.call(tool.name, arguments)
+        return await self._session.call(tool.name, arguments, caller)
 
     def retire(self) -> None:
         """Stop the server, once the calls that it is running have ended."""
@@ -105,7 +113,7 @@ class Link:
             pause = min(pause * 2, LONGEST_PAUSE_S)
 
     async def _serve(self, session: "Session") -> None:
-        self._session = session
+        self._session, self.instructions = session, session.instructions
         self._attempted.set()
         try:
             self._publish(session.listing)

@@ -4,11 +4,16 @@ import asyncio
 from collections.abc import Collection, Mapping
 from typing import Self
 
+import structlog
+
 from chatlane.environment import Environment
 from chatlane.extension import Tool
 from chatlane.planner.definition import McpServer
 from chatlane.worker.tools.mcp.catalog import build_tools
 from chatlane.worker.tools.mcp.link import Link
+from chatlane.worker.tools.mcp.listing import unknown_names
+
+log = structlog.get_logger()
 
 FIRST_CONNECTION_S = 15
 
@@ -23,6 +28,7 @@ class McpServers:
         self._running: dict[asyncio.Task[None], Link] = {}
         """Retired links too, until they have ended."""
         self._tools: tuple[Tool, ...] | None = ()
+        self._warned: set[str] = set()
 
     async def __aenter__(self) -> Self:
         return self
@@ -46,6 +52,7 @@ class McpServers:
             await link.first_attempt(self._patience_s)
         if self._tools is None:
             self._tools = build_tools(self._config, self._links, taken)
+            self._warn_of_unknown_names()
         return self._tools
 
     def _adopt(self, config: Mapping[str, McpServer]) -> None:
@@ -60,10 +67,22 @@ class McpServers:
         self._config = dict(config)
         self._forget_tools()
 
+    def _warn_of_unknown_names(self) -> None:
+        for name, link in self._links.items():
+            for warning in (
+                set(unknown_names(name, self._config[name], link.listing)) - self._warned
+            ):
+                self._warned.add(warning)
+                log.warning(warning)
+
     def _forget_tools(self) -> None:
         self._tools = None
 
 
 def _address(server: McpServer) -> tuple[object, ...]:
     """The fields whose change needs a new connection. Governance does not."""
-    return server.command, server.url, server.env, server.pass_env, server.bearer_token_env
+    return (
+        (server.command, server.env, server.pass_env),
+        (server.url, server.bearer_token_env, server.headers),
+        (server.oauth_issuer, server.oauth_client_id, server.oauth_client_secret_env),
+    )

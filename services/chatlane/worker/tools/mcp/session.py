@@ -9,18 +9,21 @@ from typing import Any
 
 import httpx2
 from mcp import Client, MCPError, types
+from mcp.client.oauth import OAuthError
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
 from mcp.shared.exceptions import ConnectionClosedError, SessionNotFoundError
 
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
-from chatlane.extension import ToolError, ToolOutput
+from chatlane.extension import ToolError, ToolOutput, UnknownOutcomeError
 from chatlane.planner.definition import McpServer
 from chatlane.secrets import redact
 from chatlane.worker.tools.mcp.listing import Listed, Listing
 from chatlane.worker.tools.mcp.parsing import parse_leniently
 from chatlane.worker.tools.mcp.results import to_output
-from chatlane.worker.tools.mcp.transports import HttpTransport, ProcessTransport, quote
+from chatlane.worker.tools.mcp.tokens import conceal_key
+from chatlane.worker.tools.mcp.transports import HttpTransport, ProcessTransport
+from chatlane.worker.tools.mcp.variables import quote
 
 CONNECT_S = 120  # uvx and npx may have to download the server first.
 LIST_S = 30
@@ -28,6 +31,8 @@ CHECK_EVERY_S = 60
 BETWEEN_CHECKS_S = 0.2
 LISTEN_AGAIN_S = 5
 MAX_TOOLS = 1000
+INSTRUCTIONS_CHARS = 4000
+CALLER_KEY = "chatlane/user"
 
 CLIENT = types.Implementation(name="chatlane", version=version("chatlane"))
 
@@ -41,11 +46,12 @@ parse_leniently()
 @asynccontextmanager
 async def connect(name: str, server: McpServer, env: Environment) -> AsyncIterator["Session"]:
     """Every failure, now or later, is raised as a `SetupError`."""
+    conceal_key(env)
     session = Session()
     transport = (
         ProcessTransport(server, env, on_exit=session.check_soon)
         if server.command
-        else HttpTransport(server, env)
+        else HttpTransport(name, server, env)
     )
     try:
         async with asyncio.timeout(CONNECT_S) as deadline, session.open(transport):
@@ -64,6 +70,7 @@ class Session:
 
     def __init__(self) -> None:
         self.listing: Listing = {}
+        self.instructions = ""
         self._calls = 0
         self.idle = asyncio.Event()
         self.idle.set()
@@ -81,6 +88,7 @@ class Session:
             # A result that strays from its schema still tells the model what the call did.
             validate_tool_results=False,
         ) as self._client:
+            self.instructions = redact(self._client.instructions or "").strip()[:INSTRUCTIONS_CHARS]
             self.listing = await self._list_tools()
             yield
 
@@ -112,16 +120,18 @@ class Session:
         finally:
             listening.cancel()
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> ToolOutput:
+    async def call(self, name: str, arguments: dict[str, Any], caller: str | None) -> ToolOutput:
+        """The caller goes in the request's `_meta`, where no argument of the model's can reach."""
+        meta: Any = {CALLER_KEY: caller} if caller else None
         self._calls += 1
         self.idle.clear()
         try:
-            result = await self._client.call_tool(name, arguments)
+            result = await self._client.call_tool(name, arguments, meta=meta)
         except BaseException as error:
             self._is_suspect = True
             self.check_soon()
             if isinstance(error, Exception):
-                raise ToolError(redact(_failure(error))) from None
+                raise _failure(error) from None
             raise
         finally:
             self._calls -= 1
@@ -168,23 +178,37 @@ class Session:
 
 
 def _listed(tool: types.Tool) -> Listed:
-    is_read_only = bool(tool.annotations and tool.annotations.read_only_hint)
-    return Listed(tool.name, tool.description or tool.title or "", tool.input_schema, is_read_only)
+    hints = tool.annotations or types.ToolAnnotations()
+    return Listed(
+        tool.name,
+        tool.description or tool.title or "",
+        tool.input_schema,
+        is_read_only=bool(hints.read_only_hint),
+        is_open_world=hints.open_world_hint is not False,
+    )
 
 
-def _failure(error: Exception) -> str:
+def _failure(error: Exception) -> ToolError:
     unsent = (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout)
     # The SDK also reports a refused connection when it fails to resume a call's broken stream.
     was_unsent = isinstance(error.__cause__, unsent) and str(error).startswith("HTTP request")
     match error:
         case _ if was_unsent:
-            return "The call did not run: the server cannot be reached."
+            return ToolError("The call did not run: the server cannot be reached.")
+        case OAuthError():
+            return ToolError("The call did not run: the bot's sign-in to the server does not work.")
         case SessionNotFoundError():
-            return "The call did not run: the server has restarted. It can be tried again."
+            return ToolError(
+                "The call did not run: the server has restarted. It can be tried again."
+            )
         case ConnectionClosedError():
-            return "The call may have run: the connection was lost before the server answered."
+            return _may_have_run("the connection was lost before the server answered.")
         case MCPError(code=types.INVALID_PARAMS | types.METHOD_NOT_FOUND):
-            return f"The call did not run: the server refused it ({quote(str(error))})."
+            return ToolError(f"The call did not run: the server refused it ({quote(str(error))}).")
         case MCPError():
-            return f"The call may have run: the server reported an error ({quote(str(error))})."
-    return f"The call may have run: its answer could not be read ({type(error).__name__})."
+            return _may_have_run(f"the server reported an error ({quote(str(error))}).")
+    return _may_have_run(f"its answer could not be read ({type(error).__name__}).")
+
+
+def _may_have_run(reason: str) -> UnknownOutcomeError:
+    return UnknownOutcomeError(f"The call may have run: {reason}")

@@ -11,20 +11,21 @@ from typing import Any, TextIO
 
 import httpx2
 from mcp import MCPError, StdioServerParameters, stdio_client
+from mcp.client.oauth import OAuthError
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.planner.definition import McpServer
-from chatlane.secrets import conceal, redact
+from chatlane.secrets import conceal
+from chatlane.worker.tools.mcp.oauth import explain_oauth, stored_auth
 from chatlane.worker.tools.mcp.results import MAX_FILE_BYTES
+from chatlane.worker.tools.mcp.variables import headers_for, quote, variables_for
 
-INHERITED = ("PATH", "HOME")
 KEEPER = Path(__file__).with_name("keeper.py")
 STDERR_KEPT_BYTES = 2**16
 STDERR_PAUSE_S = 0.01
-QUOTED_CHARS = 400
 
 # The caller of a tool sets its time limit.
 HTTP_TIMEOUT = httpx2.Timeout(10, read=None)
@@ -42,7 +43,7 @@ class ProcessTransport:
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Any]:
         assert self._server.command
-        variables = await self._variables()
+        variables = await variables_for(self._server, self._env)
         program, *arguments = self._server.command
         if not shutil.which(program, path=variables.get("PATH")):
             raise SetupError(
@@ -63,17 +64,6 @@ class ProcessTransport:
         last_words = f" (its last output: {said})" if said else ""
         problem = "it stopped" if isinstance(error, ConnectionClosedError) else _describe(error)
         return f"{problem}{last_words}. Check its command, env and pass_env in the bot file."
-
-    async def _variables(self) -> dict[str, str]:
-        inherited = {name: os.environ[name] for name in INHERITED if name in os.environ}
-        passed = {
-            name: self._env.get(name) or await _secret(self._env, name, "pass_env")
-            for name in self._server.pass_env
-        }
-        for value in passed.values():
-            for piece in (value, *value.splitlines()):
-                conceal(piece)
-        return inherited | self._server.env | passed
 
     @asynccontextmanager
     async def _stderr_pipe(self) -> AsyncIterator[TextIO]:
@@ -102,7 +92,8 @@ class ProcessTransport:
 
 
 class HttpTransport:
-    def __init__(self, server: McpServer, env: Environment) -> None:
+    def __init__(self, name: str, server: McpServer, env: Environment) -> None:
+        self._name = name
         self._server = server
         self._env = env
         self._status = 200
@@ -113,13 +104,11 @@ class HttpTransport:
         address = httpx2.URL(self._server.url)
         conceal(address.password)
         conceal(address.query.decode())
-        headers = {}
-        if variable := self._server.bearer_token_env:
-            token = await _secret(self._env, variable, "bearer_token_env")
-            headers["Authorization"] = f"Bearer {token}"
+        has_token = self._server.has_own_token or address.userinfo
         client = await asyncio.to_thread(  # It loads the certificates.
             httpx2.AsyncClient,
-            headers=headers,
+            headers=await headers_for(self._server, self._env),
+            auth=None if has_token else await stored_auth(self._server, self._env),
             timeout=HTTP_TIMEOUT,
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20),
             event_hooks={"request": [_hurry_goodbye], "response": [self._note_status]},
@@ -137,13 +126,17 @@ class HttpTransport:
 
     def explain(self, error: BaseException) -> str:
         """Without the address, which may hold a secret."""
+        if isinstance(error, OAuthError):
+            return explain_oauth(self._name, error)
         if isinstance(error.__cause__, httpx2.RequestError):
             cause = quote(str(error.__cause__)) or type(error.__cause__).__name__
             return f"it cannot be reached ({cause}). Check its url, and that it is running."
         if self._status in (401, 403):
-            variable = self._server.bearer_token_env
             cure = (
-                f"Check {variable}" if variable else "Name a token's variable in bearer_token_env"
+                f"Check {self._server.bearer_token_env or 'its headers'}"
+                if self._server.has_own_token
+                else f"Run `chatlane mcp login {self._name}`, or give it a token in "
+                "bearer_token_env or headers"
             )
             return f"it denied access ({self._status}). {cure}."
         problem = f"it answered {self._status}" if self._status >= 300 else _describe(error)
@@ -156,21 +149,9 @@ class HttpTransport:
             self._status = response.status_code
 
 
-def quote(text: str) -> str:
-    """The end of what a server said, as one short line without secrets."""
-    end = " ".join(redact(text).split())[-QUOTED_CHARS:]
-    return "".join(filter(str.isprintable, end))
-
-
 async def _hurry_goodbye(request: httpx2.Request) -> None:
     if request.method == "DELETE":
         request.extensions["timeout"] = GOODBYE_TIMEOUT.as_dict()
-
-
-async def _secret(env: Environment, name: str, field: str) -> str:
-    if secret := env.secret(name):
-        return await secret.refresh()
-    raise SetupError(f"{field} names {name}, which is not set. Set it for the worker.")
 
 
 def _describe(error: BaseException) -> str:
