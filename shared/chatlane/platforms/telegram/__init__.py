@@ -12,7 +12,6 @@ def create(env: Environment, state: AdapterState) -> BotAdapter[Any] | None:
     from chatlane.platforms.telegram.config import Config
 
     config = Config.read(env, token)
-    # aiogram takes seconds to import, so a wrong setting is reported before it.
     from chatlane.platforms.telegram.adapter import TelegramAdapter
 
     return TelegramAdapter(config, state)

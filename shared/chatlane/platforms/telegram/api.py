@@ -1,22 +1,19 @@
-"""Raw Bot API calls through aiogram.
+"""Bot API calls. They need no aiogram, which takes seconds and 130 MB to import."""
 
-aiogram's response models stay out of it: one unknown block would fail a whole batch, and
-validating nested rich text blocks the event loop for seconds.
-"""
-
+import io
 import json
-from functools import cache
-from typing import Any, cast
+import ssl
+from functools import cached_property
+from typing import Any
 
+import aiohttp
+import certifi
 import msgspec
 import structlog
-from aiogram import Bot
-from aiogram.client.session.aiohttp import AiohttpSession
-from aiogram.client.telegram import TelegramAPIServer
-from aiogram.exceptions import TelegramNetworkError
-from aiogram.methods import Response, TelegramMethod
+from yarl import URL
 
-from chatlane.platforms.calls import CallError, timeout_of
+from chatlane.messages import File
+from chatlane.platforms.calls import NETWORK_ERRORS, CallError, timeout_of
 from chatlane.platforms.files import fetch
 from chatlane.platforms.telegram import failures
 from chatlane.platforms.telegram.failures import Parameters
@@ -29,63 +26,60 @@ MAX_CONNECTIONS = 1000
 log = structlog.get_logger()
 
 
-class _Answer(msgspec.Struct):
+class Answer(msgspec.Struct):
     ok: bool
     result: Any = None
     description: str = ""
     parameters: Parameters = Parameters()
 
 
-class _Session(AiohttpSession):
-    def check_response(
-        self, bot: Bot, method: TelegramMethod[Any], status_code: int, content: str
-    ) -> Response[Any]:
-        """aiogram's own check loses the status of a proxy's page, and quotes the body."""
-        try:
-            # Unlike msgspec, json takes half a surrogate pair, which must not sink a batch.
-            answer = msgspec.convert(json.loads(content), _Answer, strict=False)
-        except (ValueError, msgspec.ValidationError):
-            reason = f"HTTP {status_code} without a Bot API answer"
-            raise failures.from_status(status_code, reason) from None
-        if not answer.ok:
-            raise failures.from_answer(status_code, answer.description, answer.parameters)
-        return cast("Response[Any]", answer)  # quoted, as subscripting a model is slow
-
-    async def close(self) -> None:
-        """Without aiogram's pause of 250 ms."""
-        if self._session:
-            await self._session.close()
-
-
-@cache
-def _raw_method(name: str) -> type[TelegramMethod[Any]]:
-    class RawMethod(TelegramMethod[Any]):
-        __returning__ = Any
-        __api_method__ = name
-
-    return RawMethod
+def read_answer(status: int, content: str | bytes) -> Answer:
+    """Raises `CallError`, with the status even of a proxy's page, and without quoting the body."""
+    try:
+        # Unlike msgspec, json takes half a surrogate pair, which must not sink a batch.
+        answer = msgspec.convert(json.loads(content), Answer, strict=False)
+    except (ValueError, msgspec.ValidationError):
+        raise failures.from_status(status, f"HTTP {status} without a Bot API answer") from None
+    if not answer.ok:
+        raise failures.from_answer(status, answer.description, answer.parameters)
+    return answer
 
 
 class Api:
-    """Every failure is a `CallError`."""
+    """One bot's calls. Every failure is a `CallError`."""
 
     def __init__(self, token: str, url: str) -> None:
-        self._session = _Session(api=TelegramAPIServer.from_base(url), limit=MAX_CONNECTIONS)
-        self._bot = Bot(token, session=self._session)
+        self.token, self.url = token, url.rstrip("/")
+        self._methods: dict[str, URL] = {}
+
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        is_secure = self.url.startswith("https:")  # Loading the certificates takes a while.
+        tls = ssl.create_default_context(cafile=certifi.where()) if is_secure else True
+        return aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=MAX_CONNECTIONS, ssl=tls, ttl_dns_cache=3600),
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
 
     async def call(self, method: str, seconds: float | None = None, /, **params: Any) -> Any:
-        """Parameters that are None are left out."""
-        request = _raw_method(method)(**params)
-        timeout: Any = timeout_of(seconds or CALL_TIMEOUT_S)  # aiogram passes it on as it is.
+        """Parameters that are None are left out. A `File` is uploaded."""
+        if method not in self._methods:
+            self._methods[method] = URL(f"{self.url}/bot{self.token}/{method}")
         try:
-            return await self._bot(request, request_timeout=timeout)
-        except (TelegramNetworkError, UnicodeError) as error:
-            raise CallError.from_network(error.__cause__ or error) from None
+            async with self._session.post(
+                self._methods[method],
+                data=_body({name: value for name, value in params.items() if value is not None}),
+                timeout=timeout_of(seconds or CALL_TIMEOUT_S),
+            ) as response:
+                return read_answer(response.status, await response.read()).result
+        except (*NETWORK_ERRORS, UnicodeError) as error:
+            raise CallError.from_network(error) from None
 
     async def read_file(self, path: str, max_bytes: int) -> bytes:
-        url = self._session.api.file_url(self._bot.token, path)
         try:
-            data, _ = await fetch(await self._session.create_session(), url, max_bytes)
+            data, _ = await fetch(
+                self._session, f"{self.url}/file/bot{self.token}/{path}", max_bytes
+            )
         except CallError as error:
             if "404" in str(error):
                 log.warning("No such file. A self-hosted server needs TELEGRAM_FILES_DIR")
@@ -94,4 +88,17 @@ class Api:
         return data
 
     async def close(self) -> None:
-        await self._session.close()
+        if session := vars(self).pop("_session", None):
+            await session.close()
+
+
+def _body(params: dict[str, Any]) -> aiohttp.Payload | aiohttp.FormData:
+    if not any(isinstance(value, File) for value in params.values()):
+        return aiohttp.BytesPayload(msgspec.json.encode(params), content_type="application/json")
+    form = aiohttp.FormData(quote_fields=False)
+    for name, value in params.items():
+        if isinstance(value, File):
+            form.add_field(name, io.BytesIO(value.data), filename=value.name)
+        else:
+            form.add_field(name, value if isinstance(value, str) else json.dumps(value))
+    return form

@@ -1,6 +1,10 @@
 """Long polling. Asking for a later offset is what confirms an update."""
 
 import asyncio
+import importlib
+import json
+from contextlib import aclosing
+from typing import TYPE_CHECKING
 
 import structlog
 
@@ -11,6 +15,9 @@ from chatlane.platforms.telegram.failures import Code
 from chatlane.platforms.telegram.receiver import Receiver, never_giving_up, update_id_of
 from chatlane.platforms.telegram.schema import ALLOWED_UPDATES
 
+if TYPE_CHECKING:
+    from chatlane.platforms.telegram.updates import Updates
+
 POLL_S = 25
 GRACE_S = 10.0
 HEAD_START_S = 0.001
@@ -19,25 +26,35 @@ log = structlog.get_logger()
 
 
 async def poll(api: Api, receiver: Receiver) -> None:
+    # aiogram takes seconds to import, for which the process's other work would stand still.
+    await asyncio.to_thread(importlib.import_module, f"{__package__}.updates")
+    from chatlane.platforms.telegram.updates import Updates
+
+    async with aclosing(Updates(api)) as updates:
+        await _keep_polling(api, updates, receiver)
+
+
+async def _keep_polling(api: Api, updates: "Updates", receiver: Receiver) -> None:
     offset = None
     with health.watched("receive:telegram", stalled_after_s=4 * (POLL_S + GRACE_S)) as pulse:
         while True:
-            offset = await _poll_once(api, receiver, offset)
+            offset = await _poll_once(api, updates, receiver, offset)
             pulse.beat()
             # The turns that were just stored come before the poll that confirms them.
             await asyncio.sleep(HEAD_START_S)
 
 
 @never_giving_up
-async def _poll_once(api: Api, receiver: Receiver, offset: int | None) -> int | None:
+async def _poll_once(
+    api: Api, updates: "Updates", receiver: Receiver, offset: int | None
+) -> int | None:
     """Store one batch, and return the offset that confirms it."""
     try:
-        batch = await api.call(
-            "getUpdates",
+        batch = await updates.get(
             POLL_S + GRACE_S,
             offset=offset,
             timeout=POLL_S,
-            allowed_updates=ALLOWED_UPDATES,
+            allowed_updates=json.dumps(ALLOWED_UPDATES),
         )
     except CallError as error:
         if error.code == Code.WEBHOOK_ACTIVE:

@@ -3,9 +3,7 @@
 from collections import deque
 from typing import Any
 
-import msgspec
 import structlog
-from aiogram.types import BufferedInputFile
 
 from chatlane.adapter import Delivery, Outcome, RetryLater, Sent, Uncertain
 from chatlane.messages import Activity
@@ -21,7 +19,7 @@ from chatlane.text import Document
 
 ACTIVITY_TIMEOUT_S = 3.0
 # Telegram would fetch a URL that the model wrote, and the URL can carry the chat's contents.
-_NO_PREVIEW = '{"is_disabled":true}'
+_NO_PREVIEW = {"is_disabled": True}
 
 log = structlog.get_logger()
 
@@ -74,8 +72,8 @@ class Outbound:
         async def call_on(chat: int) -> Any:
             anchor = None
             if reply_to and (number := address.message_number(chat, reply_to)):
-                anchor = _json({"message_id": number, "allow_sending_without_reply": True})
-            target = {"chat_id": str(chat), "message_thread_id": address.topic}
+                anchor = {"message_id": number, "allow_sending_without_reply": True}
+            target = {"chat_id": chat, "message_thread_id": address.topic}
             return await self._api.call(
                 method, seconds, **target, reply_parameters=anchor, **params
             )
@@ -92,22 +90,21 @@ class Outbound:
         params: dict[str, Any]
         if isinstance(payload, Document) and payload.figures:
             method = "sendRichMessage"
-            params = {"rich_message": _json(rich_message(payload, REPEAT_MARK if repeat else ""))}
+            params = {"rich_message": rich_message(payload, REPEAT_MARK if repeat else "")}
         elif isinstance(payload, Document):
             method = "sendMessage"
             params = {
                 "text": payload.text + REPEAT_ENDING if repeat else payload.text,
-                "entities": _json(entities_of(payload)),
+                "entities": entities_of(payload) or None,
                 "link_preview_options": _NO_PREVIEW,
             }
         else:
             kind = "photo" if is_photo(payload) else "document"
             method, seconds = f"send{kind.title()}", TRANSFER_TIMEOUT_S
-            upload = BufferedInputFile(payload.data, payload.name)
-            params = {kind: upload, "caption": REPEAT_MARK if repeat else None}
+            params = {kind: payload, "caption": REPEAT_MARK if repeat else None}
         if part.buttons:
             rows = [[{"text": b.label, "callback_data": b.command}] for b in part.buttons]
-            params["reply_markup"] = _json({"inline_keyboard": rows})
+            params["reply_markup"] = {"inline_keyboard": rows}
         await self.call(address, method, seconds, part.reply_to, **params)
 
     async def _show_draft(self, address: Address, activity: Activity) -> bool:
@@ -120,10 +117,10 @@ class Outbound:
                 address,
                 "sendMessageDraft",
                 ACTIVITY_TIMEOUT_S,
-                draft_id=str(activity.turn),
+                draft_id=activity.turn,
                 text=chunks[-1].text,
-                entities=_json(entities_of(chunks[-1])),
-                can_stop="true",
+                entities=entities_of(chunks[-1]) or None,
+                can_stop=True,
             )
         except CallError as error:
             if error.code == Code.NOT_FOUND:
@@ -132,11 +129,6 @@ class Outbound:
                 raise
             return False
         return True
-
-
-def _json(value: list[Any] | dict[str, Any]) -> str | None:
-    """aiogram passes a string on as it is, but walks anything else in Python."""
-    return msgspec.json.encode(value).decode() if value else None
 
 
 def _outcome_of(error: CallError, some_arrived: bool) -> Outcome:

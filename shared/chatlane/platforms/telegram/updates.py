@@ -1,0 +1,48 @@
+"""`getUpdates`, through aiogram.
+
+aiogram's response models stay out of it: one unknown block would fail a whole batch, and
+validating nested rich text blocks the event loop for seconds.
+"""
+
+from typing import Any, cast
+
+from aiogram import Bot
+from aiogram.client.session.aiohttp import AiohttpSession
+from aiogram.client.telegram import TelegramAPIServer
+from aiogram.exceptions import TelegramNetworkError
+from aiogram.methods import Response, TelegramMethod
+
+from chatlane.platforms.calls import CallError, timeout_of
+from chatlane.platforms.telegram.api import Api, read_answer
+
+
+class _GetRawUpdates(TelegramMethod[Any]):
+    __returning__ = Any
+    __api_method__ = "getUpdates"
+
+
+class _Session(AiohttpSession):
+    def check_response(
+        self, bot: Bot, method: TelegramMethod[Any], status_code: int, content: str
+    ) -> Response[Any]:
+        # The type is quoted, as subscripting a model is slow.
+        return cast("Response[Any]", read_answer(status_code, content))
+
+
+class Updates:
+    """One bot's long polls. Every failure is a `CallError`."""
+
+    def __init__(self, api: Api) -> None:
+        self._session = _Session(api=TelegramAPIServer.from_base(api.url))
+        self._bot = Bot(api.token, session=self._session)
+
+    async def get(self, seconds: float, /, **params: Any) -> Any:
+        timeout: Any = timeout_of(seconds)  # aiogram passes it on as it is.
+        try:
+            return await self._bot(_GetRawUpdates(**params), request_timeout=timeout)
+        except (TelegramNetworkError, UnicodeError) as error:
+            raise CallError.from_network(error.__cause__ or error) from None
+
+    async def aclose(self) -> None:
+        """Without the pause of 250 ms in aiogram's own `close`."""
+        await (await self._session.create_session()).close()
