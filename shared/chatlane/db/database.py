@@ -11,6 +11,7 @@ import tenacity
 from redis import exceptions
 from redis.asyncio import Redis
 
+from chatlane.db.batching import Batcher
 from chatlane.db.client import create_client
 from chatlane.db.requirements import check_server
 from chatlane.db.scripts import FORMAT_VERSION, Given, Result, Script, encode_arguments
@@ -45,6 +46,7 @@ class Database:
     def __init__(self, redis: "Redis", prefix: str) -> None:
         self.redis: Any = redis  # redis-py types its async results as "awaitable or not".
         self.prefix = prefix
+        self._batcher = Batcher(redis)
         self._calls = asyncio.Semaphore(MAX_CALLS_AT_ONCE)
         self._last_complaint = -float("inf")
 
@@ -57,6 +59,7 @@ class Database:
             await database.check()
             yield database
         finally:
+            await database._batcher.close()
             await database.redis.aclose()
 
     def key(self, *parts: str) -> str:
@@ -64,6 +67,13 @@ class Database:
 
     async def call(self, script: Script[Given, Result], args: Given, *blobs: bytes) -> Result:
         """Run a script, repeating it until Redis answers."""
+        while not blobs:  # A file would hold up the rest of its batch.
+            try:
+                return script.decode(await self._batcher.run(lambda: self.command(script, args)))
+            except exceptions.NoScriptError:
+                break
+            except exceptions.RedisError as error:
+                await self.pause_after(error)
         return await self.patiently(lambda: self.call_once(script, args, *blobs))
 
     async def call_once(self, script: Script[Given, Result], args: Given, *blobs: bytes) -> Result:

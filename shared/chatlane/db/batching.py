@@ -1,0 +1,69 @@
+"""Sends commands that fall due together in one round trip, so that they share an fsync."""
+
+import asyncio
+import contextvars
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+Command = tuple[object, ...]
+
+MOST_PER_BATCH, MOST_BYTES = 64, 2**19
+"""Redis serves nobody else until it has run a whole batch."""
+BATCHES_IN_FLIGHT = 2
+
+
+class Batcher:
+    """A lone command leaves at once. Others gather only while earlier batches are in flight."""
+
+    def __init__(self, redis: Any) -> None:
+        self._redis = redis
+        self._waiting: deque[tuple[Callable[[], Command], asyncio.Future[Any]]] = deque()
+        self._senders: set[asyncio.Task[None]] = set()
+        self._is_about_to_send = False
+
+    async def run(self, command: Callable[[], Command]) -> Any:
+        """The command is built only when it leaves, since thousands can be waiting."""
+        loop = asyncio.get_running_loop()
+        self._waiting.append((command, answer := loop.create_future()))
+        if not self._is_about_to_send and len(self._senders) < BATCHES_IN_FLIGHT:
+            self._is_about_to_send = True
+            self._senders.add(loop.create_task(self._keep_sending(), context=contextvars.Context()))
+        return await answer
+
+    async def _keep_sending(self) -> None:
+        self._is_about_to_send = False
+        try:
+            while self._waiting:
+                await self._send_batch()
+        finally:
+            self._senders.discard(asyncio.current_task())
+
+    async def _send_batch(self) -> None:
+        pipeline, size = self._redis.pipeline(transaction=False), 0
+        answers: list[asyncio.Future[Any]] = []
+        while self._waiting and len(answers) < MOST_PER_BATCH and size < MOST_BYTES:
+            command, answer = self._waiting.popleft()
+            if not answer.cancelled():
+                try:
+                    pipeline.execute_command(*(parts := command()))
+                    size += sum(len(part) for part in parts if isinstance(part, bytes))
+                    answers.append(answer)
+                except Exception as error:
+                    answer.set_exception(error)
+        try:
+            results = await pipeline.execute(raise_on_error=False)
+        except Exception as error:
+            results = [error] * len(answers)
+        for answer, result in zip(answers, results, strict=True):
+            if answer.cancelled():
+                continue
+            if isinstance(result, Exception):
+                answer.set_exception(result)
+            else:
+                answer.set_result(result)
+
+    async def close(self) -> None:
+        for sender in self._senders:
+            sender.cancel()
+        await asyncio.gather(*self._senders, return_exceptions=True)

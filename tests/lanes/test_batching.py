@@ -1,0 +1,36 @@
+import asyncio
+
+import pytest
+from redis.exceptions import ResponseError
+
+from chatlane.db.batching import Batcher
+from chatlane.db.database import Database
+
+
+@pytest.fixture
+async def fresh_database(own_redis):
+    async with Database.open(own_redis.url, "chatlane:") as database:
+        yield database
+
+
+async def test_commands_that_fall_due_together_share_round_trips(fresh_database):
+    redis, batcher = fresh_database.redis, Batcher(fresh_database.redis)
+    before = (await redis.info("stats"))["total_reads_processed"]
+    counts = await asyncio.gather(*(batcher.run(lambda: ("INCR", "count")) for _ in range(200)))
+    assert sorted(counts) == list(range(1, 201))
+    assert (await redis.info("stats"))["total_reads_processed"] - before < 20
+
+
+async def test_an_error_or_a_cancellation_costs_only_its_own_command(fresh_database):
+    batcher = Batcher(fresh_database.redis)
+    commands = (lambda: ("INCR", "a"), lambda: ("HGET", "a", "b"), lambda: 1 / 0)
+    first, refused, unbuilt, cancelled, last = (
+        asyncio.create_task(batcher.run(command)) for command in (*commands, *commands[:1] * 2)
+    )
+    await asyncio.sleep(0)
+    cancelled.cancel()
+    assert (await first, await last) == (1, 2)
+    with pytest.raises(ResponseError):
+        await refused
+    with pytest.raises(ZeroDivisionError):
+        await unbuilt
