@@ -19,9 +19,9 @@ class Chat:
     person: Person
     turns: list[Turn]
 
-    async def play(self, pause_s: float = 0) -> None:
+    async def play(self, pause_s: float = 0, turns: slice = slice(None)) -> None:
         """Ask each question once the last is answered in full."""
-        for turn in self.turns:
+        for turn in self.turns[turns]:
             turn.sent_at = time.monotonic()
             self.person.says(turn.question)
             try:

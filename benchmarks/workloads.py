@@ -54,14 +54,26 @@ async def play(contender: Contender, load: Load) -> Run:
     stage = contender.stage
     stage.clear()
     chats = stage.chats(load.chats, load.turns, load.deltas, load.delay)
-    before, started = contender.cpu_s(), time.monotonic()
-    await contender.unless_it_dies(asyncio.gather(*(chat.play(load.pause) for chat in chats)))
-    seconds = time.monotonic() - started
-    await asyncio.sleep(SETTLE_S)
-    cpu_s = {name: used - before[name] for name, used in contender.cpu_s().items()}
+    run = await play_chats(contender, chats, load.pause)
     for chat in chats:
         chat.check()
-    return Run(chats, seconds, cpu_s, stage.model.most_active)
+    return run
+
+
+async def play_chats(
+    contender: Contender,
+    chats: list[Chat],
+    pause_s: float = 0,
+    *,
+    turns: slice = slice(None),
+    settle_s: float = SETTLE_S,
+) -> Run:
+    before, started = contender.cpu_s(), time.monotonic()
+    await contender.unless_it_dies(asyncio.gather(*(chat.play(pause_s, turns) for chat in chats)))
+    seconds = time.monotonic() - started
+    await asyncio.sleep(settle_s)
+    cpu_s = {name: used - before[name] for name, used in contender.cpu_s().items()}
+    return Run(chats, seconds, cpu_s, contender.stage.model.most_active)
 
 
 async def idle_latency_ms(contender: Contender, deltas: int = 1) -> float:

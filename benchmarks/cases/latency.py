@@ -1,7 +1,7 @@
 """One chat and an instant model: the time that the bot adds to a turn."""
 
 from benchmarks.bench import Bench
-from benchmarks.contenders import BASELINES, CHATLANE, Baseline, Contender
+from benchmarks.contenders import BASELINES, CHATLANE, Baseline, Contender, Tuned
 from benchmarks.workloads import idle_latency_ms
 
 PLACE = 3
@@ -20,4 +20,5 @@ async def run(bench: Bench) -> None:
     figures = await bench.compare(await bench.shared(*CHATLANE, *BASELINES), measure)
     # The short answer is the harder test: a faster stream reader cannot hide the fsyncs.
     for title in (SHORT, LONG):
-        bench.against(title, figures[title], Baseline, "at most", must=1.25, aim=1)
+        bench.against(title, figures[title], Baseline, "at most", must=1)
+        bench.against(title, figures[title], Tuned, "at most", aim=1)

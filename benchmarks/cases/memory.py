@@ -18,6 +18,8 @@ async def run(bench: Bench) -> None:
     figures = await bench.compare(await bench.shared(*EVERYONE), measure, repeats=1)
     worker = figures[f"{TOTAL} in worker"].median(Services.name)
     bench.target("Memory of an idle worker", Services.name, worker, " MB", "at most", must=100)
+    total = figures[TOTAL].median(Services.name)
+    bench.target("Idle memory, with Redis", Services.name, total, " MB", "at most", must=400)
     times = ratio(figures[TOTAL].median(OneProcess.name), figures[TOTAL].median(Baseline.name))
     bench.target(
         "Idle memory, with Redis", OneProcess.name, times, "× baseline", "at most", must=1.5

@@ -1,12 +1,12 @@
 """How each contender is started and measured."""
 
 from benchmarks.contenders.base import Contender
-from benchmarks.contenders.baseline import Baseline, BaselineWithReader
+from benchmarks.contenders.baseline import Baseline, Tuned
 from benchmarks.contenders.chatlane import OneProcess, Services
 from benchmarks.contenders.nanobot import Nanobot
 
 CHATLANE = (Services, OneProcess)
-BASELINES = (Baseline, BaselineWithReader)
+BASELINES = (Baseline, Tuned)
 EVERYONE = (*CHATLANE, *BASELINES, Nanobot)
 
-__all__ = ["Baseline", "BaselineWithReader", "Contender", "Nanobot", "OneProcess", "Services"]
+__all__ = ["Baseline", "Contender", "Nanobot", "OneProcess", "Services", "Tuned"]

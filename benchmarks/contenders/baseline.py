@@ -15,6 +15,6 @@ class Baseline(Contender):
         await self.spawn(sys.executable, "-m", self.module, PYTHONPATH=str(root))
 
 
-class BaselineWithReader(Baseline):
-    name = "baseline with our reader"
-    module = "benchmarks.peers.baseline_with_reader"
+class Tuned(Baseline):
+    name = "tuned bot"
+    module = "benchmarks.peers.tuned"

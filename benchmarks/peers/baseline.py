@@ -15,7 +15,6 @@ from aiogram.client.telegram import TelegramAPIServer
 from aiogram.exceptions import TelegramAPIError
 from aiogram.filters import Command
 from aiogram.types import Message, MessageEntity
-from openai import AsyncOpenAI
 from telegramify_markdown import convert, split_entities
 
 SYSTEM = "You are a helpful assistant in a chat. Answer briefly, in Markdown."
@@ -28,6 +27,8 @@ Ask = Callable[[list[dict[str, str]], list[str]], Awaitable[None]]
 
 
 def sdk_reader() -> Ask:
+    from openai import AsyncOpenAI
+
     client = AsyncOpenAI(base_url=os.environ["OPENAI_BASE_URL"])
     model = os.environ["CHATLANE_MODEL"].removeprefix("openai:")
 
@@ -63,7 +64,7 @@ async def show_progress(bot: Bot, message: Message, written: bytearray) -> None:
         await asyncio.sleep(DRAFT_EVERY_S)
 
 
-def serve(ask: Ask) -> None:
+def serve(ask: Ask, *, shows_progress: bool = True) -> None:
     dispatcher = Dispatcher()
     locks = defaultdict(asyncio.Lock)
     histories = defaultdict(lambda: deque(maxlen=REMEMBERED_MESSAGES))
@@ -81,11 +82,12 @@ def serve(ask: Ask) -> None:
         written = bytearray()
         async with locks[chat]:
             answering[chat] = asyncio.current_task()
-            progress = asyncio.create_task(show_progress(bot, message, written))
+            progress = shows_progress and asyncio.create_task(show_progress(bot, message, written))
             try:
                 await ask([*histories[chat], question], written)
             finally:
-                progress.cancel()
+                if progress:
+                    progress.cancel()
                 del answering[chat]
             reply = written.decode()
             histories[chat] += [question, {"role": "assistant", "content": reply}]

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from benchmarks import chart, corpus, report
 from benchmarks.__main__ import main
 from benchmarks.bench import Bench
-from benchmarks.contenders import Baseline, BaselineWithReader, OneProcess, Services
+from benchmarks.contenders import Baseline, OneProcess, Services, Tuned
 from benchmarks.efficiency import compare_cpu
 from benchmarks.script import ContenderError
 from benchmarks.stage import open_stage
@@ -27,7 +27,7 @@ async def bench(tmp_path):
 
 
 async def test_chatlane_and_the_baselines_are_measured_side_by_side(bench):
-    kinds = Services, OneProcess, Baseline, BaselineWithReader
+    kinds = Services, OneProcess, Baseline, Tuned
     figure = await compare_cpu(bench, "Small", SMALL, *kinds)
     assert bench.results.failures == []
     assert {name: len(taken) for name, taken in figure.samples.items()} == {
