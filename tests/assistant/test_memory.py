@@ -135,7 +135,7 @@ async def test_a_guest_changes_only_their_own_facts(ada, telegram):
     owner, eve = ada.inside(group), telegram.user("Eve").inside(group)
     await talk(owner, "/memory add deploys are on Friday")
     assert "Somebody else" in await talk(eve, "/memory add mine", "/memory edit 1 never deploy")
-    assert "1. deploys are on Friday\n\n" in await talk(eve, "/memory clear", "/memory")
+    assert "Ada) deploys are on Friday\n\n" in await talk(eve, "/memory clear", "/memory")
 
 
 async def test_a_groups_facts_say_who_saved_them(ada, telegram, model):
