@@ -197,7 +197,7 @@ services:
     volumes:
       - ./bots:/app/bots:ro
       - ./secrets/models:/app/secrets/models:ro
-      - worker-home:/home/chatlane # The servers that uvx installs, and the OAuth tokens.
+      - worker-home:/home/chatlane # The servers that uvx installs, OAuth tokens and indexes.
     ulimits:
       nofile: 65536 # Each model stream takes one.
 

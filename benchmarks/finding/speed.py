@@ -17,7 +17,6 @@ import psutil
 from benchmarks.finding.running import running_bot
 from benchmarks.wide.meter import ask_health, worst_wait_ms
 from chatlane.botfile import load_bot
-from chatlane.extension import SearchRequest
 from chatlane.features.knowledge.library import open_folder
 from chatlane.planner import DetachedComponent, Knowledge
 from chatlane.planner.ranking import Index, Query, encode, recall
@@ -69,14 +68,13 @@ async def passages(folder: Path, size: int, before: str) -> None:
     print(
         f"{size:,} passages: reopened from the cache in {time.process_time() - started:.1f} CPU s"
     )
-    compare(
-        f"{size:,} passages", lambda t: opened.search(SearchRequest(None, t, 2000, before)), texts
-    )
+    compare(f"{size:,} passages", lambda t: opened.search(Query(t, before), 2000), texts)
 
 
 async def worker_with_folder(folder: Path, size: int) -> None:
     async with running_bot(folder, {"knowledge": {"help": {"path": "help"}}}) as bot:
         address = (await bot.worker.prints(r"Serving /health.*?http://(127\.0\.0\.1:\d+)"))[1]
+        await bot.play([("hello", "Hello.")])  # So that starting up is not counted as a wait.
         done, process = threading.Event(), psutil.Process(bot.worker.process.pid)
         with closing(http.client.HTTPConnection(address, timeout=PATIENCE_S)) as connection:
             probe = asyncio.to_thread(worst_wait_ms, partial(ask_health, connection), done)

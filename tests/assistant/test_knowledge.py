@@ -2,12 +2,15 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 import pytest
+from aiohttp.test_utils import TestClient, TestServer
 from structlog.testing import capture_logs
 
-from chatlane.botfile import load_bot
+from chatlane.botfile import BotFile, load_bot
+from chatlane.dashboard.app import create_app
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.features.knowledge import articles, files, folder, library
@@ -198,3 +201,12 @@ async def test_a_folder_past_the_limits_is_refused(shop, monkeypatch):
     monkeypatch.setattr(files, "MOST_FILES", 1)
     with pytest.raises(SetupError, match="holds over 1 files"):
         Worker(shop.env, Settings.read(shop.env))
+
+
+async def test_the_playground_shows_what_would_be_found(shop, real_database):
+    app = create_app(real_database, Settings.read(shop.env), BotFile(shop.bot), "a-long-token")
+    bearer = {"Authorization": "Bearer a-long-token"}
+    async with TestClient(TestServer(app), headers=bearer) as client:
+        page = await (await client.post("/playground", data={"text": "shipping price?"})).text()
+
+    assert re.search(r"Found in help: delivery.md &gt; Delivery \(score 0.\d\d\)", page)

@@ -1,6 +1,7 @@
 """The `chatlane` command. A subcommand's module is imported only when it is called."""
 
 import ast
+import os
 from importlib import import_module
 from pathlib import Path
 
@@ -44,3 +45,5 @@ def _description(name: str) -> str | None:
 @click.version_option(package_name="chatlane")
 def main() -> None:
     """A gateway between chat platforms and a language model."""
+    # NumPy would start a thread for each core, which the ranker never uses.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -44,7 +44,7 @@ def status_line(turn: TurnPlan) -> str:
 
 def explain_table(turn: TurnPlan) -> str:
     rows = [("component", "decision", "why", "tokens")]
-    rows += [(d.id, DECISION_WORDS[d.action], d.reason, str(d.tokens)) for d in turn.decisions]
+    rows += [(d.id, DECISION_WORDS[d.action], turn.why(d), str(d.tokens)) for d in turn.decisions]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [
         "  ".join([*map(str.ljust, row[:-1], widths), row[-1].rjust(widths[-1])]) for row in rows

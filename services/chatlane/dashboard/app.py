@@ -24,6 +24,7 @@ def create_app(
     guard = Guard(token, url)
     app = web.Application(middlewares=[guard.check, _explain], client_max_size=LARGEST_FORM_BYTES)
     app[DATABASE], app[SETTINGS], app[BOT_FILE] = database, settings, bot_file
+    app.cleanup_ctx.append(playground.keep_library)
     app.on_response_prepare.append(add_headers)
     for routes in (guard.routes(), queues.routes, dead.routes, people.routes, playground.routes):
         app.add_routes(routes)

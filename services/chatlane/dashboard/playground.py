@@ -1,11 +1,24 @@
-"""Type a message and see its plan. No model is asked, and nothing is stored."""
+"""Type a message and see its plan. No model is asked, and the message is not stored."""
+
+from collections.abc import AsyncIterator
 
 from aiohttp import web
 
 from chatlane.dashboard.pages import BOT_FILE, SETTINGS, form, render
+from chatlane.features.knowledge.library import Library
+from chatlane.planner.router import route
 from chatlane.planner.turn import DECISION_WORDS
 
+LIBRARY = web.AppKey("library", Library)
+PREVIEW_TOKENS = 2000
+
 routes = web.RouteTableDef()
+
+
+async def keep_library(app: web.Application) -> AsyncIterator[None]:
+    """It reads no folder until somebody uses the playground."""
+    async with Library(app[SETTINGS]) as app[LIBRARY]:
+        yield
 
 
 @routes.get("/playground")
@@ -13,10 +26,12 @@ routes = web.RouteTableDef()
 async def playground_page(request: web.Request) -> web.Response:
     fields, settings = await form(request), request.app[SETTINGS]
     text, is_group, is_reply = fields.get("text", ""), "group" in fields, "reply" in fields
-    plan = None
+    plan, found = None, {}
     if text.strip():
         bot, budget = request.app[BOT_FILE].current(), settings.context_tokens // 2
         plan = bot.plan_turn(text, is_group=is_group, is_reply=is_reply, token_budget=budget)
+        if route(text).family != "simple_greeting":
+            found = await request.app[LIBRARY].preview(bot.knowledge, text, PREVIEW_TOKENS)
     return render(
         request,
         "playground",
@@ -25,5 +40,6 @@ async def playground_page(request: web.Request) -> web.Response:
         is_group=is_group,
         is_reply=is_reply,
         plan=plan,
+        found=found,
         decisions=DECISION_WORDS,
     )

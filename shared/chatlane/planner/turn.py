@@ -71,6 +71,10 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
         )
         return replace(self, decisions=decisions, stats=stats)
 
+    def why(self, decision: Decision) -> str:
+        """Its reason, with the ranker's score if it has one."""
+        return _scored(decision.reason, self.scores.get(decision.id))
+
     def overview(self) -> str:
         stats = self.stats
         topics = [_scored(topic, self.topic_scores.get(topic)) for topic in self.topics]
@@ -90,7 +94,7 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
         blocks = [self.overview()]
         for action, word in DECISION_WORDS.items():
             rows = [
-                f"• {d.id} ({d.tokens} tokens): {_scored(d.reason, self.scores.get(d.id))}"
+                f"• {d.id} ({d.tokens} tokens): {self.why(d)}"
                 for d in self.decisions
                 if d.action == action
             ]

@@ -9,18 +9,20 @@ from time import monotonic, thread_time
 import structlog
 
 from chatlane.errors import SetupError
-from chatlane.extension import Found, Passage, SearchRequest
+from chatlane.extension import Found, Passage
 from chatlane.features.knowledge.articles import PLAIN_TEXT, Article, ArticleReader, Excerpt
 from chatlane.features.knowledge.files import Listing, list_files
-from chatlane.planner.ranking import Hit, Index, best, with_turn_before, within_budget
+from chatlane.planner.ranking import Hit, Index, Query, best, with_turn_before, within_budget
 from chatlane.planner.tokens import tokens_in
 
 log = structlog.get_logger()
 
 MOST_PASSAGES = 200_000
 FLOOR, MARGIN, MOST_SENT, TOKENS_SENT = 0.15, 0.3, 8, 1800
+GOOD_FIT, MOST_GUESSES = 0.45, 3
+"""In a large folder, many passages fit any message a little. Few of those are worth sending."""
 ANSWERS = 0.25
-"""Below this score, the best passage is sent just in case, and the question counts as missed."""
+"""Below this score, passages are sent in case they help, but the question counts as missed."""
 CHECK_S = 2.0
 CHECK_SHARE = 0.005
 """The most of a core that looking for edits may take. A large folder is checked less often."""
@@ -47,18 +49,18 @@ class Folder:
         self._listing_s = 0.0
         self._log = log.bind(knowledge=name)
 
-    def search(self, request: SearchRequest) -> Found:
-        query = request.query
+    def search(self, query: Query, most_tokens: int) -> Found:
         alone = self._index.part_scores(query.message)
         scores = with_turn_before(alone, self._index.part_scores(query.before))
-        hits = best(scores, floor=FLOOR, margin=MARGIN, limit=MOST_SENT)
+        limit = MOST_SENT if scores.max(initial=0) >= GOOD_FIT else MOST_GUESSES
+        hits = best(scores, floor=FLOOR, margin=MARGIN, limit=limit)
         # The user may have changed the subject, so what fits their words alone goes first.
         own = [
             Hit(at, float(scores[at])) for at, _ in best(alone, floor=FLOOR, margin=0.1, limit=2)
         ]
         hits = list(dict.fromkeys(own + hits))
         passages = {hit.position: self._passage(hit) for hit in hits}
-        budget = min(TOKENS_SENT, request.most_tokens)
+        budget = min(TOKENS_SENT, most_tokens)
         hits = within_budget(hits, lambda at: tokens_in(len(passages[at].text.encode())), budget)
         sent = sorted((passages[hit.position] for hit in hits), key=lambda p: -p.score)
         return Found(sent, is_miss=bool(query.message and alone.max(initial=0) < ANSWERS))
@@ -93,7 +95,9 @@ class Folder:
         next_report = monotonic() + PROGRESS_S
         for done, name in enumerate(changed):
             if monotonic() > next_report:
-                await self._publish(articles)
+                # What is read so far can be found, but building the index each time would add up.
+                if not len(self.excerpts) <= count <= 2 * len(self.excerpts):
+                    await self._publish(articles)
                 self._log.info(f"Indexing: {done:,} of {len(changed):,} files read")
                 next_report = monotonic() + PROGRESS_S
             if isinstance(problem := listing[name], str):

@@ -4,7 +4,6 @@ import asyncio
 import shutil
 from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
-from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -20,6 +19,7 @@ from chatlane.settings import Settings
 
 if TYPE_CHECKING:
     from chatlane.features.knowledge.folder import Folder
+    from chatlane.planner.ranking import Query
 
 FIRST_READ_S = 3.0
 """For so long after a folder is opened, a turn waits for it. Most are read well within that."""
@@ -74,6 +74,18 @@ class Library:
                     shutil.rmtree(cache, ignore_errors=True)
             self._sources = tuple(sources)
         return self._sources
+
+    async def preview(self, config: Config, text: str, most_tokens: int) -> dict[str, Found]:
+        """What each folder has for a chat's first message, whatever the folder's rules."""
+        self.sources(config)
+        if not config:
+            return {}
+        from chatlane.planner.ranking import Query
+
+        return {
+            folder.name: await _search(folder, wait_until, Query(text), most_tokens)
+            for folder, _, wait_until in list(self._open.values())
+        }
 
     def _start(self, name: str, config: Config) -> tuple["Folder", asyncio.Task[None], float]:
         folder = open_folder(name, config, self._settings)
@@ -139,15 +151,19 @@ def _source(knowledge: Knowledge, folder: "Folder", wait_until: float) -> Search
     )
     unneeded = knowledge.safe_to_omit_when or ("simple_greeting",)
     component = replace(knowledge.applied_to(component), safe_to_omit_when=unneeded)
-    return SearchSource(component, partial(_search, folder, wait_until), audience=knowledge.allow)
+
+    async def search(request: SearchRequest) -> Found:
+        return await _search(folder, wait_until, request.query, request.most_tokens)
+
+    return SearchSource(component, search, audience=knowledge.allow)
 
 
-async def _search(folder: "Folder", wait_until: float, request: SearchRequest) -> Found:
+async def _search(folder: "Folder", wait_until: float, query: "Query", most_tokens: int) -> Found:
     if not folder.is_read.is_set():
         with suppress(TimeoutError):
             async with asyncio.timeout_at(wait_until):
                 await folder.is_read.wait()
-    found = folder.search(request)
+    found = folder.search(query, most_tokens)
     if not folder.is_read.is_set():
         return Found(found.passages, note=STILL_READING.format(name=folder.name))
     if found.is_miss and not found.passages:

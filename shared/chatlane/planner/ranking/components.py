@@ -12,7 +12,7 @@ from chatlane.planner.ranking import Hit, Index, Query, best, encode, within_bud
 
 # A tool's description seldom shares words with a request, and an unused tool does no harm. A
 # skill's instructions are followed, so it has to fit well.
-TOOL_FLOOR, MOST_TOOLS, TOOL_TOKENS = 0.1, 30, 1050
+TOOL_FLOOR, MOST_TOOLS, TOOL_TOKENS = 0.1, 30, 1150
 SKILL_FLOOR, SKILL_MARGIN, MOST_SKILLS = 0.3, 0.15, 2
 WRAPPING_TOKENS = 8
 """What a provider's request format adds to each tool."""
