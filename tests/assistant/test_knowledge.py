@@ -205,8 +205,9 @@ async def test_a_folder_past_the_limits_is_refused(shop, monkeypatch):
 
 async def test_the_playground_shows_what_would_be_found(shop, real_database):
     app = create_app(real_database, Settings.read(shop.env), BotFile(shop.bot), "a-long-token")
-    bearer = {"Authorization": "Bearer a-long-token"}
-    async with TestClient(TestServer(app), headers=bearer) as client:
-        page = await (await client.post("/playground", data={"text": "shipping price?"})).text()
+    async with TestClient(TestServer(app)) as client:
+        home = await (await client.post("/login", data={"token": "a-long-token"})).text()
+        form = {"text": "shipping price?", "csrf": re.search(r'"csrf" value="([^"]+)', home)[1]}
+        page = await (await client.post("/playground", data=form)).text()
 
     assert re.search(r"Found in help: delivery.md &gt; Delivery \(score 0.\d\d\)", page)

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from chatlane.planner import Bot
 from chatlane.planner.ranking import ENCODING, Index, Query, best, encode, recall, within_budget
 
 LANGUAGES = tomllib.loads((Path(__file__).parent / "data/languages.toml").read_text("utf-8"))
@@ -88,3 +89,15 @@ def test_recall_brings_back_an_old_turn_with_the_one_that_follows_it():
     assert 8 in found
     assert 20 not in found
     assert recall(index.scores(Query("convert five miles to kilometres"))) == []
+
+
+def test_a_message_in_another_language_is_offered_the_tools_that_it_cannot_be_matched_to():
+    tools = [
+        {"id": f"t{n}", "type": "tool", "body": "{}", "summary": text}
+        for n, text in enumerate(SHOP)
+    ]
+    bot = Bot(tools, by_fit=["t0", "t1", "t2", "t3"])
+    usable = frozenset({"t0", "t1", "t2"})
+
+    assert bot.plan_turn("сколько стоит доставка?", tools=usable).selected == ("t0", "t1", "t2")
+    assert bot.plan_turn("who painted the Mona Lisa?", tools=usable).selected == ()

@@ -36,11 +36,20 @@ class ComponentRanker:
 
     def fitting(self, text: str, before: str, among: frozenset[str]) -> dict[str, float]:
         """The skills and tools to send with a message, with their scores."""
-        scores = self._index.scores(Query(text, before)) * self._mask(among)
+        query = Query(text, before)
+        scores = np.where(self._mask(among), self._index.scores(query), -np.inf)
+        is_tool = self._is_tool
         skills = best(
-            scores * ~self._is_tool, floor=SKILL_FLOOR, margin=SKILL_MARGIN, limit=MOST_SKILLS
+            np.where(is_tool, -np.inf, scores),
+            floor=SKILL_FLOOR,
+            margin=SKILL_MARGIN,
+            limit=MOST_SKILLS,
         )
-        tools = best(scores * self._is_tool, floor=TOOL_FLOOR, limit=MOST_TOOLS)
+        # Tools are described in English. In another language a low score proves nothing, so the
+        # budget is filled with whichever rank highest.
+        is_foreign = query.message is not None and query.message.understood <= 0.5
+        floor = -1 if is_foreign else TOOL_FLOOR
+        tools = best(np.where(is_tool, scores, -np.inf), floor=floor, limit=MOST_TOOLS)
         sure, others = tools[:SURE_TOOLS], tools[SURE_TOOLS:]
         left = TOOL_TOKENS - sum(self._tokens[hit.position] for hit in sure)
         return self._named([*skills, *sure, *within_budget(others, self._tokens.__getitem__, left)])
