@@ -44,6 +44,8 @@ class Line(Record, frozen=True, kw_only=True):
 class Standing(Struct, frozen=True):
     role: str | None = None
     """None for somebody who may not write."""
+    is_known: bool = False
+    """The core would give them this role without another `admit`."""
     position: str = START
     """Of the last line in their transcript."""
 
@@ -54,6 +56,9 @@ class News(Struct, frozen=True):
     channel: str | None = None
     """None for every chat."""
     activity: Activity | None = None
+    added: tuple[str, Line] | None = None
+    previous: str | None = None
+    """The position before `added`. A reader who is not there has missed something."""
 
 
 class RefusedError(Exception):

@@ -68,7 +68,7 @@ async def test_new_secrets_do_not_get_round_the_limit_on_an_address(web, visit):
     one_house = ("2001:db8::1", "[2001:db8::2]:4000", "192.0.2.9, 2001:db8::3")
     assert [await at(address).says("Hi") for address in one_house] == [202, 202, 429]
     assert (await at("2001:db8::1").call("pair", {"code": "guess"}))[0] == 429
-    assert await at("2001:db8::1").says("/stop") == 202
+    assert (await at("2001:db8::1").call("stop", {"id": "a" * 24}))[0] == 202
     assert await at("192.0.2.1").says("Hi") == 202
     member = at("2001:db8::1")
     await web.access.admit_user(ids.visitor(member.secret), "member")

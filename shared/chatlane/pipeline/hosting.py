@@ -21,8 +21,9 @@ from chatlane.settings import MEGABYTE, Settings
 class Admit(Args, frozen=True):
     policy: str
     user: str
+    keep_ms: int
     role: VouchedRole | None = None
-    keep_ms: int | None = None
+    admits: bool = False
 
 
 class AddLine(Args, frozen=True, kw_only=True):
@@ -62,10 +63,11 @@ class RedisHost:
         self.max_file_bytes = min(settings.file_mb, settings.media_mb) * MEGABYTE
 
     async def standing(self, user: str, vouched: VouchedRole | None) -> Standing:
-        return await self._database.call(ADMIT, Admit(self._policy, user, vouched))
+        arguments = Admit(self._policy, user, self._settings.history_ms, vouched)
+        return await self._database.call(ADMIT, arguments)
 
     async def admit(self, user: str, vouched: VouchedRole) -> Standing:
-        arguments = Admit(self._policy, user, vouched, self._settings.history_ms)
+        arguments = Admit(self._policy, user, self._settings.history_ms, vouched, admits=True)
         return await self._database.call(ADMIT, arguments)
 
     async def add(self, channel: str, key: str, line: Line, contents: Sequence[bytes] = ()) -> None:

@@ -26,6 +26,10 @@ function access.is_admitted(room)
   return redis.call("HEXISTS", key("groups"), room) == 1
 end
 
+function access.is_vouched_for(user)
+  return redis.call("EXISTS", key("vouched", user)) == 1
+end
+
 -- An adapter that checks keys or origins itself gives its users a role. nil takes it back.
 function access.vouch(user, role, keep_ms)
   if role then

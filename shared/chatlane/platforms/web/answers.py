@@ -3,39 +3,35 @@
 import time
 from collections.abc import AsyncIterator
 
-from chatlane.hosting import START, Host, Line
+from chatlane.hosting import START, Host, Line, News
 from chatlane.messages import Activity, File
 from chatlane.platforms.web.chats import Draft, Watch
 from chatlane.platforms.web.http import ApiError
 
 MODEL = "chatlane"
 CHECK_EVERY_S = 5
-LINES_AT_ONCE = 100
 STARTING_AGAIN = "\n\n(The answer starts again.)\n\n"
 # The turn is over, and the SDKs would otherwise pay for it twice more.
 NO_RETRY = {"X-Should-Retry": "false"}
 
 
 async def follow(
-    host: Host, channel: str, message_id: str, position: str, watch: Watch
+    host: Host, channel: str, message_id: str, watch: Watch
 ) -> AsyncIterator[Activity | Line | None]:
     """The turn's frames, None every few seconds, and last the reply."""
     while not watch.is_closed:
         is_quiet = not await watch.wait(CHECK_EVERY_S)
         # Asked before reading, so that a reply cannot slip in between the two.
         is_over = is_quiet and not await host.is_busy(channel)
-        if watch.was_reset:
-            position, watch.was_reset = START, False
-        while watch.has_lines or is_quiet:
-            watch.has_lines = False
-            lines = await host.after(channel, position, LINES_AT_ONCE)
-            for position, line in lines:  # noqa: B007
+        if is_over:
+            watch.tell(News("added"))
+        while watch.has_lines:
+            if watch.was_reset:
+                watch.position, watch.was_reset = START, False
+            for _, line in await watch.next_lines():
                 if line.reply_to == message_id:
                     yield _checked(line)
                     return
-            if len(lines) < LINES_AT_ONCE:
-                break
-            watch.has_lines = True
         if is_over:
             raise ApiError(409, "stopped", "The answer was stopped or erased.", headers=NO_RETRY)
         frame, watch.activity = watch.activity, None

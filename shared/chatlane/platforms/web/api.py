@@ -15,7 +15,7 @@ from chatlane.hosting import START, Line, News, RefusedError
 from chatlane.messages import Activity
 from chatlane.platforms.web import answers, completions, http, ids
 from chatlane.platforms.web.answers import MODEL, Completion, Deltas
-from chatlane.platforms.web.chats import Chats
+from chatlane.platforms.web.chats import LINES_AT_ONCE, Chats
 from chatlane.platforms.web.config import Config
 from chatlane.platforms.web.http import ApiError, EventStream, json_response, promptly
 from chatlane.settings import DAY_S
@@ -96,13 +96,13 @@ class Api:
             raise http.invalid("Give ?user=NAME, and optionally &after= with an earlier last_id.")
         channel = ids.api_user(user)
         async with promptly():
-            lines = await self._host.after(channel, after, answers.LINES_AT_ONCE)
+            lines = await self._host.after(channel, after, LINES_AT_ONCE)
         data = [
             {"id": position, "content": answers.text_of(line)}
             for position, line in lines
             if line.message_id is None
         ]
-        last, has_more = lines[-1][0] if lines else after, len(lines) == answers.LINES_AT_ONCE
+        last, has_more = lines[-1][0] if lines else after, len(lines) == LINES_AT_ONCE
         return json_response(
             {"object": "list", "data": data, "last_id": last, "has_more": has_more}
         )
@@ -110,9 +110,9 @@ class Api:
     async def _complete(self, request: web.Request) -> web.StreamResponse:
         self._check_key(request)
         asked = await self._store(request)
-        with self._chats.watch(asked.channel) as watch:
+        with self._chats.watch(asked.channel, asked.position) as watch:
             watch.tell(News("added"))  # A quick reply may be there already.
-            events = answers.follow(self._host, asked.channel, asked.id, asked.position, watch)
+            events = answers.follow(self._host, asked.channel, asked.id, watch)
             answer = self._stream if asked.is_streamed else self._whole
             return await answer(request, asked, events)
 

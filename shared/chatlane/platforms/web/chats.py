@@ -1,14 +1,18 @@
 """What the page and the API both do with a chat: write to it, and wait for news of it."""
 
 import asyncio
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from chatlane.adapter import Intake
-from chatlane.hosting import Host, KeptFile, Line, News
+from chatlane.hosting import START, Host, KeptFile, Line, News
 from chatlane.messages import Activity, File, InboundMessage, Quote
 from chatlane.platforms.files import attachment_of, without_videos
+
+LINES_AT_ONCE = 100
+MOST_LINES_HELD = 4
+"""For a slow reader. They get the rest from Redis."""
 
 
 def kept_files(key: str, files: Sequence[File]) -> tuple[KeptFile, ...]:
@@ -19,22 +23,40 @@ def kept_files(key: str, files: Sequence[File]) -> tuple[KeptFile, ...]:
 
 
 class Watch:
-    """What has happened in a chat since one reader last looked. News never piles up in it."""
+    """One reader's place in a chat, and what has happened there since they last looked."""
 
-    __slots__ = ("_changed", "activity", "has_lines", "is_closed", "was_reset")
-
-    def __init__(self) -> None:
+    def __init__(self, host: Host, channel: str, position: str) -> None:
+        self.position = position
         self.has_lines = self.was_reset = self.is_closed = False
         self.activity: Activity | None = None
+        self._host, self._channel = host, channel
+        self._added: deque[News] = deque(maxlen=MOST_LINES_HELD)
         self._changed = asyncio.Event()
 
     def tell(self, news: News) -> None:
         if news.kind == "activity":
             self.activity = news.activity
         else:
+            if news.kind == "reset":
+                self.was_reset = True
+                self._added.clear()
+            self._added.append(news)
             self.has_lines, self.activity = True, None
-            self.was_reset |= news.kind == "reset"
         self._changed.set()
+
+    async def next_lines(self) -> list[tuple[str, Line]]:
+        """From the news if that follows on from `position`, and otherwise from Redis."""
+        news = self._added.popleft() if self._added else None
+        if news and news.added and news.previous == self.position:
+            lines, self.has_lines = [news.added], bool(self._added)
+        else:
+            self._added.clear()
+            self.has_lines = False
+            lines = await self._host.after(self._channel, self.position, LINES_AT_ONCE)
+            self.has_lines |= len(lines) == LINES_AT_ONCE
+        if lines:
+            self.position = lines[-1][0]
+        return lines
 
     def close(self) -> None:
         self.is_closed = True
@@ -73,8 +95,8 @@ class Chats:
             yield from self._watches.get(watched, ())
 
     @contextmanager
-    def watch(self, channel: str) -> Iterator[Watch]:
-        self._watches[channel].add(watch := Watch())
+    def watch(self, channel: str, position: str = START) -> Iterator[Watch]:
+        self._watches[channel].add(watch := Watch(self.host, channel, position))
         try:
             yield watch
         finally:

@@ -30,6 +30,8 @@ MOST_CHARS = 32_000
 SMALL_BYTES = 200_000
 LINES_AT_ONCE = 50
 
+MessageId = Annotated[str, Meta(pattern=r"^[0-9a-f]{16,32}\Z")]
+"""The page makes it up, and sends the message again until it is confirmed."""
 Short = Annotated[str, Meta(max_length=255)]
 
 
@@ -40,10 +42,13 @@ class Upload(Struct):
 
 
 class Post(Struct):
-    id: Annotated[str, Meta(pattern=r"^[0-9a-f]{16,32}\Z")]
-    """The page makes it up, and sends the message again until it is confirmed."""
+    id: MessageId
     text: str
     files: tuple[Upload, ...] = ()
+
+
+class Stop(Struct):
+    id: MessageId
     turn: Annotated[int, Meta(gt=0, lt=2**53)] | None = None
 
 
@@ -73,6 +78,7 @@ class Page:
             ),
             web.post("/chat/pair", self._pair),
             web.post("/chat/messages", self._post),
+            web.post("/chat/stop", self._stop),
             web.get("/chat/events", self._events, allow_head=False),
             web.get(r"/chat/before/{position:[0-9]{1,15}-[0-9]{1,15}}", self._earlier),
             web.get(r"/chat/files/{id:[0-9a-f.-]+}", self._file),
@@ -95,21 +101,25 @@ class Page:
     async def _post(self, request: web.Request) -> web.Response:
         async with promptly():
             visitor = await self._visitors.admitted(request)
-            await self._visitors.limit(visitor, "read")
+            await self._visitors.limit(visitor, "message")
         is_small = (request.content_length or math.inf) <= SMALL_BYTES
         with self._visitors.holding(visitor, "messages" if is_small else "uploads"):
             post = await http.read_json(request, Post, self._host.max_file_bytes)
             files = [File(file.name, file.mime, file.data) for file in post.files]
             http.check_size(len(post.text), MOST_CHARS, files, self._host.max_file_bytes)
-            is_stop = post.text == "/stop" and not files
             async with promptly():
-                if not is_stop:  # Stop must work right after the last message that is allowed.
-                    await self._visitors.limit(visitor, "message")
-                if visitor.vouched and not visitor.is_paired:
-                    await self._host.admit(visitor.channel, visitor.vouched)
-                await self._chats.post(
-                    visitor.channel, post.id, post.text, files, is_shown=not is_stop, turn=post.turn
-                )
+                if visitor.to_admit_as:
+                    await self._host.admit(visitor.channel, visitor.to_admit_as)
+                await self._chats.post(visitor.channel, post.id, post.text, files, is_shown=True)
+        return json_response({}, 202)
+
+    async def _stop(self, request: web.Request) -> web.Response:
+        """Not counted as a message, so that it works right after the last one that is allowed."""
+        stop = await http.read_json(request, Stop)
+        async with promptly():
+            visitor = await self._reader(request)
+            if not visitor.to_admit_as:  # Such a guest has asked nothing yet.
+                await self._chats.post(visitor.channel, stop.id, "/stop", turn=stop.turn)
         return json_response({}, 202)
 
     async def _reader(self, request: web.Request) -> Visitor:
@@ -160,16 +170,14 @@ class Page:
 
     async def _follow(self, channel: str, watch: Watch, stream: EventStream) -> None:
         """It starts with the latest lines, so a page need not know what it has missed."""
-        draft, position, watch.was_reset = Draft(), START, True
+        draft, watch.was_reset = Draft(), True
         while not watch.is_closed:
             if watch.was_reset:
-                watch.was_reset = watch.has_lines = False
-                position = await self._send_latest(channel, stream)
+                watch.was_reset = False
+                watch.position = await self._send_latest(channel, stream)
             elif watch.has_lines:
-                watch.has_lines = False
-                if lines := await self._host.after(channel, position, LINES_AT_ONCE):
-                    watch.has_lines |= len(lines) == LINES_AT_ONCE
-                    position, draft = lines[-1][0], draft if lines[-1][1].turn is None else Draft()
+                if lines := await watch.next_lines():
+                    draft = draft if lines[-1][1].turn is None else Draft()
                     await stream.send({"type": "lines", "lines": [shown_line(*n) for n in lines]})
             elif frame := watch.activity:
                 watch.activity = None

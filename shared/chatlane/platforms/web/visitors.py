@@ -26,7 +26,8 @@ OPEN_AT_ONCE = {"streams": 100, "messages": 100, "uploads": 4}
 class Visitor(NamedTuple):
     channel: str
     role: str | None
-    vouched: VouchedRole | None
+    to_admit_as: VouchedRole | None
+    """Set for a guest of whom the core knows nothing yet."""
     address: str
     """A digest of it."""
 
@@ -52,7 +53,8 @@ class Visitors:
         channel, site = ids.visitor(secret), request.headers.get(SITE_HEADER)
         vouched: VouchedRole | None = "guest" if site in self._config.origins else None
         standing = await self._host.standing(channel, vouched)
-        return Visitor(channel, standing.role, vouched, self._address(request))
+        to_admit_as = None if standing.is_known else vouched
+        return Visitor(channel, standing.role, to_admit_as, self._address(request))
 
     async def admitted(self, request: web.Request) -> Visitor:
         visitor = await self.identify(request)

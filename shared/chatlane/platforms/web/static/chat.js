@@ -115,7 +115,7 @@ function showDraft({ turn, nodes, ended }) {
 $("stop").onclick = async () => {
   const turn = draft.turn;
   try {
-    await post({ id: randomHex(12), text: "/stop", turn });
+    await post("stop", { id: randomHex(12), turn });
     draft.ended = Math.max(draft.ended, turn ?? 0);
     if (draft.turn === turn) setWorking(false);
   } catch (error) {
@@ -142,10 +142,10 @@ function send(words, files = [], id = randomHex(12)) {
   sending = sending.then(async () => {
     try {
       const uploads = files.map(async (file) => ({ name: file.name, mime: file.type, data: await base64Of(file) }));
-      await post({ id, text: words, files: await Promise.all(uploads) });
+      await post("messages", { id, text: words, files: await Promise.all(uploads) });
       note.remove();
-      // These commands leave no line to take this one's place.
-      if (/^\/(stop|new|forget confirm)$/i.test(words)) message.remove();
+      // These commands erase the line that would take this one's place.
+      if (/^\/(new\b|forget\s+confirm$)/i.test(words)) message.remove();
     } catch (error) {
       const again = element("button", { className: "quiet" }, "Try again");
       again.onclick = () => (message.remove(), send(words, files, id));
@@ -185,7 +185,8 @@ $("composer").onsubmit = (event) => {
   if (words.length > limits.chars) {
     return showError(new Error(`The text is over ${limits.chars.toLocaleString("en")} characters. Send it as a file.`));
   }
-  if (words || chosen.length) send(words, chosen);
+  if (words.toLowerCase() === "/stop" && !chosen.length) $("stop").click();
+  else if (words || chosen.length) send(words, chosen);
   text.value = "";
   choose([]);
   fitText();

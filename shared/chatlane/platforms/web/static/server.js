@@ -46,10 +46,10 @@ function pause(failures) {
 }
 
 // Sends until the server has stored the message, which it knows again by its id.
-export async function post(message) {
+export async function post(path, message) {
   for (let failures = 0; ; failures++) {
     try {
-      return await call("messages", message);
+      return await call(path, message);
     } catch (error) {
       if (error instanceof Refusal) throw error;
       await pause(failures);
