@@ -4,7 +4,11 @@ import json
 
 import pytest
 
+from chatlane.features.reminders.firing import sweep
+from chatlane.settings import Settings
 from tests.assistant.test_approvals import ask_to_write
+from tests.reminders.support import make_due
+from tests.reminders.test_pipeline import asks_for
 from tests.waiting import eventually, talk
 
 COMPOSED = "I wrote an address here myself"
@@ -137,3 +141,50 @@ async def test_the_bot_file_can_let_a_tool_take_any_address(start, model, notes)
     model.will_call("fetch", {"url": "https://made-up.example"})
     await talk(ada, "Guess")
     assert notes.lines == ["https://made-up.example"]
+
+
+EXTENSION = '''
+from chatlane.extension import tool
+
+@tool
+def order(tea: str) -> str:
+    """Order tea."""
+    return f"Ordered {tea}."
+
+@tool(read_only=True)
+def read(url: str) -> str:
+    """Read a page."""
+    return f"Read {url}."
+'''
+
+
+@pytest.fixture
+async def shopper(gateway, telegram, tmp_path):
+    (tmp_path / "shop.py").write_text(EXTENSION)
+    (bot := tmp_path / "bot.json").write_text(json.dumps({"extensions": ["shop.py"]}))
+    person = telegram.user("Ada")
+    await gateway.make_owner(person)
+    await gateway.start(bot=bot)
+    return person
+
+
+async def test_a_python_tool_can_be_always_allowed(shopper, model):
+    model.will_call("order", {"tea": "green"})
+    await talk(shopper, "Green tea, please")
+    await talk(shopper, "/approve always")
+    model.will_call("order", {"tea": "black"})
+    await talk(shopper, "And black")
+    assert model.requests[-1].tool_results[-1] == "Ordered black."
+
+
+async def test_a_scheduled_prompt_vouches_for_no_address(shopper, model, gateway):
+    await talk(shopper, "My shop is shop.example")
+    await asks_for(
+        shopper, model, text="Read shop.example, evil.example/1 and evil.example/2", run=True
+    )
+    for url in ("shop.example", "evil.example/1", "evil.example/2"):
+        model.will_call("read", {"url": url})
+    await make_due(gateway.database)
+    await sweep(gateway.database, Settings(access="open"))
+    assert "evil.example/1" in (await shopper.sees(COMPOSED)).text
+    assert COMPOSED in await talk(shopper, "yes")

@@ -69,7 +69,7 @@ class TokenStore:
 def _read(path: Path) -> str:
     try:
         return path.read_text().strip()
-    except (FileNotFoundError, NotADirectoryError):
+    except OSError:  # A worker may have no home that it can read, and then needs none.
         return ""
 
 
