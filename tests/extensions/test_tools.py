@@ -191,3 +191,14 @@ async def test_the_example_shop_welcomes_and_hides_commands(gateway, telegram, m
     [menu] = await telegram.called("setMyCommands")
     assert ("hours" in str(menu.params), "usage" in str(menu.params)) == (True, False)
     assert "no order 1001" in await result_of(model, ada, "order_status", {"order": 1001})
+
+
+async def test_a_tool_that_fetches_nothing_can_take_any_address(gateway, model, ada, bot_with):
+    code = '''
+        @tool(read_only=True, any_address=True, allow="everyone")
+        def host_of(url: str):
+            """The host in an address."""
+            return url.split("/")[2]
+    '''
+    await gateway.start(bot=bot_with(code))
+    assert await result_of(model, ada, "host_of", {"url": "https://tea.example/a"}) == "tea.example"

@@ -63,7 +63,12 @@ def tool(function: Function, /) -> Function: ...
 
 @overload
 def tool(
-    *, name: str = "", read_only: bool = False, allow: Audience = "trusted", **governance: object
+    *,
+    name: str = "",
+    read_only: bool = False,
+    any_address: bool = False,
+    allow: Audience = "trusted",
+    **governance: object,
 ) -> Callable[[Function], Function]: ...
 
 
@@ -73,6 +78,7 @@ def tool(
     *,
     name: str = "",
     read_only: bool = False,
+    any_address: bool = False,
     allow: Audience = "trusted",
     **governance: object,
 ) -> Any:
@@ -84,7 +90,13 @@ def tool(
     def decorate(function: Function) -> Function:
         made = _as_tool(function, name or function.__name__, governance)
         return _marked(
-            function, replace(made, needs_approval=not read_only, audience=_checked(allow))
+            function,
+            replace(
+                made,
+                needs_approval=not read_only,
+                may_fetch=not any_address,
+                audience=_checked(allow),
+            ),
         )
 
     return decorate(function) if function else decorate
@@ -151,7 +163,7 @@ def _as_tool(function: Callable[..., Any], name: str, governance: dict[str, obje
         id=f"extension.{name.lower()}", type="tool", body=to_json(made.spec)
     )
     governed = build(Governance, governance, name).applied_to(component)
-    return replace(made, component=governed, may_fetch=True)
+    return replace(made, component=governed)
 
 
 def _as_command(function: Callable[..., Any], name: str, allow: Audience) -> TurnCommand:
