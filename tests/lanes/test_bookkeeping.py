@@ -78,7 +78,7 @@ async def test_commit_survives_figures_that_redis_cannot_add(real_database):
 async def test_a_failed_turn_reaches_dead_and_comes_back(broker):
     await broker.answer(await running_turn(broker), "sorry", failure="a reason")
     ids = await operations.dead_ids(broker.database, operations.DeadFilter())
-    assert await operations.retry(broker.database, ids) == 1
+    assert (await operations.retry(broker.database, ids)).queued == 1
     assert [texts(lease) for lease in await broker.claim()] == [["question"]]
 
 

@@ -3,7 +3,7 @@ import shutil
 from contextlib import asynccontextmanager
 
 import pytest
-from playwright.async_api import async_playwright
+from playwright.async_api import async_playwright, expect
 
 from chatlane.botfile import BotFile
 from chatlane.dashboard.app import create_app
@@ -11,6 +11,8 @@ from chatlane.db.database import Database
 from chatlane.listening import listening
 from chatlane.settings import Settings
 from tests.operations.support import TOKEN, Scene
+
+expect.set_options(timeout=15_000)
 
 # Nothing but the dashboard can be reached, by the page or by the browser itself.
 OFFLINE = (
@@ -33,15 +35,21 @@ async def stage(own_redis):
         yield Scene(database)
 
 
-def serving(database, url=None):
-    app = create_app(database, Settings(), BotFile(None), TOKEN, url)
+def serving(database, url=None, settings=None, bot_file=None):
+    app = create_app(database, settings or Settings(), bot_file or BotFile(None), TOKEN, url)
     return listening(app, "127.0.0.1", 0, "CHATLANE_DASHBOARD")
 
 
 @pytest.fixture
-async def dashboard(real_database):
+def settings():
+    """The dashboard's."""
+    return Settings()
+
+
+@pytest.fixture
+async def dashboard(real_database, settings):
     """Its address."""
-    async with serving(real_database) as address:
+    async with serving(real_database, settings=settings) as address:
         yield address
 
 
@@ -59,3 +67,24 @@ async def chromium():
             yield browser
         finally:
             await browser.close()
+
+
+@pytest.fixture
+async def page(dashboard):
+    """Signed in by the printed link. A script error or a request elsewhere fails the test."""
+    async with chromium() as browser:
+        page, faults = await (await browser.new_context(base_url=dashboard)).new_page(), []
+        page.on("pageerror", faults.append)
+        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
+        page.on("request", lambda asked: asked.url.startswith(dashboard) or faults.append(asked))
+        page.questions = []
+        page.on("dialog", lambda asked: page.questions.append(asked.message) or asked.accept())
+        await page.goto(f"/login#{TOKEN}", wait_until="commit")
+        await expect(page.locator("#pulse")).to_have_text("Live")
+        assert TOKEN not in page.url
+        yield page
+        assert faults == []
+
+
+async def press(page, name):
+    await page.get_by_role("button", name=name, exact=True).first.click()

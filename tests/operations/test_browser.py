@@ -1,34 +1,12 @@
 """The dashboard in headless Chromium."""
 
-import pytest
 from playwright.async_api import expect
 
 from chatlane.dashboard.pages import PAGES
-from tests.operations.conftest import chromium
+from chatlane.features.access.store import Access
+from tests.operations.conftest import press
 from tests.operations.demo import stage_demo
 from tests.operations.support import HOSTILE, TOKEN, all_dead
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-async def page(dashboard):
-    """Signed in by the printed link. A script error or a request elsewhere fails the test."""
-    async with chromium() as browser:
-        page, faults = await browser.new_page(base_url=dashboard), []
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-        page.on("request", lambda asked: asked.url.startswith(dashboard) or faults.append(asked))
-        page.on("dialog", lambda question: question.accept())
-        await page.goto(f"/login#{TOKEN}", wait_until="commit")
-        await expect(page.locator("#pulse")).to_have_text("Live")
-        assert TOKEN not in page.url
-        yield page
-        assert faults == []
-
-
-async def press(page, name):
-    await page.get_by_role("button", name=name, exact=True).first.click()
 
 
 async def test_the_overview_follows_the_bot_and_stops_a_turn(page, gateway, ada, model):
@@ -56,7 +34,7 @@ async def test_dead_entries_are_retried_and_dropped(page, scene):
     await scene.fail(5)
     await expect(page.locator("#pages .count")).to_have_text("5")  # The tick outlives a refresh.
     await press(page, "Retry selected")
-    await expect(page.locator(".notice")).to_have_text("Queued 1 entry again.")
+    await expect(page.locator(".notice")).to_have_text("Queued 1 entry.")
     assert await scene.stream("inbox", "telegram:4") == ["a private question"]
     await press(page, "Drop")
     await expect(page.locator(".notice")).to_have_text("Dropped 1 entry.")
@@ -77,7 +55,7 @@ async def test_an_invitation_pairs_a_user_who_can_then_be_revoked(page, gateway,
     assert code not in await page.content()
     await expect(page.locator("#users")).to_contain_text("<img src=x")
     await press(page, "Revoke")
-    await expect(page.locator(".notice")).to_have_text("Revoked.")
+    await expect(page.locator(".notice")).to_contain_text("Revoked <img")
     assert await gateway.access.users() == {}
 
 
@@ -109,3 +87,53 @@ async def test_every_page_fits_a_phone(page, scene):
             "boxes => boxes.filter(box => box.scrollWidth > box.clientWidth + 1).length"
         )
         assert cut_off == 0, path
+
+
+async def test_two_tabs_share_one_session_and_signing_out_ends_both(page):
+    second = await page.context.new_page()
+    await second.goto("/login")
+    await second.goto(f"/login#{TOKEN}", wait_until="commit")
+    await expect(second.locator("#pulse")).to_have_text("Live")
+    await page.goto("/people")
+    third = await page.context.new_page()
+    await third.goto(f"/login#{TOKEN}", wait_until="commit")
+    await expect(third.locator("#pulse")).to_have_text("Live")
+    await press(page, "Invite")
+    await expect(page.locator(".notice")).to_contain_text("Pass this on")
+    await press(third, "Sign out")
+    await expect(second.locator("#pulse")).to_have_text("Signed out: reload")
+
+
+async def test_a_focused_figure_stays_live_and_a_held_row_says_that_it_is_paused(page, scene):
+    waiting = page.locator("#figures a").first
+    await page.keyboard.press("Tab")
+    await waiting.focus()
+    await scene.write(1, 2)
+    await expect(waiting.locator("b")).to_have_text("2")
+    await expect(waiting).to_be_focused()
+    await page.get_by_role("button", name="Stop").first.focus()
+    await expect(page.locator("#pulse")).to_have_text("Paused while in use")
+
+
+async def test_long_lists_are_paged(page, scene):
+    await scene.write(*range(60))
+    for number in range(60):
+        await Access(scene.database).admit_user(f"telegram:{number}", "member")
+    await Access(scene.database).admit_user("telegram:99", "owner")
+    for path, rest in (("/chats", 10), ("/people", 11)):
+        await page.goto(path)
+        await expect(page.locator("tbody tr")).to_have_count(50)
+        assert ("owner" in await page.locator("tbody tr").first.inner_text()) == (rest == 11)
+        await page.get_by_role("link", name="Next").click()
+        await expect(page.locator("tbody tr")).to_have_count(rest)
+
+
+async def test_a_search_of_the_dead_goes_on_until_it_finds_something(page, scene, monkeypatch):
+    monkeypatch.setattr("chatlane.dashboard.dead.MOST_EXAMINED", 3)
+    await scene.fail(1, reason="a needle", sender_name="Zoë")
+    await scene.fail(*range(2, 12))
+    await page.goto("/dead?reason=needle", wait_until="commit")
+    await expect(page.locator("tbody")).to_contain_text("Zoë")
+    await press(page, "Drop these and all older")
+    await expect(page.locator(".notice")).to_have_text("Dropped 1 entry.")
+    assert page.questions == ["Delete 1 entry for good?"]

@@ -1,10 +1,11 @@
 import pytest
 
 from chatlane import operations
+from chatlane.features.access.store import Access
 from chatlane.operations import DeadFilter
 from tests.fakes.telegram.faults import Fault
 from tests.fakes.telegram.people import JPEG
-from tests.operations.support import all_dead
+from tests.operations.support import Scene, all_dead
 from tests.waiting import eventually
 
 THREE_PARTS = "\n\n".join(letter * 3000 for letter in "abc")
@@ -13,7 +14,7 @@ THREE_PARTS = "\n\n".join(letter * 3000 for letter in "abc")
 async def retry_all(gateway):
     ids = await eventually(lambda: all_dead(gateway.database))
     await gateway.settled()
-    return await operations.retry(gateway.database, ids)
+    return (await operations.retry(gateway.database, ids)).queued
 
 
 async def test_a_retried_message_is_answered_under_a_new_id(gateway, ada, model):
@@ -33,7 +34,7 @@ async def test_one_photo_of_an_album_brings_back_all_with_their_files(gateway, a
     ada.sends_album(photos, caption="Compare these")
     await ada.sees("could not answer")
     newest, _ = await all_dead(gateway.database)
-    assert await operations.retry(gateway.database, [newest]) == 2
+    assert (await operations.retry(gateway.database, [newest])).queued == 2
     await ada.sees("You said: Compare these")
     assert [data for _, data in model.requests[-1].images] == photos
 
@@ -62,15 +63,15 @@ async def test_a_bulk_retry_keeps_each_chats_order_and_happens_once(scene):
     for number in range(130):
         await scene.fail(number % 2, text=str(number))
     ids = await all_dead(scene.database)
-    assert await operations.retry(scene.database, ids) == 130
-    assert await operations.retry(scene.database, ids) == 0
+    assert (await operations.retry(scene.database, ids)).queued == 130
+    assert (await operations.retry(scene.database, ids)).queued == 0
     assert await scene.stream("inbox", "telegram:1") == [str(n) for n in range(1, 130, 2)]
 
 
 async def test_a_blocked_users_message_stays_dead(scene):
     await scene.fail(1, 2)
     await scene.database.redis.sadd(scene.database.key("blocked"), "telegram:1")
-    assert await operations.retry(scene.database, await all_dead(scene.database)) == 1
+    assert (await operations.retry(scene.database, await all_dead(scene.database))).queued == 1
     assert [d.channel for d in await operations.list_dead(scene.database, DeadFilter(), 9)] == [
         "telegram:1"
     ]
@@ -99,3 +100,28 @@ async def test_one_bad_id_changes_nothing(scene, action, typed):
     with pytest.raises(operations.OperationError, match="not the id"):
         await action(scene.database, [*ids, typed])
     assert await all_dead(scene.database) == ids
+
+
+async def test_a_revoked_users_message_stays_dead_and_the_operator_is_told_why(real_database):
+    scene, access = Scene(real_database, access="pairing"), Access(real_database)
+    await access.admit_user("telegram:1", "member")
+    await scene.fail(1)
+    await access.revoke("users", "telegram:1")
+    ids = await all_dead(real_database)
+    retried = await operations.retry(real_database, ids)
+    assert "Queued 0 entries. Kept 1 message, whose writer has no access" in str(retried)
+    assert await all_dead(real_database) == ids
+
+
+async def test_retrying_everything_brings_the_answer_without_the_apology(
+    gateway, ada, model, telegram
+):
+    model.will_fail(400)
+    telegram.fail("sendMessage", Fault.refuse(403, "Forbidden: bot was blocked"))
+    ada.says("hello")
+    await eventually(lambda: all_dead(gateway.database))
+    await gateway.settled()
+    retried = await operations.retry(gateway.database, await all_dead(gateway.database))
+    await gateway.settled()
+    assert (retried.queued, retried.stale, await gateway.dead()) == (1, 1, [])
+    assert ada.chat.texts == ["You said: hello"]

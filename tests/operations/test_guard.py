@@ -10,7 +10,8 @@ from chatlane.dashboard.pages import PAGES
 from tests.operations.conftest import serving
 from tests.operations.support import TOKEN, all_dead
 
-ACTIONS = ("/stop", "/dead/retry", "/dead/drop", "/people/invite", "/people/revoke", "/logout")
+ACTIONS = ("/stop", "/dead/retry", "/dead/drop", "/logout")
+ACTIONS += tuple(f"/people/{name}" for name in ("invite", "revoke", "block", "unblock", "erase"))
 
 
 def visitor(address):

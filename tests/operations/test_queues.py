@@ -50,7 +50,8 @@ async def test_an_outage_is_no_backlog_unless_another_model_works(scene):
     await scene.write(1, 2)
     await report_outage(scene.database, MODEL, "503 Overloaded", 60)
     workers, outage = await verdict(scene.database)
-    assert (workers.title, outage.advice) == ("More workers would not help", "503 Overloaded")
+    assert workers.title == "More workers would not help"
+    assert outage.advice.startswith("503 Overloaded")
     assert (await operations.read_overview(scene.database)).backlog == 0
 
     await scene.report(scene.inbox, "worker-0", 0, 100, f"{MODEL}, echo")

@@ -6,7 +6,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from chatlane.botfile import BotFile
-from chatlane.dashboard import dead, people, playground, queues
+from chatlane.dashboard import costs, dead, people, playground, queues
 from chatlane.dashboard.guard import Guard, add_headers
 from chatlane.dashboard.pages import BOT_FILE, DATABASE, SETTINGS, render
 from chatlane.db.database import Database
@@ -26,8 +26,9 @@ def create_app(
     app[DATABASE], app[SETTINGS], app[BOT_FILE] = database, settings, bot_file
     app.cleanup_ctx.append(playground.keep_library)
     app.on_response_prepare.append(add_headers)
-    for routes in (guard.routes(), queues.routes, dead.routes, people.routes, playground.routes):
-        app.add_routes(routes)
+    app.add_routes(guard.routes())
+    for pages in (queues, dead, costs, people, playground):
+        app.add_routes(pages.routes)
     app.router.add_static("/static", Path(__file__).parent / "static", name="static")
     return app
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from chatlane.features.timeline.counters import turns_ended
-from chatlane.operations.words import duration
+from chatlane.operations.costs import Row
+from chatlane.operations.words import counted, duration, money
 
 STEPS = 60
 SPANS = {"1 hour": 1, "6 hours": 6, "24 hours": 24}
@@ -68,9 +69,11 @@ def _saved(counters: Counter[str]) -> float | None:
 _errors = _total("failed", "undelivered", "model_errors")
 _tokens = _total("input_tokens", "output_tokens")
 MEASURES = (
-    Measure("Turns", "ended", turns_ended, compact, "busy", is_count=True),
+    Measure("Answered", "messages", _total("answered"), compact, "busy", is_count=True),
     Measure("Waiting time", "mean, before a turn", _per_turn("wait_ms"), duration, "warning"),
-    Measure("Errors", "model, turn or delivery", _errors, compact, "problem", is_count=True),
+    Measure(
+        "Errors", "failed calls, turns and replies", _errors, compact, "problem", is_count=True
+    ),
     Measure("Tokens", "in and out", _tokens, compact, "busy", is_count=True),
     Measure("Answering time", "mean, in a turn", _per_turn("work_ms"), duration, "busy"),
     Measure("Context saved", "of the bot file", _saved, "{:.0%}".format, "ok"),
@@ -80,6 +83,24 @@ MEASURES = (
 def draw_charts(series: Sequence[Counter[str]], minutes: int) -> list[Chart]:
     whole = sum(series, Counter[str]())
     return [_draw(measure, series, whole, minutes) for measure in MEASURES]
+
+
+def draw_costs(days: Sequence[Row]) -> list[Step]:
+    """Bars of money or, if no model has a price, of tokens."""
+    is_priced = any(day.cost.dollars is not None for day in days)
+    values = [(day.cost.dollars or 0) if is_priced else day.cost.tokens for day in days]
+    return [
+        Step(
+            round(100 * position / len(days), 2),
+            _height(value, max(values)),
+            f"{day.id}: {money(day.cost)}, {counted(day.cost.tokens, 'token')}",
+        )
+        for position, (day, value) in enumerate(zip(days, values, strict=True))
+    ]
+
+
+def _height(value: float | None, peak: float) -> float:
+    return round(max(100 * value / peak, THINNEST_BAR), 1) if value and value > 0 else 0
 
 
 def _draw(
@@ -94,8 +115,7 @@ def _draw(
     for position, value in enumerate(values):
         ago_ms = (len(values) - 1 - position) * minutes * 60_000
         hint = f"{show(value)}, {f'{duration(ago_ms)} ago' if ago_ms else 'now'}"
-        height = max(100 * value / peak, THINNEST_BAR) if value and value > 0 else 0
-        steps.append(Step(round(position * STEP_WIDTH, 2), round(height, 1), hint))
+        steps.append(Step(round(position * STEP_WIDTH, 2), _height(value, peak), hint))
 
     lines, areas = [], []
     pairs = () if measure.is_count else zip(steps, values, strict=True)

@@ -3,10 +3,15 @@
 from collections.abc import Mapping
 
 from aiohttp import web
+from msgspec.structs import astuple
 
 from chatlane import operations
 from chatlane.dashboard.pages import DATABASE, PAGE_ROWS, back, form, render
+from chatlane.features.access.directory import names_of
 from chatlane.operations.words import counted
+
+MOST_EXAMINED = 5000
+"""For one page. While a search has found nothing, the browser asks for the next by itself."""
 
 routes = web.RouteTableDef()
 
@@ -15,15 +20,16 @@ routes = web.RouteTableDef()
 async def dead_page(request: web.Request) -> web.Response:
     database, wanted = request.app[DATABASE], _filter(request.query)
     start, with_text = request.query.get("start"), "text" in request.query
-    entries = await operations.list_dead(
-        database, wanted, PAGE_ROWS + 1, start=start, with_text=with_text
+    found = await operations.search_dead(
+        database, wanted, PAGE_ROWS, MOST_EXAMINED, start=start, with_text=with_text
     )
     return render(
         request,
         "dead",
         overview=await operations.read_overview(database),
-        entries=entries[:PAGE_ROWS],
-        older=entries[PAGE_ROWS].id if len(entries) > PAGE_ROWS else None,
+        entries=found.entries,
+        older=found.older,
+        names=await names_of(database, (entry.channel for entry in found.entries)),
         wanted=wanted,
         start=start,
         with_text=with_text,
@@ -33,9 +39,9 @@ async def dead_page(request: web.Request) -> web.Response:
 @routes.post("/dead/retry")
 async def retry(request: web.Request) -> web.Response:
     ids = await _chosen(request)
-    moved = await operations.retry(request.app[DATABASE], ids)
-    rest = " The rest are gone, or from a blocked user." if moved < len(ids) else ""
-    return await back(request, f"Queued {counted(moved, 'entry')} again.{rest}")
+    retried = await operations.retry(request.app[DATABASE], ids)
+    rest = " The rest were already gone." if sum(astuple(retried)) < len(ids) else ""
+    return await back(request, f"{retried}{rest}")
 
 
 @routes.post("/dead/drop")

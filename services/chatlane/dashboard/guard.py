@@ -86,9 +86,12 @@ class Guard:
         fields = await form(request)
         if not _same(fields.get("token", "").strip(), self._token):
             return render(request, "login", status=401, wanted=fields.get("back", ""), wrong=True)
-        # Browsers send a cookie to every port of a host, so it must not be the token itself.
-        name = secrets.token_urlsafe(32)
-        self._sessions[name] = Session(csrf=secrets.token_urlsafe(32))
+        # A browser's tabs share one cookie, so a new session would outdate the others' forms.
+        name = request.cookies.get(_cookie(request), "")
+        if name not in self._sessions:
+            # Browsers send a cookie to every port of a host, so it must not be the token itself.
+            name = secrets.token_urlsafe(32)
+            self._sessions[name] = Session(csrf=secrets.token_urlsafe(32))
         response = await back(request)
         is_https = request.headers.get("Origin", "").startswith("https:")
         response.set_cookie(

@@ -15,13 +15,16 @@ from chatlane.operations import OperationError, words
 from chatlane.settings import Settings
 
 PAGE_ROWS = 50
-PAGES = ("/", "/queues", "/chats", "/chat", "/dead", "/people", "/playground")
+LAST_OFFSET = 10**9
+PAGES = ("/", "/queues", "/chats", "/chat", "/dead", "/costs", "/people", "/person", "/playground")
 
 
 @dataclass(frozen=True)
 class Notice:
     text: str
     to_copy: Sequence[str] = ()
+    offer_block: str | None = None
+    """A user's id."""
 
 
 @dataclass
@@ -75,10 +78,15 @@ async def form(request: web.Request) -> MultiDict[str]:
     return MultiDict((name, value) for name, value in fields.items() if isinstance(value, str))
 
 
-async def back(request: web.Request, text: str = "", to_copy: Sequence[str] = ()) -> web.Response:
+async def back(
+    request: web.Request,
+    text: str = "",
+    to_copy: Sequence[str] = (),
+    offer_block: str | None = None,
+) -> web.Response:
     """Return to the page that the form was on, and say what happened."""
     if text:
-        request[SESSION].notice = Notice(text, to_copy)
+        request[SESSION].notice = Notice(text.replace("`", ""), to_copy, offer_block)
     target = (await form(request)).get("back", "")
     is_ours = target.partition("?")[0] in PAGES and target.isprintable()
     return web.Response(status=303, headers={"Location": target if is_ours else "/"})
@@ -88,6 +96,10 @@ def one_of(value: str | None, allowed: Collection[str]) -> str | None:
     if value and value not in allowed:
         raise OperationError(f"{value!r} is not one of {', '.join(allowed)}.")
     return value or None
+
+
+def offset_in(request: web.Request) -> int:
+    return whole_number(request.query.get("offset", "0"), 0, LAST_OFFSET)
 
 
 def whole_number(value: str, least: int, most: int) -> int:

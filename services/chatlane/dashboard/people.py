@@ -1,12 +1,21 @@
-"""The page of users, groups and invitations."""
+"""The pages of users, groups and invitations, and of one person."""
 
 from aiohttp import web
 
 from chatlane import operations
-from chatlane.dashboard.pages import DATABASE, SETTINGS, back, form, render, whole_number
-from chatlane.operations import people
+from chatlane.dashboard.pages import (
+    DATABASE,
+    PAGE_ROWS,
+    SETTINGS,
+    back,
+    form,
+    offset_in,
+    render,
+    whole_number,
+)
+from chatlane.operations import moderation, people
+from chatlane.operations.costs import costs_of_user
 
-MOST_ROWS = 200
 LONGEST_INVITATION_DAYS = 365
 
 routes = web.RouteTableDef()
@@ -15,14 +24,34 @@ routes = web.RouteTableDef()
 @routes.get("/people")
 async def people_page(request: web.Request) -> web.Response:
     database, search = request.app[DATABASE], request.query.get("search", "").strip()
+    offset = offset_in(request)
     return render(
         request,
         "people",
         overview=await operations.read_overview(database),
-        people=await people.read_people(database, search),
+        people=await people.read_people(database, search, offset, PAGE_ROWS),
+        only_owner=await moderation.only_owner(database),
         allowed=sorted(request.app[SETTINGS].allowed_users),
+        effects=moderation.EFFECTS,
         search=search,
-        rows=MOST_ROWS,
+        offset=offset,
+        rows=PAGE_ROWS,
+    )
+
+
+@routes.get("/person")
+async def person_page(request: web.Request) -> web.Response:
+    database, user = request.app[DATABASE], request.query.get("id", "").strip()
+    return render(
+        request,
+        "person",
+        person=await people.read_person(database, user),
+        overview=await operations.read_overview(database),
+        only_owner=await moderation.only_owner(database),
+        allowed=request.app[SETTINGS].allowed_users,
+        effects=moderation.EFFECTS,
+        costs=await costs_of_user(database, user),
+        names=await people.named_chats(database, user),
     )
 
 
@@ -40,10 +69,14 @@ async def invite(request: web.Request) -> web.Response:
     return await back(request, text, code_and_links)
 
 
-@routes.post("/people/revoke")
-async def revoke(request: web.Request) -> web.Response:
-    name = (await form(request)).get("name", "")
-    if not await people.revoke(request.app[DATABASE], name):
-        return await back(request, "That was already revoked.")
-    is_named = name in request.app[SETTINGS].allowed_users
-    return await back(request, "Revoked." + " Remove it from CHATLANE_ALLOW too." * is_named)
+@routes.post("/people/{action:revoke|block|unblock|erase}")
+async def moderate(request: web.Request) -> web.Response:
+    database, name = request.app[DATABASE], (await form(request)).get("name", "")
+    match action := request.match_info["action"]:
+        case "revoke":
+            result = await moderation.revoke(database, request.app[SETTINGS], name)
+        case "erase":
+            result = await moderation.erase(database, name)
+        case _:
+            result = await moderation.set_blocked(database, name, blocked=action == "block")
+    return await back(request, result.text, offer_block=result.can_still_write)

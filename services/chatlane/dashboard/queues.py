@@ -4,10 +4,20 @@ from aiohttp import web
 
 from chatlane import operations
 from chatlane.dashboard.charts import SPANS, STEPS, draw_charts
-from chatlane.dashboard.pages import DATABASE, PAGE_ROWS, back, form, one_of, render, whole_number
+from chatlane.dashboard.pages import (
+    DATABASE,
+    PAGE_ROWS,
+    SETTINGS,
+    back,
+    form,
+    offset_in,
+    one_of,
+    render,
+)
+from chatlane.features.access.directory import names_of
 
 OVERVIEW_ROWS = 6
-LAST_OFFSET = 10**9
+REFUSALS_SHOWN = 10
 
 routes = web.RouteTableDef()
 
@@ -18,11 +28,14 @@ async def overview_page(request: web.Request) -> web.Response:
     span = one_of(request.query.get("span"), SPANS) or next(iter(SPANS))
     overview = await operations.read_overview(database, limit=OVERVIEW_ROWS)
     series = await operations.read_series(database, STEPS, SPANS[span])
+    status = await operations.read_status(database, request.app[SETTINGS], overview)
     return render(
         request,
         "overview",
         overview=overview,
-        findings=operations.explain_queues(overview),
+        working=status,
+        findings=status.others(operations.explain_queues(overview)),
+        names=await names_of(database, (lane.channel for lane in overview.lanes)),
         charts=draw_charts(series, SPANS[span]),
         span=span,
         spans=SPANS,
@@ -33,23 +46,36 @@ async def overview_page(request: web.Request) -> web.Response:
 async def queues_page(request: web.Request) -> web.Response:
     kind = one_of(request.query.get("kind"), operations.KINDS)
     state = one_of(request.query.get("state"), operations.STATES)
-    offset = whole_number(request.query.get("offset", "0"), 0, LAST_OFFSET)
+    offset = offset_in(request)
     overview = await operations.read_overview(
         request.app[DATABASE], limit=PAGE_ROWS, offset=offset, kind=kind, state=state
     )
     return render(
-        request, "queues", overview=overview, kind=kind, state=state, offset=offset, rows=PAGE_ROWS
+        request,
+        "queues",
+        overview=overview,
+        names=await names_of(request.app[DATABASE], (lane.channel for lane in overview.lanes)),
+        kind=kind,
+        state=state,
+        offset=offset,
+        rows=PAGE_ROWS,
     )
 
 
 @routes.get("/chats")
 async def chats_page(request: web.Request) -> web.Response:
     database, search = request.app[DATABASE], request.query.get("search", "").strip()
+    offset = offset_in(request)
+    chats = await operations.recent_chats(database, PAGE_ROWS + 1, search, offset)
+    is_unknown = search and not chats
     return render(
         request,
         "chats",
         overview=await operations.read_overview(database),
-        chats=await operations.recent_chats(database, PAGE_ROWS, search),
+        chats=chats,
+        refusals=await operations.recent_refusals(database, REFUSALS_SHOWN) if is_unknown else [],
+        offset=offset,
+        rows=PAGE_ROWS,
         search=search,
     )
 
@@ -63,6 +89,7 @@ async def chat_page(request: web.Request) -> web.Response:
         "chat",
         overview=chat.overview,
         chat=chat,
+        names={channel: chat.title},
         findings=operations.explain_chat(chat),
         said=await operations.read_texts(database, channel) if "text" in request.query else None,
     )

@@ -13,6 +13,7 @@ from chatlane.db.database import Database
 from chatlane.extension import Command, CommandContext, Notice, Registry
 from chatlane.extension.commands import parse_command
 from chatlane.features.access.commands import START, on_joined
+from chatlane.features.access.directory import note_group
 from chatlane.features.access.refusals import refusal
 from chatlane.features.access.store import GENERATED_CODE, Access
 from chatlane.features.talk import Remark
@@ -152,6 +153,7 @@ class MessageRouter:
     async def _join(self, event: Joined) -> None:
         try:
             if greeting := await on_joined(self._access, self._adapter, event):
+                await note_group(self._database, event)
                 reply = Reply(greeting)
                 await notify(
                     self._database, event.channel, reply, event_id=event.event_id, user=event.by

@@ -6,6 +6,7 @@ from typing import Any
 import structlog
 import tenacity
 
+from chatlane import health
 from chatlane.adapter import BotAdapter, InviteLinks
 from chatlane.db.database import Database
 from chatlane.errors import SetupError
@@ -30,12 +31,14 @@ async def run_ingest(
     host_if_needed(adapter, database, settings)
     router = MessageRouter(database, settings, adapter, registry_for(settings))
     lanes = DownloadLanes(database, adapter.platform, settings)
+    health.receiving.set(trouble := health.Trouble())
     downloads = Consumer(
         lanes,
         Downloader(lanes, adapter, settings).handle,
         capacity=CHATS_DOWNLOADING,
         drain_s=settings.drain_seconds,
         detail=adapter.status_text(),
+        trouble=trouble.describe,
     )
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(downloads.run(stopping))
@@ -48,6 +51,9 @@ async def run_ingest(
 def _log_failure(attempt: tenacity.RetryCallState) -> None:
     error = attempt.outcome.exception() if attempt.outcome else None
     log.error("Receiving failed; starting again", exc_info=error)
+    if trouble := health.receiving.get():
+        reason = f"An unexpected {type(error).__name__}. Ingest's log has more."
+        trouble.note(reason, attempt.upcoming_sleep)
 
 
 @tenacity.retry(

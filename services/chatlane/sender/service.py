@@ -6,6 +6,7 @@ from typing import Any
 from chatlane.adapter import BotAdapter
 from chatlane.db.database import Database
 from chatlane.lanes.consumer import Consumer
+from chatlane.operations.alarm import keep_watch
 from chatlane.pipeline.hosting import host_if_needed
 from chatlane.pipeline.outbox import Outbox
 from chatlane.sender.replies import ReplySender
@@ -27,4 +28,8 @@ async def run_sender(
         drain_s=settings.drain_seconds,
         detail=adapter.status_text(),
     )
-    await consumer.run(stopping)
+    watching = asyncio.create_task(keep_watch(database, settings))
+    try:
+        await consumer.run(stopping)
+    finally:
+        watching.cancel()

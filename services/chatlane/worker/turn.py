@@ -28,6 +28,10 @@ NO_TEXT = {
     "length": "The model used up its length limit before it wrote anything. Try a simpler request.",
     "refused": "The model declined to answer that.",
 }
+WHY_NO_TEXT = {
+    "length": "the model used up CHATLANE_REPLY_TOKENS before it wrote any text",
+    "refused": "the model or its provider refused to answer",
+}
 EMPTY = "The model gave an empty answer. Please ask again."
 
 
@@ -101,7 +105,10 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
         text = paragraphs(*turn.effects)
         return result_of(turn, Reply(text), answer=text)
     if not text and not turn.files:
-        raise CannotAnswerError(NO_TEXT.get(outcome.finish, EMPTY), "the model wrote no text")
+        raise CannotAnswerError(
+            NO_TEXT.get(outcome.finish, EMPTY),
+            WHY_NO_TEXT.get(outcome.finish, "the model wrote no text"),
+        )
     return result_of(turn, Reply(_with_caveat(text, outcome), markdown=True), answer=text)
 
 

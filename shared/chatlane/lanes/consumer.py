@@ -50,6 +50,7 @@ class Consumer(Generic[Held]):
         capacity: int,
         drain_s: float,
         detail: str = "",
+        trouble: Callable[[], str] = str,
         on_stop: Callable[[str], None] = lambda entry_id: None,
     ) -> None:
         self._lanes = lanes
@@ -57,6 +58,7 @@ class Consumer(Generic[Held]):
         self._capacity = capacity
         self._drain_s = drain_s
         self._detail = detail
+        self._trouble = trouble
         self._on_stop = on_stop
         self._holder = new_holder()
         self._held: dict[str, Held] = {}
@@ -172,7 +174,14 @@ class Consumer(Generic[Held]):
 
     async def _renew(self, started: float) -> None:
         sent = dict(self._held)
-        about = Presence(self._holder, len(sent), self._capacity, self._detail, self._lanes.slots)
+        about = Presence(
+            self._holder,
+            len(sent),
+            self._capacity,
+            self._detail,
+            self._lanes.slots,
+            self._trouble(),
+        )
         renewed = await self._lanes.renew(about, _tokens(sent), self._cut_off)
         self._cut_off = {}
         lost = set(renewed.lost)

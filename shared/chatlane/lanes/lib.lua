@@ -9,6 +9,7 @@ local function lane_of(kind, channel)
   local queue = kind == "inbox" and kind or kind .. ":" .. string.match(channel, "^[^:]*")
   return {
     kind = kind,
+    queue = queue,
     channel = channel,
     stream = key(kind, channel),
     state = key("lane", kind, channel),

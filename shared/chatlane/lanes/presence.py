@@ -15,6 +15,8 @@ class Presence(msgspec.Struct, frozen=True):
     """For a worker, its models."""
     slots: int = 0
     """The most lanes that all consumers together may hold; 0 for no limit."""
+    trouble: str = ""
+    """For ingest, why it cannot receive."""
 
 
 async def live_consumers(database: Database, queue: str) -> list[Presence]:

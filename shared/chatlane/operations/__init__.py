@@ -5,11 +5,13 @@ Nothing here searches the key space or waits out an outage: put calls inside `pr
 
 from chatlane.features.timeline.counters import read_counters, read_series
 from chatlane.lanes.snapshot import KINDS, STATES, Lane, Queue
-from chatlane.operations.chats import Chat, Recent, read_chat, recent_chats, stop_turn
-from chatlane.operations.dead import Dead, DeadFilter, dead_ids, drop, list_dead, retry
+from chatlane.operations.chats import Chat, read_chat, stop_turn
+from chatlane.operations.dead import Dead, DeadFilter, dead_ids, drop, list_dead, retry, search_dead
 from chatlane.operations.diagnosis import Finding, explain_chat, explain_queues
 from chatlane.operations.errors import OperationError, UnreachableError, promptly
 from chatlane.operations.queues import Overview, read_overview
+from chatlane.operations.recent import Recent, recent_chats, recent_refusals
+from chatlane.operations.status import Status, read_status
 from chatlane.operations.texts import Said, read_texts
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "Queue",
     "Recent",
     "Said",
+    "Status",
     "UnreachableError",
     "dead_ids",
     "drop",
@@ -36,8 +39,11 @@ __all__ = [
     "read_counters",
     "read_overview",
     "read_series",
+    "read_status",
     "read_texts",
     "recent_chats",
+    "recent_refusals",
     "retry",
+    "search_dead",
     "stop_turn",
 ]

@@ -1,25 +1,23 @@
-"""One chat: finding it, what became of its messages, and stopping its turn."""
+"""One chat: what became of its messages, and stopping its turn."""
 
 import secrets
-from collections.abc import Iterable
 
-import msgspec
 from msgspec import Struct
 
 from chatlane.chats import ChatStatus, chat_status
 from chatlane.db.database import Database
-from chatlane.features.access.store import User
+from chatlane.features.access.directory import names_of
 from chatlane.lanes.leases import serial_of
 from chatlane.messages import InboundMessage
-from chatlane.operations.dead import ID, Dead, DeadFilter, list_dead
+from chatlane.operations.dead import ID, Dead, DeadFilter, search_dead
 from chatlane.operations.errors import OperationError
+from chatlane.operations.people import Person, check_id, describe
 from chatlane.operations.queues import Overview, read_overview
-from chatlane.operations.timeline import Step, Story, latest, tell
+from chatlane.operations.timeline import Story, tell
 from chatlane.pipeline.stop import stop_turns
 
 QUEUED_SHOWN = 20
 DEAD_SHOWN, DEAD_EXAMINED = 10, 1000
-EVENTS_FOR_SUMMARY = 6
 STOPPED_NOTICE = "The operator stopped this answer."
 
 
@@ -31,8 +29,10 @@ class Chat(Struct, frozen=True):
     stories: list[Story]
     dead: list[Dead]
     """Those among the newest `DEAD_EXAMINED` of all chats."""
-    users: dict[str, User]
-    """The paired users among those in `stories`."""
+    users: dict[str, Person]
+    """Those in `stories`."""
+    title: str
+    """The group's title or the user's name, if known."""
 
     @property
     def turn(self) -> str | None:
@@ -40,17 +40,8 @@ class Chat(Struct, frozen=True):
         return next((lane.first for lane in self.overview.lanes if lane.kind == "inbox"), None)
 
 
-class Recent(Struct, frozen=True):
-    channel: str
-    user: str
-    name: str
-    outcome: Step
-
-
 async def read_chat(database: Database, channel: str) -> Chat:
-    platform, _, rest = channel.partition(":")
-    if not (platform and rest and channel.isprintable()):
-        raise OperationError(f"{channel!r} is not a chat's id. Write it as in telegram:42.")
+    check_id(channel, "chat")
     overview = await read_overview(database, channel=channel)
     # Not a transaction, which a full Redis 7.0 would refuse.
     async with database.redis.pipeline(transaction=False) as together:
@@ -63,31 +54,10 @@ async def read_chat(database: Database, channel: str) -> Chat:
         overview,
         await chat_status(database, channel),
         stories,
-        await list_dead(database, DeadFilter(channel), DEAD_SHOWN, among=DEAD_EXAMINED),
-        await _paired(database, (story.user for story in stories)),
+        (await search_dead(database, DeadFilter(channel), DEAD_SHOWN, DEAD_EXAMINED)).entries,
+        await describe(database, (story.user for story in stories)),
+        (await names_of(database, [channel])).get(channel, ""),
     )
-
-
-async def recent_chats(database: Database, limit: int, search: str = "") -> list[Recent]:
-    """The chats where something last happened. `search` is part of an id or a user's name."""
-    names = await database.redis.zrevrange(database.key("timelines"), 0, -1 if search else limit)
-    channels = [name.decode() for name in names]
-    async with database.redis.pipeline(transaction=False) as together:
-        for channel in channels:
-            together.lrange(database.key("timeline", channel), -EVENTS_FOR_SUMMARY, -1)
-        timelines = await together.execute()
-    stories = {
-        channel: story
-        for channel, events in zip(channels, timelines, strict=True)
-        if (story := latest(tell(events, {})))
-    }
-    users = await _paired(database, (story.user for story in stories.values()))
-    chats = [
-        Recent(channel, s.user, users[s.user].name if s.user in users else "", s.outcome)
-        for channel, s in stories.items()
-    ]
-    wanted = search.casefold()
-    return [c for c in chats if wanted in f"{c.channel}\n{c.user}\n{c.name}".casefold()][:limit]
 
 
 async def stop_turn(database: Database, channel: str, turn: str) -> bool:
@@ -102,13 +72,3 @@ async def stop_turn(database: Database, channel: str, turn: str) -> bool:
     )
     outcome = await stop_turns(database, request, {"stopped": STOPPED_NOTICE}, anyones=True)
     return outcome == "stopped"
-
-
-async def _paired(database: Database, users: Iterable[str]) -> dict[str, User]:
-    ids = list(set(users))
-    records = await database.redis.hmget(database.key("users"), ids) if ids else []
-    return {
-        user: msgspec.json.decode(record, type=User, strict=False)
-        for user, record in zip(ids, records, strict=True)
-        if record
-    }

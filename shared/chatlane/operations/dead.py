@@ -1,6 +1,8 @@
 """Entries that were given up on: listing, retrying and dropping them."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 
 from msgspec import Struct
@@ -9,6 +11,7 @@ from chatlane.db.database import Database
 from chatlane.lanes.leases import time_of
 from chatlane.operations.errors import OperationError
 from chatlane.operations.texts import text_of
+from chatlane.operations.words import counted
 from chatlane.pipeline.retry import retry_dead
 
 # Each step is short, so Redis keeps serving turns through a long job.
@@ -35,46 +38,83 @@ class DeadFilter(Struct, frozen=True):
     reason: str = ""
     """Part of it, in either case."""
 
-    def allows(self, dead: Dead) -> bool:
+    def allows(self, fields: dict[bytes, bytes]) -> bool:
         return (
-            self.channel in ("", dead.channel)
-            and self.kind in ("", dead.kind)
-            and self.reason.casefold() in dead.reason.casefold()
+            (not self.channel or self.channel == fields[b"channel"].decode())
+            and (not self.kind or self.kind == fields[b"kind"].decode())
+            and self.reason.casefold() in fields[b"reason"].decode().casefold()
         )
 
 
-async def list_dead(
+class DeadPage(Struct, frozen=True):
+    entries: list[Dead]
+    older: str | None
+    """Where the search goes on, unless it has reached the end."""
+
+
+class Retried(Struct, frozen=True):
+    """Counts of entries."""
+
+    queued: int = 0
+    stale: int = 0
+    """Dropped, since they apologise for a message that has been queued again."""
+    blocked: int = 0
+    revoked: int = 0
+
+    def __str__(self) -> str:
+        notes = (
+            (self.stale, "Dropped {} that the retry makes untrue.", "apology"),
+            (self.blocked, "Kept {}, whose writer is blocked.", "message"),
+            (self.revoked, "Kept {}, whose writer has no access there any more.", "message"),
+        )
+        said = (text.format(counted(count, noun)) for count, text, noun in notes if count)
+        return " ".join([f"Queued {counted(self.queued, 'entry')}.", *said])
+
+
+async def search_dead(
     database: Database,
     wanted: DeadFilter,
     limit: int,
+    among: float = math.inf,
     *,
     start: str | None = None,
-    among: int | None = None,
     with_text: bool = False,
-) -> list[Dead]:
-    """Newest first, from the id `start`. `among` looks no further than so many entries."""
+) -> DeadPage:
+    """Newest first, from the id `start`. It looks no further than `among` entries."""
     found: list[Dead] = []
     examined = 0
-    async for batch in _batches(database, start, with_text):
-        found += filter(wanted.allows, batch)
-        examined += len(batch)
-        if len(found) >= limit or (among and examined >= among):
-            break
-    return found[:limit]
+    async for batch in _batches(database, start):
+        for dead_id, fields in batch:
+            is_wanted = wanted.allows(fields)
+            if examined >= among or (is_wanted and len(found) == limit):
+                return DeadPage(found, dead_id.decode())
+            examined += 1
+            if is_wanted:
+                found.append(_decode(dead_id.decode(), fields, with_text))
+    return DeadPage(found, None)
+
+
+async def list_dead(
+    database: Database, wanted: DeadFilter, limit: int, *, with_text: bool = False
+) -> list[Dead]:
+    return (await search_dead(database, wanted, limit, with_text=with_text)).entries
 
 
 async def dead_ids(database: Database, wanted: DeadFilter, start: str | None = None) -> list[str]:
     """All that match, and are no newer than the id `start`."""
-    batches = _batches(database, start, with_text=False)
-    return [dead.id async for batch in batches for dead in batch if wanted.allows(dead)]
+    batches = _batches(database, start)
+    return [id.decode() async for batch in batches for id, fields in batch if wanted.allows(fields)]
 
 
-async def retry(database: Database, ids: Sequence[str]) -> int:
-    """Queue them again in their first order, and say how many moved.
+async def retry(database: Database, ids: Sequence[str]) -> Retried:
+    """Queue them again in their first order.
 
     The other parts of an album go too. A reply resumes at the part that failed.
     """
-    return sum([await retry_dead(database, batch) for batch in _in_batches(ids)])
+    counts: Counter[str] = Counter()
+    for batch in _in_batches(ids):
+        counts.update(await retry_dead(database, batch))
+    return Retried(**counts)
 
 
 async def drop(database: Database, ids: Sequence[str]) -> int:
@@ -96,11 +136,11 @@ def _in_batches(ids: Sequence[str]) -> list[list[str]]:
 
 
 async def _batches(
-    database: Database, start: str | None, with_text: bool
-) -> AsyncIterator[list[Dead]]:
+    database: Database, start: str | None
+) -> AsyncIterator[list[tuple[bytes, dict[bytes, bytes]]]]:
     key, cursor = database.key("dead"), _checked(start) if start else "+"
     while entries := await database.redis.xrevrange(key, cursor, "-", BATCH):
-        yield [_decode(id.decode(), fields, with_text) for id, fields in entries]
+        yield entries
         cursor = f"({entries[-1][0].decode()}"
 
 

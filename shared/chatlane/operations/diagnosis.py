@@ -14,6 +14,8 @@ from chatlane.operations.words import ENTRY_NAMES, circumstances, counted, durat
 BEHIND_MS = 2000
 """A free consumer claims a chat within milliseconds, so this much is not chance."""
 NEARLY_FULL = 0.9
+FULL = 0.99
+"""Redis refuses writes at its limit, so its use hovers just under it."""
 
 CURES = {
     "stranger": "Invite the user with `chatlane pair`. An owner admits a group with /start there.",
@@ -39,17 +41,24 @@ class Finding(Struct, frozen=True):
     advice: str = ""
 
 
+NO_PLATFORM = Finding(
+    "problem",
+    "No platform is connected",
+    "Start `chatlane ingest` and `chatlane sender`, or `chatlane run`. "
+    "If they are running, `chatlane doctor` says why they cannot connect.",
+)
+
+
 def explain_queues(overview: Overview) -> list[Finding]:
     """The first finding always says whether there are enough workers."""
-    findings = [_workers(overview), *_outages(overview), *_memory(overview)]
+    findings = [_workers(overview), *outages(overview), *memory(overview)]
     for queue in overview.queues[1:]:
         if not queue.consumers:
-            findings.append(_absent(queue))
+            findings.append(absent(queue))
         elif queue.kind == "outbox" and queue.longest_wait_ms >= BEHIND_MS:
             findings.append(_behind(queue, queue.waiting))
     if len(overview.queues) == 1:
-        advice = "Start `chatlane ingest` and `chatlane sender`, or `chatlane run`."
-        findings.append(Finding("problem", "No platform is connected", advice))
+        findings.append(NO_PLATFORM)
     return findings
 
 
@@ -65,14 +74,14 @@ def explain_chat(chat: Chat) -> list[Finding]:
         title = "No message from this chat in the last 48 hours"
         findings.append(Finding("warning", title, f"Check the id. {NOT_ARRIVING}"))
     ingest = overview.queue("downloads", platform_of(chat.channel))
-    return [*findings, *_memory(overview), *([] if ingest.consumers else [_absent(ingest)])]
+    return [*findings, *memory(overview), *([] if ingest.consumers else [absent(ingest)])]
 
 
 def _workers(overview: Overview) -> Finding:
     inbox = overview.inbox
     in_use = f"{inbox.running:,} of {inbox.capacity:,} places are in use"
     if not inbox.consumers:
-        return _absent(inbox)
+        return absent(inbox)
     if overview.has_no_model:
         return Finding("warning", "More workers would not help", "No model is answering.")
     if inbox.waiting and not overview.backlog:
@@ -87,7 +96,7 @@ def _workers(overview: Overview) -> Finding:
     )
 
 
-def _absent(queue: Queue) -> Finding:
+def absent(queue: Queue) -> Finding:
     where = f" for {queue.platform}" if queue.platform else ""
     advice = f"{WITHOUT[queue.service]} until you start `chatlane {queue.service}`."
     return Finding("problem", f"No {queue.service} is running{where}", advice)
@@ -107,17 +116,21 @@ def _no_slot(inbox: Queue) -> Finding:
     return Finding("warning", "More workers would not help", advice)
 
 
-def _outages(overview: Overview) -> Iterator[Finding]:
+def outages(overview: Overview) -> Iterator[Finding]:
     for outage in overview.outages:
         title = f"{outage.model} has been failing for {duration(overview.now - outage.since_ms)}"
-        yield Finding("problem" if overview.has_no_model else "warning", title, outage.reason)
+        if overview.has_no_model:
+            cure = "Messages wait for it. `chatlane doctor` tests the key and the address."
+            yield Finding("problem", title, f"{outage.reason.rstrip('.')}. {cure}")
+        else:
+            yield Finding("warning", title, outage.reason)
 
 
-def _memory(overview: Overview) -> Iterator[Finding]:
+def memory(overview: Overview) -> Iterator[Finding]:
     if overview.memory_limit and overview.memory_used >= NEARLY_FULL * overview.memory_limit:
         share = overview.memory_used / overview.memory_limit
         advice = "When it is full, new messages wait at the platform. Raise its maxmemory."
-        level: Level = "problem" if share >= 1 else "warning"
+        level: Level = "problem" if share >= FULL else "warning"
         yield Finding(level, f"Redis has used {share:.0%} of its memory", advice)
 
 
@@ -135,9 +148,9 @@ def _lane(lane: Lane, overview: Overview) -> Iterator[Finding]:
 
     if not queue.consumers:
         # `explain_chat` reports a missing ingest for every chat.
-        yield from [] if lane.kind == "downloads" else [_absent(queue)]
+        yield from [] if lane.kind == "downloads" else [absent(queue)]
     elif lane.kind == "inbox" and overview.has_no_model:
-        yield from _outages(overview)
+        yield from outages(overview)
     elif lane.kind == "inbox" and lane.state == "waiting":
         yield from [] if (workers := _workers(overview)).level == "ok" else [workers]
 
@@ -148,7 +161,7 @@ def _outcome(story: Story, chat: Chat) -> Finding:
     is_kept = any(dead.turn == story.turn for dead in chat.dead)
     cure = " Retry it once the cause is fixed." if is_kept else ""
     match step.event:
-        case "refused" if step.detail == "stranger" and story.user in chat.users:
+        case "refused" if step.detail == "stranger" and chat.users[story.user].role:
             advice = "The user has since been paired, and has to send it again."
             return Finding("warning", f"A message was refused {ago}", advice)
         case "refused":
@@ -160,7 +173,7 @@ def _outcome(story: Story, chat: Chat) -> Finding:
                 "problem", f"The last {what} {ago}", step.detail.rstrip(".") + "." + cure
             )
         case "stopped" | "stop requested":
-            by = f"{story.user} asked for that." if step.event == "stop requested" else ""
+            by = f"It was stopped {step.detail}." if step.detail.startswith("by ") else ""
             return Finding("warning", f"The last message was stopped {ago}", by)
         case "declined":
             return Finding("warning", f"The last message was declined {ago}: {step.detail}")

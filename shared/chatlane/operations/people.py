@@ -1,29 +1,131 @@
-"""Users, groups and invitations."""
+"""Users, groups and invitations: listing them, and finding them by name."""
+
+from collections.abc import Iterable
 
 from msgspec import Struct
 
+from chatlane.adapter import installed_platforms
+from chatlane.chats import chats_of
 from chatlane.db.database import Database
-from chatlane.features.access.store import Access, Group, Invitation, PairedRole, User, new_code
+from chatlane.features.access.directory import Record, find, look_up, names_of
+from chatlane.features.access.store import Access, Invitation, PairedRole, new_code
+from chatlane.operations.errors import OperationError
+from chatlane.operations.words import labelled
+
+CHATS_SHOWN = 20
+
+
+class Person(Struct, frozen=True):
+    id: str
+    name: str = ""
+    role: str = ""
+    """Owner or member, if they are paired."""
+    since: int | None = None
+    """When they paired, in Unix seconds."""
+    blocked: bool = False
+
+    @property
+    def actions(self) -> list[str]:
+        """What an operator can do about them."""
+        return [*["revoke"] * bool(self.role), "unblock" if self.blocked else "block", "erase"]
+
+    @property
+    def label(self) -> str:
+        return labelled(self.id, self.name)
+
+
+class Room(Struct, frozen=True):
+    id: str
+    title: str = ""
+    admitted_by: Person | None = None
+    since: int | None = None
 
 
 class People(Struct, frozen=True):
-    users: list[tuple[str, User]]
-    """Owners, then the newest."""
-    groups: dict[str, Group]
+    """One page of each list, with the lists' whole lengths."""
+
+    users: list[Person]
+    """The paired ones, owners first. A search finds anybody whose name is known."""
+    groups: list[Room]
+    blocked: list[Person]
     invitations: dict[str, Invitation]
-    blocked: list[str]
+    totals: dict[str, int]
 
 
-async def read_people(database: Database, search: str = "") -> People:
-    """`search` is part of a user's id or name."""
+def check_id(id: str, what: str) -> None:
+    platform, _, rest = id.partition(":")
+    if not (platform and rest and id.isprintable()):
+        raise OperationError(f"{id!r} is not a {what}'s id. Write it as in telegram:42.")
+
+
+async def read_people(database: Database, search: str, offset: int, limit: int) -> People:
     access = Access(database)
-    users = [
-        (name, user)
-        for name, user in (await access.users()).items()
-        if search.casefold() in f"{name}\n{user.name}".casefold()
+    admitted, blocked = await access.groups(), await access.blocked()
+    if search:
+        found = await find_named(database, search)
+        rooms = [id for id, record in found.items() if record.chat or id in admitted]
+        everyone = [id for id in found if id not in rooms]
+        users, total = everyone[offset : offset + limit], len(everyone)
+        blocked = [id for id in blocked if id in found]
+    else:
+        rooms = sorted(admitted, key=lambda id: -admitted[id].since)
+        total = await access.count_users()
+        users = await access.page_of_users(offset, limit)
+
+    shown = {id: admitted.get(id) for id in rooms[offset : offset + limit]}
+    titles = await names_of(database, shown)
+    admitters = await describe(database, (group.admitted_by for group in shown.values() if group))
+    return People(
+        users=list((await describe(database, users)).values()),
+        groups=[
+            Room(id, titles.get(id, ""), admitters[group.admitted_by], group.since)
+            if group
+            else Room(id, titles.get(id, ""))
+            for id, group in shown.items()
+        ],
+        blocked=list((await describe(database, blocked[offset : offset + limit])).values()),
+        invitations=await access.invitations(),
+        totals={"users": total, "groups": len(rooms), "blocked": len(blocked)},
+    )
+
+
+async def describe(database: Database, users: Iterable[str]) -> dict[str, Person]:
+    """In the same order. An id of which nothing is known is described too."""
+    if not (ids := list(dict.fromkeys(users))):
+        return {}
+    names, paired = await names_of(database, ids), await Access(database).paired(ids)
+    blocks = await database.redis.smismember(database.key("blocked"), ids)
+    return {
+        id: Person(id, names.get(id, user.name), user.role, user.since, bool(is_blocked))
+        if (user := paired.get(id))
+        else Person(id, names.get(id, ""), blocked=bool(is_blocked))
+        for id, is_blocked in zip(ids, blocks, strict=True)
+    }
+
+
+async def read_person(database: Database, user: str) -> Person:
+    check_id(user, "user")
+    return (await describe(database, [user]))[user]
+
+
+async def named_chats(database: Database, user: str) -> dict[str, str]:
+    """Some of the chats in which the user has written, each with its name or else ""."""
+    channels = sorted(await chats_of(database, user))[:CHATS_SHOWN]
+    return dict.fromkeys(channels, "") | await names_of(database, channels)
+
+
+async def find_named(database: Database, search: str) -> dict[str, Record]:
+    """Users and groups by name, or by their whole id with or without its platform."""
+    access = Access(database)
+    await access.count_users()  # Indexes the names that an older version stored.
+    ids = [search, *(f"{platform}:{search}" for platform in installed_platforms())]
+    listed = [
+        *await access.paired(ids),
+        *{*ids} & {*await access.blocked(), *await access.groups()},
     ]
-    users.sort(key=lambda item: (item[1].role != "owner", -item[1].since))
-    return People(users, await access.groups(), await access.invitations(), await access.blocked())
+    by_id = dict.fromkeys(listed, Record()) | await look_up(database, ids)
+    found = {id: record for id, record in by_id.items() if not record.of}
+    return found | await find(database, search)
 
 
 async def invite(database: Database, role: PairedRole, days: int, note: str) -> list[str]:
@@ -31,12 +133,3 @@ async def invite(database: Database, role: PairedRole, days: int, note: str) -> 
     access, code = Access(database), new_code()
     await access.invite(code, role, days=days, note=note)
     return [code, *await access.links(code)]
-
-
-async def revoke(database: Database, name: str) -> bool:
-    """False if no user, group or invitation has this id."""
-    for table in ("users", "groups", "invitations"):
-        if await database.redis.hexists(database.key(table), name):
-            await Access(database).revoke(table, name)
-            return True
-    return False

@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct, field
 
+from chatlane.db.database import Database
 from chatlane.lanes.leases import serial_of, time_of, why_in_words
 
 Level = Literal["ok", "busy", "warning", "problem"]
@@ -16,12 +17,14 @@ LEVELS: dict[str, Level] = {
     "stopped": "warning",
     "stop requested": "warning",
     "put off": "warning",
+    "waiting": "warning",
     "declined": "warning",
     "reminder dropped": "warning",
     "refused": "problem",
     "failed": "problem",
     "undelivered": "problem",
 }
+UNANSWERED = ("failed", "declined", "stop requested", "stopped")
 
 
 class Event(Struct, frozen=True):
@@ -31,6 +34,8 @@ class Event(Struct, frozen=True):
     at: int
     turn: str | None = None
     user: str = ""
+    by: str = ""
+    """Who asked for a stop."""
     reason: str = ""
     claimed_at: int | None = None
     family: str = ""
@@ -62,7 +67,7 @@ class Story(Struct):
     @property
     def outcome(self) -> Step:
         """The last step, unless that only delivered word that there is no answer."""
-        unanswered = (step for step in self.steps if step.event in ("failed", "declined"))
+        unanswered = (step for step in self.steps if step.event in UNANSWERED)
         return next(unanswered, self.steps[-1])
 
     @property
@@ -88,8 +93,9 @@ def tell(records: Iterable[bytes], queued: Mapping[str, str]) -> list[Story]:
             gap = f"; nothing found in {', '.join(event.unanswered)}" if event.unanswered else ""
             story.steps.append(Step("planned", event.claimed_at, event.family + gap))
         tokens = f"{event.tokens:,} tokens" if event.tokens else ""
+        by = event.by and f"by {event.by}"
         name = "declined" if event.event == "answered" and event.reason else event.event
-        story.steps.append(Step(name, event.at, why_in_words(event.reason) or tokens))
+        story.steps.append(Step(name, event.at, why_in_words(event.reason) or by or tokens))
     return sorted([*turns.values(), *others], key=_order)[::-1]
 
 
@@ -105,3 +111,11 @@ def _order(story: Story) -> tuple[int, float]:
 def latest(stories: Iterable[Story]) -> Story | None:
     """The newest story that began with something a user sent."""
     return next((story for story in stories if not story.is_notice), None)
+
+
+async def last_reason(database: Database, channel: str) -> str:
+    """Why something last went wrong in a chat."""
+    records = await database.redis.lrange(database.key("timeline", channel), 0, -1)
+    events = map(_decoder.decode, reversed(records))
+    reasons = (event.reason for event in events if event.reason and event.event != "refused")
+    return why_in_words(next(reasons, "the reason is not kept")).rstrip(".")

@@ -1,5 +1,6 @@
 """Figures and states as the CLI and the dashboard put them."""
 
+from chatlane.features.usage.prices import Cost, in_dollars
 from chatlane.lanes.snapshot import Lane
 from chatlane.settings import DAY_MS
 
@@ -46,3 +47,35 @@ def circumstances(lane: Lane, now: int) -> str:
 def readable(detail: str) -> str:
     """A step's detail, with a refusal's code spelt out."""
     return REFUSALS.get(detail, detail)
+
+
+def money(cost: Cost) -> str:
+    """A plus sign says that some of the models have no listed price."""
+    if cost.dollars is None:
+        return "no price" if cost.unpriced else in_dollars(0)
+    return in_dollars(cost.dollars) + "+" * bool(cost.unpriced)
+
+
+def cached_share(cost: Cost) -> str:
+    return f"{cost.cached / cost.input:.0%}" if cost.input else "–"
+
+
+def figures(cost: Cost) -> tuple[str, ...]:
+    """A row of money, calls, tokens in, their cached share, and tokens out."""
+    return money(cost), f"{cost.calls:,}", f"{cost.input:,}", cached_share(cost), f"{cost.output:,}"
+
+
+def caps(used: int, bot_cap: int, user_cap: int) -> str:
+    bot = f"has used {used / bot_cap:.0%} of its {bot_cap:,} tokens for today" if bot_cap else ""
+    user = f"may use {user_cap:,} tokens a day" if user_cap else ""
+    return f"The bot {bot or 'has no daily cap'}. A user {user or 'has no daily cap'}."
+
+
+def about_prices(cost: Cost) -> str:
+    unpriced = f" No price is listed for {', '.join(cost.unpriced)}." if cost.unpriced else ""
+    return f"Money is an estimate at list prices, and days end at 00:00 UTC.{unpriced}"
+
+
+def labelled(id: str, name: str) -> str:
+    """Anybody can take anybody's name, so the id always goes with it."""
+    return f"{name} ({id})" if name else id

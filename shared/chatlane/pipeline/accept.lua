@@ -6,6 +6,7 @@
 --   anything else   no turn is queued
 --- use db/once
 --- use pipeline/collect
+--- use features/access/directory
 --- use features/access/lib
 --- use features/approvals/lib
 --- use features/talk/lib
@@ -150,7 +151,11 @@ local verdicts = {}
 for i, message in ipairs(args.messages) do
   local role = access.role_of(message.user, message.room)
   local outcome, id = screen(message, role)
-  if not message.remark and outcome ~= "accepted" and outcome ~= "duplicate" and outcome ~= "old_edit" then
+  if outcome == "accepted" then
+    bookkeeping(directory.note_user, message.user, message.named)
+    bookkeeping(directory.note_chat, message.channel, message.user, message.room, message.title)
+    bookkeeping(timeline.list_chat, message.channel)
+  elseif not message.remark and outcome ~= "duplicate" and outcome ~= "old_edit" then
     timeline.count({ ["refused_" .. outcome] = 1 })
     -- Other refusals enter the timeline with their notice. A blocked user gets no notice.
     if outcome == "blocked" and once.keep_quiet(table.concat({ outcome, message.channel, message.user }, ":"), HOUR_MS) then

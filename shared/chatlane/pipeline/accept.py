@@ -11,6 +11,7 @@ from chatlane.db.database import Database
 from chatlane.db.keys import NOT_PERSONAL, Key
 from chatlane.db.scripts import Args, Json, Script
 from chatlane.extension import Role
+from chatlane.features.access.directory import Named
 from chatlane.features.access.store import policy_of
 from chatlane.features.approvals.answers import answer_in, command_in
 from chatlane.features.talk import Remark
@@ -61,7 +62,9 @@ class Incoming(Args, frozen=True, kw_only=True):
     channel: str
     event: str
     user: str
+    named: Named | None = None
     room: str | None = None
+    title: Named | None = None
     sent_at: float | None = None
     quoted: list[str] | None = None
     """The users whose messages or files this one quotes."""
@@ -142,7 +145,9 @@ def _incoming(message: InboundMessage, kind: MessageKind) -> Incoming:
         channel=message.channel,
         event=message.event_id,
         user=message.sender,
+        named=Named.of(message.sender_name) if kind != "remark" else None,
         room=message.room,
+        title=Named.of(message.room_title) if kind != "remark" else None,
         sent_at=message.sent_at,
         quoted=[part.sender for part in quoted if part and part.sender] or None,
         json=Json(message) if kind == "prompt" else None,

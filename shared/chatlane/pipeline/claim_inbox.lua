@@ -8,6 +8,7 @@
 --- use features/outages/lib
 --- use features/reminders/zone
 --- use features/talk/lib
+--- use features/timeline/lib
 --- use features/usage/reservations
 local SUSPECT_PAUSE_MS, CAP_PAUSE_MS = 250, 500
 local FILES_POLL_MS = 30000
@@ -49,6 +50,10 @@ local function prepare(lane, first, state)
   if not role or stopped_entry(lane) == first.id then
     discard(lane, entries)
     advance(lane)
+    if first and not role then
+      local reason = access.is_blocked(user) and "blocked" or "stranger"
+      timeline.record(lane.channel, { event = "refused", turn = first.id, user = user, reason = reason })
+    end
     return nil
   end
 

@@ -84,7 +84,12 @@ timeline.record(channel, {
   tokens = tokens + (args.charged_tokens or 0),
   reason = not stopped and (failure or args.declined) or nil,
 })
-counters[outcome] = 1
+local declined = outcome == "answered" and args.declined
+-- A turn that needed no model, such as a reminder, does not show that the bot works.
+if failure or (not stopped and tokens + (args.charged_tokens or 0) > 0) then
+  timeline.note_result(lane, not (failure or declined))
+end
+counters[declined and "declined" or outcome] = 1
 counters.wait_ms = math.max(args.claimed_at - time_of(id), 0)
 counters.work_ms = math.max(now - args.claimed_at, 0)
 timeline.count(counters)

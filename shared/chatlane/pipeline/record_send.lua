@@ -31,6 +31,7 @@ if args.failure or (args.entry and not args.next_part) then
   local event = args.failure and "undelivered" or "delivered"
   timeline.record(args.channel, { event = event, turn = args.turn, reason = args.failure })
   timeline.count({ [event] = 1 })
+  timeline.note_result(lane, not args.failure)
   bookkeeping(chats.note_delivery, args.channel, not args.failure)
 end
 return answer(true)

@@ -17,6 +17,10 @@ if args.notice and not stopped_entry(lane) then
   queue_reply(args.channel, args.notice, args.user)
 end
 
+if args.kind == "outbox" and args.state.tries then
+  timeline.note_result(lane, false)
+end
+
 -- The timeline hears of each cause once, however often the lane is put off for it.
 if args.why ~= "" and args.why ~= "pacing" and redis.call("HGET", lane.state, "traced") ~= args.why then
   local first = read_entries(lane.stream, 1)[1]

@@ -1,7 +1,9 @@
 -- Moves dead entries to the back of their lanes, under new ids.
 --
 --
--- How many were moved. A message from a blocked user stays where it is.
+-- How many entries were `queued`; how many stay because their writer is `blocked` or `revoked`; and
+-- how many were `stale`, and dropped: replies that apologise for a message which has been retried.
+--- use db/once
 --- use lanes/lib
 --- use features/access/lib
 --- use features/timeline/lib
@@ -42,6 +44,9 @@ end
 local function revive(entry)
   local fields = entry.fields
   local lane = lane_of(fields.kind, fields.channel)
+  if lane.kind == "inbox" then
+    once.mark("retried:" .. fields.entry)
+  end
   for _, name in ipairs({ "kind", "channel", "entry", "reason", "wait_until" }) do
     fields[name] = nil
   end
@@ -56,18 +61,31 @@ local function revive(entry)
   return lane, lane.kind == "inbox" and id or fields.turn
 end
 
-local moved = 0
+local function obstacle(fields)
+  if fields.kind ~= "inbox" then
+    return fields.turn and once.seen("retried:" .. fields.turn) and "stale"
+  elseif not access.role_of(fields.user, fields.room) then
+    return access.is_blocked(fields.user) and "blocked" or "revoked"
+  end
+end
+
+local counts = { queued = 0, blocked = 0, revoked = 0, stale = 0 }
 for _, id in ipairs(args.ids) do
   local entry = read_dead(id, id)[1]
-  local fields = entry and entry.fields
-  if entry and not (fields.kind == "inbox" and access.is_blocked(fields.user)) then
+  local why_not = entry and obstacle(entry.fields)
+  if why_not then
+    counts[why_not] = counts[why_not] + 1
+    if why_not == "stale" then
+      redis.call("XDEL", DEAD, id)
+    end
+  elseif entry then
     for position, part in ipairs(whole_turn(entry)) do
       local lane, turn = revive(part)
       if position == 1 then
         timeline.record(lane.channel, { event = "retried", turn = turn })
       end
-      moved = moved + 1
+      counts.queued = counts.queued + 1
     end
   end
 end
-return answer(moved)
+return answer(counts)

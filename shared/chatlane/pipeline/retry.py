@@ -8,9 +8,9 @@ class Retry(Args, frozen=True):
     ids: list[str]
 
 
-RETRY = Script(__file__, "retry", Retry, int)
+RETRY = Script(__file__, "retry", Retry, dict[str, int])
 
 
-async def retry_dead(database: Database, ids: list[str]) -> int:
-    """Queue these dead entries again, in this order. Returns how many moved."""
+async def retry_dead(database: Database, ids: list[str]) -> dict[str, int]:
+    """Queue these dead entries again, in this order. retry.lua says what it counts."""
     return await database.call_once(RETRY, Retry(ids))

@@ -23,10 +23,16 @@ if first and (is_leased(lane) or stopped_entry(lane) == first.id) then
   end
 end
 
+-- The entries and replies that were stopped, and how many of them no worker will count.
+local stopped, unheld = {}, 0
+
 local function stop(entry)
   if not held[entry.id] then
     discard(lane, args.all and { entry } or turn_entries(lane, entry))
+    table.insert(stopped, entry)
+    unheld = unheld + 1
   elseif entry == first then
+    table.insert(stopped, entry)
     drop_frame(args.channel)
     signal_stop(lane, entry.id)
   end
@@ -42,6 +48,7 @@ local function stop_sending()
   end
   redis.call("XDEL", outbox.stream, reply.id)
   advance(outbox) -- The sender loses its lease, and so sends no further part.
+  table.insert(stopped, { id = reply.turn, user = reply.user })
   return true
 end
 
@@ -73,7 +80,8 @@ end
 if args.replies[outcome] then
   queue_reply(args.channel, args.replies[outcome], args.user, args.anchor)
 end
-if outcome == "stopped" then
-  timeline.record(args.channel, { event = "stop requested", user = args.user })
+for i = math.max(#stopped - MOST_EVENTS + 1, 1), #stopped do
+  timeline.record(args.channel, { event = "stop requested", turn = stopped[i].id, user = stopped[i].user, by = args.user })
 end
+timeline.count({ stopped = unheld })
 return answer(outcome)

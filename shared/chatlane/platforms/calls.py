@@ -11,6 +11,7 @@ import structlog
 import tenacity
 from cachetools import LRUCache
 
+from chatlane import health
 from chatlane.adapter import Outcome, Refused, RetryLater, Uncertain
 from chatlane.errors import SetupError
 from chatlane.secrets import redact
@@ -142,9 +143,12 @@ def activity_outcome(channel: str, error: Exception) -> RetryLater | None:
 
 
 def until_it_works(
-    what: str, *, on: type[Exception] = CallError, longest_wait_s: float = 30
+    what: str, *, on: type[Exception] = CallError, longest_wait_s: float = 30, vital: bool = True
 ) -> tenacity.AsyncRetrying:
-    """Logs each error of that type, waits and tries again. A `SetupError` always ends it."""
+    """Logs each error of that type, waits and tries again. A `SetupError` always ends it.
+
+    Operators are told that nothing is received while a `vital` step of receiving fails.
+    """
     backoff = tenacity.wait_exponential(multiplier=0.25, max=longest_wait_s)
 
     def error_of(attempt: tenacity.RetryCallState) -> CallError:
@@ -156,6 +160,9 @@ def until_it_works(
     def report(attempt: tenacity.RetryCallState) -> None:
         error = error_of(attempt)
         facts = {"reason": str(error), "wait_s": attempt.upcoming_sleep}
+        if vital and (trouble := health.receiving.get()):
+            reason = f"{str(error).rstrip('.')}. {error.advice}".strip()
+            trouble.note(reason, attempt.upcoming_sleep, is_certain=bool(error.advice))
         if error.advice:
             log.error(f"{what} failed. {error.advice}", **facts)
         else:

@@ -1,22 +1,26 @@
 import click
 
 from chatlane.cli.process import Process
+from chatlane.cli.reports import conclude, json_option, run_operation
 from chatlane.cli.users import user_id
-from chatlane.pipeline.erasure import forget, rewrite_if_due
-from chatlane.pipeline.registry import REGISTRY
+from chatlane.logs import inert
+from chatlane.operations.moderation import EFFECTS, erase
+from chatlane.operations.people import Person, read_person
 
 
 @click.command()
-@click.argument("user", callback=user_id)
-def command(user: str) -> None:
-    """Erase a user's text and media everywhere, queues and dead entries included."""
-    process = Process()
+@click.argument("user")
+@click.option("--yes", is_flag=True, help="Do not ask first, when USER is a name.")
+@json_option
+def command(user: str, yes: bool, as_json: bool) -> None:
+    """Erase a user's text and media everywhere, by id or name."""
 
-    async def erase() -> int:
-        chats = await forget(process.database, REGISTRY, user)
-        await rewrite_if_due(process.database)
-        return chats
+    async def identify(process: Process) -> Person:
+        return await read_person(process.database, await user_id(process.database, user))
 
-    chats = process.run(erase)
-    where = f"{chats} chat(s) held something of theirs" if chats else "no chat knew this id"
-    click.echo(f"Erased {user}: {where}.")
+    person = run_operation(identify)
+    if person.id != user and not yes:
+        question = f"{' '.join(EFFECTS['erase'])} Erase {person.label}?"
+        click.confirm(inert(question), abort=True, err=True)
+    result = run_operation(lambda process: erase(process.database, person.id))
+    conclude(result, result.text, as_json)

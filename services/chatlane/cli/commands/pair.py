@@ -3,23 +3,21 @@ import time
 import click
 
 from chatlane.cli.process import Process
-from chatlane.features.access.store import (
-    INVITATION_DAYS,
-    Access,
-    PairedRole,
-    invitation_id,
-    new_code,
-)
-
-SHORT_ID = 8
+from chatlane.cli.reports import conclude, json_option, run_operation, to_ascii_json
+from chatlane.cli.users import EVERYONE, the_one_named
+from chatlane.features.access.store import INVITATION_DAYS, Access, PairedRole, new_code
+from chatlane.operations import moderation
+from chatlane.operations.moderation import SHORT_ID, Result
+from chatlane.operations.people import read_people
 
 
 @click.group(invoke_without_command=True)
 @click.option("--owner", is_flag=True, help="Invite another owner.")
 @click.option("--days", type=click.IntRange(1, 365), default=INVITATION_DAYS, show_default=True)
 @click.option("--note", default="", help="Whom it is for, shown by `list`.")
+@json_option
 @click.pass_context
-def command(ctx: click.Context, owner: bool, days: int, note: str) -> None:
+def command(ctx: click.Context, owner: bool, days: int, note: str, as_json: bool) -> None:
     """Print a one-time code that lets a user in. While the bot has no owner, it makes one."""
     if ctx.invoked_subcommand:
         return
@@ -30,58 +28,56 @@ def command(ctx: click.Context, owner: bool, days: int, note: str) -> None:
         is_first = not (owner or await access.owners())
         role: PairedRole = "owner" if owner or is_first else "member"
         await access.invite(code, role, days=days, note=note, founding=is_first)
-        click.echo("\n".join([code, *await access.links(code)]))
+        links = await access.links(code)
+        facts = {"code": code, "links": links, "role": role, "days": days}
+        click.echo(to_ascii_json(facts) if as_json else "\n".join([code, *links]))
         click.echo(f"Whoever sends this to the bot within {days} days becomes: {role}.", err=True)
 
     process.run(invite)
 
 
 @command.command("list")
-def list_access() -> None:
-    """List users, groups and open invitations."""
-    process = Process()
-
-    async def rows() -> list[str]:
-        access = Access(process.database)
-        users, groups = await access.users(), await access.groups()
-        invitations = await access.invitations()
-        return [
-            *(_row(u.role, name, f"since {_day(u.since)}", u.name) for name, u in users.items()),
-            *(_row("group", name, f"since {_day(g.since)}") for name, g in groups.items()),
-            *(
-                _row("invitation", name[:SHORT_ID], f"until {_day(i.expires)}", i.role, i.note)
-                for name, i in invitations.items()
-            ),
-        ]
-
-    click.echo("\n".join(process.run(rows)) or "Nobody is paired or invited.")
+@click.argument("search", default="")
+@json_option
+def list_access(search: str, as_json: bool) -> None:
+    """List users, groups and open invitations, or find users and groups by name."""
+    people = run_operation(lambda process: read_people(process.database, search, 0, EVERYONE))
+    rows = [
+        *(
+            _row(user.role or "unpaired", user.id, _since(user.since), user.name)
+            for user in people.users
+        ),
+        *(_row("group", group.id, _since(group.since), group.title) for group in people.groups),
+        *(
+            _row("invitation", name[:SHORT_ID], f"until {_day(i.expires)}", i.role, i.note)
+            for name, i in people.invitations.items()
+            if not search
+        ),
+    ]
+    nothing = "Nobody matches." if search else "Nobody is paired or invited."
+    click.echo(to_ascii_json(people) if as_json else "\n".join(rows) or nothing)
 
 
 @command.command()
 @click.argument("name")
-def revoke(name: str) -> None:
-    """Revoke a user, a group or an invitation, by its id or its code."""
-    process = Process()
+@json_option
+def revoke(name: str, as_json: bool) -> None:
+    """Revoke a user or a group by id or name, or an invitation by its id or its code."""
 
-    async def remove() -> bool:
-        access = Access(process.database)
-        for invitation in await access.invitations():
-            if invitation == invitation_id(name) or invitation[:SHORT_ID] == name:
-                await access.revoke("invitations", invitation)
-                return True
-        if name in await access.users():
-            await access.revoke("users", name)
-        elif name in await access.groups():
-            await access.revoke("groups", name)
-        else:
-            return False
-        return True
+    async def remove(process: Process) -> Result:
+        database, settings = process.database, process.settings
+        result = await moderation.revoke(database, settings, name)
+        if result.changed or result.can_still_write or ":" in name:
+            return result
+        named = await the_one_named(database, name, groups=True)
+        return await moderation.revoke(database, settings, named) if named else result
 
-    if name in process.settings.allowed_users:
-        click.echo(f"{name} is in CHATLANE_ALLOW: remove it there too.", err=True)
-    if not process.run(remove):
-        raise click.ClickException(f"Nothing is called {name}. See `chatlane pair list`.")
-    click.echo(f"Revoked {name}.")
+    result = run_operation(remove)
+    conclude(result, result.text, as_json, failed=not result.changed)
+
+
+def _since(seconds: int | None) -> str:
+    return "" if seconds is None else f"since {_day(seconds)}"
 
 
 def _day(seconds: int) -> str:

@@ -1,40 +1,31 @@
 """`chatlane queues`: look at the queues and at one chat, stop a turn, deal with dead entries."""
 
-import asyncio
-import sys
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import nullcontext
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import click
 import msgspec
-from rich.console import Console, RenderableType
-from rich.live import Live
-from rich.text import Text
 
 from chatlane import operations
 from chatlane.cli import queues_output as output
 from chatlane.cli.process import Process
-from chatlane.db.database import Database
-from chatlane.logs import inert
-from chatlane.operations import DeadFilter, OperationError, UnreachableError, promptly
+from chatlane.cli.reports import (
+    PATIENCE_S,
+    Report,
+    conclude,
+    json_option,
+    limit_option,
+    present,
+    run_operation,
+)
+from chatlane.operations import DeadFilter, OperationError, promptly
 from chatlane.operations.words import counted
 
-T = TypeVar("T")
-Report = tuple[object, RenderableType]
-"""The same facts for a program and for a person."""
-
-WATCH_S = 1
-PATIENCE_S = 30
 NEWEST_DEAD = 5
-PIPED_WIDTH = 200
+SEE_DEAD = " That is not all that you asked for: see `chatlane queues dead`."
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON.")
 watch_option = click.option("--watch", is_flag=True, help="Refresh every second, until Ctrl-C.")
 text_option = click.option("--text", is_flag=True, help="Show what was written, too.")
-limit_option = click.option(
-    "--limit", type=click.IntRange(1, 1000), default=20, show_default=True, help="Most rows."
-)
 
 
 def dead_filters(function: Callable[..., None]) -> Callable[..., None]:
@@ -57,21 +48,24 @@ def dead_filters(function: Callable[..., None]) -> Callable[..., None]:
 def command(
     ctx: click.Context, state: str | None, kind: str | None, limit: int, watch: bool, as_json: bool
 ) -> None:
-    """Show chats with work, live processes and dead entries."""
+    """Say whether the bot is working, and show chats with work, live processes and dead entries."""
     if ctx.invoked_subcommand:
         if state or kind or watch or as_json:
             raise click.UsageError(f"Put options after `{ctx.invoked_subcommand}`.")
         return
     state = state and state.replace("-", "_")
 
-    async def report(database: Database) -> Report:
+    async def report(process: Process) -> Report:
+        database = process.database
         overview = await operations.read_overview(database, limit=limit, kind=kind, state=state)
         findings = operations.explain_queues(overview)
         dead = await operations.list_dead(database, DeadFilter(), NEWEST_DEAD)
-        facts = {"findings": findings, "backlog": overview.backlog, **_fields(overview)}
-        return facts, output.overview_view(overview, findings, overview.count(kind, state), dead)
+        status = await operations.read_status(database, process.settings, overview)
+        facts = {"status": status, "findings": findings, "backlog": overview.backlog}
+        view = output.overview_view(overview, status, findings, overview.count(kind, state), dead)
+        return facts | _fields(overview), view
 
-    _present(report, as_json, watch)
+    present(report, as_json, watch)
 
 
 @command.command()
@@ -79,13 +73,16 @@ def command(
 @limit_option
 @json_option
 def recent(search: str, limit: int, as_json: bool) -> None:
-    """List recent chats, or find one by part of an id or a name."""
+    """List recent chats, or find one by a name, a title or part of an id."""
 
-    async def report(database: Database) -> Report:
+    async def report(process: Process) -> Report:
+        database = process.database
         chats = await operations.recent_chats(database, limit, search)
-        return chats, output.recent_view(chats) or "No such chat has been active in 48 hours."
+        if chats or not search:
+            return chats, output.recent_view(chats) or "No chat has been active in 48 hours."
+        return chats, output.no_match_view(await operations.recent_refusals(database, limit))
 
-    _present(report, as_json)
+    present(report, as_json)
 
 
 @command.command()
@@ -96,29 +93,33 @@ def recent(search: str, limit: int, as_json: bool) -> None:
 def show(chat: str, text: bool, watch: bool, as_json: bool) -> None:
     """Say what became of a chat's messages, and why."""
 
-    async def report(database: Database) -> Report:
+    async def report(process: Process) -> Report:
+        database = process.database
         found = await operations.read_chat(database, chat)
         findings = operations.explain_chat(found)
         said = await operations.read_texts(database, chat) if text else []
         facts = {"findings": findings, **_fields(found), **({"texts": said} if text else {})}
         return facts, output.chat_view(found, findings, said)
 
-    _present(report, as_json, watch)
+    present(report, as_json, watch)
 
 
 @command.command()
 @click.argument("chat")
-def stop(chat: str) -> None:
+@json_option
+def stop(chat: str, as_json: bool) -> None:
     """Stop a chat's running or next turn, and tell the chat."""
 
-    async def stop_first(database: Database) -> str:
+    async def stop_first(process: Process) -> str:
+        database = process.database
         async with promptly(PATIENCE_S):
             turn = (await operations.read_chat(database, chat)).turn
             if not (turn and await operations.stop_turn(database, chat, turn)):
                 raise OperationError(f"{chat} has no turn to stop.")
         return turn
 
-    click.echo(f"Stopped turn {_run(stop_first)}.")
+    turn = run_operation(stop_first)
+    conclude({"stopped": turn}, f"Stopped turn {turn}.", as_json)
 
 
 @command.command()
@@ -129,23 +130,26 @@ def stop(chat: str) -> None:
 def dead(chat: str, kind: str | None, reason: str, limit: int, text: bool, as_json: bool) -> None:
     """List the messages and replies that were given up on, newest first."""
 
-    async def report(database: Database) -> Report:
+    async def report(process: Process) -> Report:
+        database = process.database
         wanted = DeadFilter(chat, kind or "", reason)
         entries = await operations.list_dead(database, wanted, limit, with_text=text)
         return entries, output.dead_view(entries) or "No dead entries."
 
-    _present(report, as_json)
+    present(report, as_json)
 
 
 @command.command()
 @click.argument("ids", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Every dead entry.")
 @dead_filters
-def retry(**choice: Any) -> None:
+@json_option
+def retry(as_json: bool, **choice: Any) -> None:
     """Queue dead entries again, by id or by filter."""
     ids = _chosen(**choice)
-    moved = _run(lambda database: operations.retry(database, ids))
-    _tell("Queued", moved, len(ids), "gone, or from a blocked user")
+    retried = run_operation(lambda process: operations.retry(process.database, ids))
+    failed = retried.queued + retried.stale < len(ids)
+    conclude(retried, f"{retried}{SEE_DEAD * failed}", as_json, failed=failed)
 
 
 @command.command()
@@ -153,12 +157,16 @@ def retry(**choice: Any) -> None:
 @click.option("--all", "everything", is_flag=True, help="Every dead entry.")
 @dead_filters
 @click.option("--yes", is_flag=True, help="Do not ask first.")
-def drop(yes: bool, **choice: Any) -> None:
+@json_option
+def drop(yes: bool, as_json: bool, **choice: Any) -> None:
     """Delete dead entries for good, by id or by filter."""
     ids = _chosen(**choice)
     if ids and not (yes or choice["ids"]):
         click.confirm(f"Delete {counted(len(ids), 'dead entry')} for good?", abort=True)
-    _tell("Dropped", _run(lambda database: operations.drop(database, ids)), len(ids), "gone")
+    dropped = run_operation(lambda process: operations.drop(process.database, ids))
+    failed = dropped < len(ids)
+    text = f"Dropped {counted(dropped, 'entry')}.{SEE_DEAD * failed}"
+    conclude({"dropped": dropped}, text, as_json, failed=failed)
 
 
 def _chosen(
@@ -167,62 +175,10 @@ def _chosen(
     if bool(ids) == bool(everything or chat or kind or reason):
         raise click.UsageError("Give either ids, or --all, --chat, --kind or --reason.")
     wanted = DeadFilter(chat, kind or "", reason)
-    return list(set(ids)) or _run(lambda database: operations.dead_ids(database, wanted))
-
-
-def _tell(verb: str, done: int, asked: int, excuse: str) -> None:
-    click.echo(f"{verb} {counted(done, 'entry')}.")
-    if done < asked:
-        raise click.ClickException(f"{asked - done:,} {excuse}. See `chatlane queues dead`.")
+    return list(set(ids)) or run_operation(
+        lambda process: operations.dead_ids(process.database, wanted)
+    )
 
 
 def _fields(record: msgspec.Struct) -> dict[str, object]:
     return msgspec.structs.asdict(record)
-
-
-def _run(work: Callable[[Database], Awaitable[T]]) -> T:
-    process = Process("error")
-
-    async def main() -> T:
-        async with promptly():
-            return await work(process.database)
-
-    try:
-        return process.run(main)
-    except OperationError as error:
-        raise click.ClickException(inert(str(error))) from None
-
-
-def _present(
-    report: Callable[[Database], Awaitable[Report]], as_json: bool, watch: bool = False
-) -> None:
-    console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH, highlight=False)
-    live = Live(console=console, auto_refresh=False, screen=True)
-    in_place = watch and console.is_terminal and not as_json
-
-    async def draw(database: Database) -> None:
-        try:
-            async with promptly(PATIENCE_S):
-                facts, view = await report(database)
-        except UnreachableError as error:
-            if not watch:
-                raise
-            facts, view = {"error": str(error)}, Text(str(error), "red")
-        if as_json:
-            click.echo(output.as_json(facts))
-        elif in_place:
-            live.update(view, refresh=True)
-        else:
-            console.print(view)
-
-    async def keep_drawing(database: Database) -> None:
-        with live if in_place else nullcontext():
-            while True:
-                await draw(database)
-                await asyncio.sleep(WATCH_S)
-
-    try:
-        _run(keep_drawing if watch else draw)
-    except KeyboardInterrupt:
-        if not watch:
-            raise

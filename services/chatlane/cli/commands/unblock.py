@@ -1,15 +1,21 @@
 import click
 
 from chatlane.cli.process import Process
+from chatlane.cli.reports import conclude, json_option, run_operation
 from chatlane.cli.users import user_id
-from chatlane.features.access.store import Access
+from chatlane.operations.moderation import Result, set_blocked
 
 
 @click.command()
-@click.argument("user", callback=user_id)
-def command(user: str) -> None:
-    """Let a blocked user write again."""
-    process = Process()
-    if not process.run(lambda: Access(process.database).set_blocked(user, blocked=False)):
-        raise click.ClickException(f"{user} is not blocked. `chatlane block` lists those who are.")
-    click.echo(f"Unblocked {user}.")
+@click.argument("user")
+@json_option
+def command(user: str, as_json: bool) -> None:
+    """Let a blocked user write again, by id or name."""
+
+    async def unblock(process: Process) -> Result:
+        database = process.database
+        return await set_blocked(database, await user_id(database, user), blocked=False)
+
+    result = run_operation(unblock)
+    hint = "" if result.changed else " `chatlane block` lists those who are."
+    conclude(result, result.text + hint, as_json, failed=not result.changed)

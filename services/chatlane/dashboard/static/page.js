@@ -26,7 +26,6 @@ async function load(options = {}) {
     if (response.ok) {
       const page = new DOMParser().parseFromString(await response.text(), "text/html");
       showLocalTimes(page);
-      showPulse("ok", "Live");
       return page;
     }
     trouble = { 401: "Signed out: reload", 503: "Redis is unreachable" }[response.status];
@@ -38,17 +37,17 @@ async function load(options = {}) {
 }
 
 function showPulse(level, text) {
-  document.body.classList.toggle("stale", level !== "ok");
+  document.body.classList.toggle("stale", level === "problem");
   if (pulse.textContent !== text) pulse.textContent = text;
   pulse.className = `pulse ${level}`;
   pulse.hidden = false;
 }
 
-// Rows must not move under a pointer that is about to press Stop or Drop.
+// Rows must not move under a pointer or a key that is about to press Stop or Drop.
 function isInUse(part) {
   const selection = getSelection();
   return (
-    part.querySelector("input:checked, :focus-visible") ||
+    part.querySelector("input:checked, :focus-visible:not(a)") ||
     (hasPointer && part.querySelector(".actions:hover, button:hover, svg:hover")) ||
     (!selection.isCollapsed && selection.containsNode(part, true))
   );
@@ -56,7 +55,12 @@ function isInUse(part) {
 
 function swap(part, page) {
   const fresh = page.getElementById(part.id);
-  if (fresh && !fresh.isEqualNode(part)) part.replaceChildren(...fresh.childNodes);
+  if (!fresh || fresh.isEqualNode(part)) return;
+  const focused = part.querySelector("a:focus");
+  const sameLinks = () => all("a", part).filter((link) => link.href === focused?.href);
+  const position = sameLinks().indexOf(focused);
+  part.replaceChildren(...fresh.childNodes);
+  sameLinks()[position]?.focus({ preventScroll: true });
 }
 
 async function keepFresh() {
@@ -64,9 +68,12 @@ async function keepFresh() {
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
     const page = document.hidden ? null : await load();
-    for (const part of page ? all("[data-live], [data-follows]") : []) {
-      if (!isInUse(part)) swap(part, page);
-    }
+    if (!page) continue;
+    const parts = all("[data-live], [data-follows]");
+    const free = parts.filter((part) => !isInUse(part));
+    for (const part of free) swap(part, page);
+    if (free.length < parts.length) showPulse("warning", "Paused while in use");
+    else showPulse("ok", "Live");
   }
 }
 
@@ -76,6 +83,7 @@ function previewWhileTyping(form) {
     clearTimeout(timer);
     const mine = (timer = setTimeout(async () => {
       const page = await load({ method: "POST", body: new URLSearchParams(new FormData(form)) });
+      if (page) showPulse("ok", "Live");
       if (page && mine === timer) swap(document.getElementById(form.dataset.preview), page);
     }, TYPING_PAUSE_MS));
   });
@@ -91,7 +99,8 @@ function signInFromLink(form) {
 }
 
 document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
+  const selected = all("[name=id]:checked").length;
+  const question = event.submitter?.dataset.confirm?.replace("{selected}", selected);
   if (question && !confirm(question)) event.preventDefault();
 });
 
@@ -103,5 +112,8 @@ document.addEventListener("change", ({ target }) => {
 
 showLocalTimes(document);
 all("#login").forEach(signInFromLink);
+// Opening the link in a tab that is already at /login loads no new page.
+addEventListener("hashchange", () => all("#login").forEach(signInFromLink));
+all("[data-onwards]").forEach((link) => location.replace(link.href));
 all("[data-preview]").forEach(previewWhileTyping);
 if (all("[data-live]").length) keepFresh();

@@ -2,17 +2,28 @@
 
 from functools import partial
 
-from chatlane.db.keys import NOT_PERSONAL, Key
+from chatlane.db.keys import NOT_PERSONAL, Key, expire_in_batches
 from chatlane.extension import Feature
 from chatlane.features.access.commands import START
+from chatlane.features.access.directory import erase_from_directory
 from chatlane.features.access.store import erase_name, expire_invitations
 
 _plain = partial(Key, erase=NOT_PERSONAL)
+_names = partial(
+    Key,
+    retention="until unseen for CHATLANE_HISTORY_DAYS, unless paired, admitted or blocked",
+    erase=erase_from_directory,
+    expire=expire_in_batches(__file__, "expire_names"),
+)
 
 FEATURE = Feature(
     "access",
     keys=[
         Key("users", "hash", "paired users", "until revoked", erase=erase_name),
+        _plain("user_list", "zset", "paired users, owners and the newest first", "until revoked"),
+        _names("names", "hash", "users' names and groups' titles"),
+        _names("name_terms", "zset", "the words of those, each with its id"),
+        _names("names_seen", "zset", "their ids, by when they were last seen"),
         _plain("groups", "hash", "admitted groups", "until revoked"),
         _plain("blocked", "set", "blocked users", "until unblocked"),
         _plain("uninvited", "set", "groups that somebody else added the bot to", "until admitted"),

@@ -2,6 +2,7 @@
 --
 -- The user's role, "wrong", or "locked" after too many wrong codes.
 --- use db/once
+--- use features/access/directory
 --- use features/access/lib
 local guesses, spent = key("guesses", args.user), args.event .. ":paired"
 if once.seen(spent) then
@@ -20,8 +21,14 @@ if not invitation or invitation.expires * 1000 <= now then
 end
 
 local role = paired_role(args.user) == "owner" and "owner" or invitation.role
-redis.call("HSET", key("users"), args.user,
-  cjson.encode({ role = role, name = args.name, channel = args.channel, since = math.floor(now / 1000) }))
+local user = {
+  role = role,
+  name = args.named and args.named.name,
+  channel = args.channel,
+  since = math.floor(now / 1000),
+  invitation = args.invitation,
+}
+redis.call("HSET", key("users"), args.user, cjson.encode(user))
 once.mark(spent)
 redis.call("HDEL", key("invitations"), args.invitation)
 if role == "owner" then
@@ -31,4 +38,6 @@ if role == "owner" then
     end
   end
 end
+bookkeeping(directory.list_user, args.user, user)
+bookkeeping(directory.note_user, args.user, args.named)
 return answer(role)

@@ -4,14 +4,16 @@ import hashlib
 import re
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, TypeVar
 
 import msgspec
 
 from chatlane.db.database import Database
+from chatlane.db.keys import BATCH
 from chatlane.db.scripts import Args, Script, to_json
 from chatlane.extension import Role
+from chatlane.features.access.directory import Named
 from chatlane.messages import InboundMessage
 from chatlane.settings import DAY_S, Settings
 
@@ -31,7 +33,7 @@ class Redeem(Args, frozen=True, kw_only=True):
     invitation: str
     event: str
     user: str
-    name: str
+    named: Named | None = None
     channel: str | None = None
     most_guesses: int
 
@@ -52,6 +54,16 @@ class EditUser(Args, frozen=True):
     fields: dict[str, str]
 
 
+class Listed(Args, frozen=True):
+    id: str
+    named: Named | None = None
+
+
+class ListUsers(Args, frozen=True):
+    users: list[Listed]
+
+
+LIST_USERS = Script(__file__, "list_users", ListUsers, bool)
 REDEEM: Script[Redeem, Redemption] = Script(__file__, "redeem", Redeem, Redemption)
 ROLE_OF: Script[RoleOf, Role | None] = Script(__file__, "role_of", RoleOf, Role | None)
 UNINVITE = Script(__file__, "uninvite", Uninvite, bool)
@@ -74,6 +86,8 @@ class User(msgspec.Struct, frozen=True):
     name: str = ""
     channel: str = ""
     """Their private chat, if known. Owners get the bot's own notices there."""
+    invitation: str = ""
+    """The id of the one that they used."""
 
 
 class Group(msgspec.Struct, frozen=True):
@@ -136,7 +150,7 @@ class Access:
             invitation=invitation_id(code),
             event=message.event_id,
             user=message.sender,
-            name=message.sender_name,
+            named=Named.of(message.sender_name),
             channel=None if message.is_group else message.channel,
             most_guesses=GUESSES_PER_HOUR,
         )
@@ -148,6 +162,33 @@ class Access:
 
     async def users(self) -> dict[str, User]:
         return await self._all("users", User)
+
+    async def paired(self, ids: Iterable[str]) -> dict[str, User]:
+        """The paired users among these."""
+        wanted = list(dict.fromkeys(ids))
+        records = await self._redis.hmget(self._database.key("users"), wanted) if wanted else []
+        return {
+            user: msgspec.json.decode(record, type=User, strict=False)
+            for user, record in zip(wanted, records, strict=True)
+            if record
+        }
+
+    async def page_of_users(self, offset: int, limit: int) -> list[str]:
+        """Owners come first, and then the newest."""
+        page = await self._redis.zrange(self._database.key("user_list"), offset, offset + limit - 1)
+        return [user.decode() for user in page]
+
+    async def count_users(self) -> int:
+        """Also lists any users whom an older version paired, and indexes their names."""
+        key = self._database.key("user_list")
+        count = int(await self._redis.hlen(self._database.key("users")))
+        if count != await self._redis.zcard(key):
+            names = {user.decode(): "" async for user, _ in self._redis.zscan_iter(key, count=1000)}
+            names |= {id: user.name for id, user in (await self.users()).items()}
+            listed = [Listed(id, Named.of(name)) for id, name in names.items()]
+            for start in range(0, len(listed), BATCH):
+                await self._database.call(LIST_USERS, ListUsers(listed[start : start + BATCH]))
+        return count
 
     async def groups(self) -> dict[str, Group]:
         return await self._all("groups", Group)
@@ -161,6 +202,7 @@ class Access:
 
     async def admit_user(self, user: str, role: PairedRole, channel: str = "") -> None:
         await self._put("users", user, User(role, int(time.time()), channel=channel))
+        await self._database.call(LIST_USERS, ListUsers([Listed(user)]))
 
     async def edit_user(self, user: str, **fields: str) -> None:
         """Does nothing to a user who is not paired."""
@@ -192,6 +234,8 @@ class Access:
             return
         key = self._database.key(table)
         await self._database.patiently(lambda: self._redis.hdel(key, name))
+        if table == "users":
+            await self._database.call(LIST_USERS, ListUsers([Listed(name)]))
 
     async def _put(self, table: str, name: str, record: object) -> None:
         key = self._database.key(table)

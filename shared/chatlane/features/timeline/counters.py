@@ -5,7 +5,7 @@ from collections import Counter
 from chatlane.db.database import Database
 from chatlane.db.scripts import Args, Script
 
-TURN_OUTCOMES = ("answered", "stopped", "failed")
+TURN_OUTCOMES = ("answered", "declined", "stopped", "failed")
 
 
 class ReadSeries(Args, frozen=True):

@@ -1,4 +1,6 @@
-"""Tokens spent, by day, user and model."""
+"""Tokens spent, by day, user, chat and model."""
+
+from functools import partial
 
 from chatlane.db.keys import NOT_PERSONAL, Key
 from chatlane.extension import Feature
@@ -6,15 +8,17 @@ from chatlane.features.usage.commands import USAGE
 
 WITH_CALLS = "while calls run under a cap"
 
+_key = partial(Key, erase=NOT_PERSONAL)
+
 FEATURE = Feature(
     "usage",
     keys=[
-        Key("usage:<day>", "hash", "tokens by user", "35 days", erase=NOT_PERSONAL),
-        Key(
-            "spend:<day>:<user>", "hash", "calls and tokens by model", "35 days", erase=NOT_PERSONAL
-        ),
-        Key("reservations", "hash", "tokens set aside, by call", WITH_CALLS, erase=NOT_PERSONAL),
-        Key("reserved", "hash", "their sums, by user", WITH_CALLS, erase=NOT_PERSONAL),
+        _key("usage:<day>", "hash", "tokens by user", "35 days"),
+        _key("spend:<day>:<user>", "hash", "calls and tokens by model", "35 days"),
+        _key("chat_spend:<day>:<channel>", "hash", "the same for a chat", "35 days"),
+        _key("spenders:<day>:<kind>", "zset", "users or chats, by their tokens", "35 days"),
+        _key("reservations", "hash", "tokens set aside, by call", WITH_CALLS),
+        _key("reserved", "hash", "their sums, by user", WITH_CALLS),
     ],
     commands=[USAGE],
 )

@@ -9,6 +9,12 @@ local function add_usage(hash, field, amount)
   end
 end
 
+local function add_to_ranking(ranking, payer, tokens)
+  if tonumber(bookkeeping(redis.call, "ZINCRBY", ranking, tokens, payer) or 0) == tokens then
+    redis.call("PEXPIRE", ranking, USAGE_MS)
+  end
+end
+
 -- Charges model calls to a user, a chat and the whole bot ("all"), and gives the tokens charged.
 -- `spending` maps each model to what was spent on it. This is all bookkeeping.
 function usage.charge(day, user, channel, spending)
@@ -23,10 +29,19 @@ function usage.charge(day, user, channel, spending)
     for name, amount in pairs(spent) do
       add_usage(key("spend", day, user), name .. " " .. model, amount)
       add_usage(key("spend", day, "all"), name .. " " .. model, amount)
+      if channel then
+        add_usage(key("chat_spend", day, channel), name .. " " .. model, amount)
+      end
     end
   end
   add_usage(key("usage", day), user, tokens)
   add_usage(key("usage", day), "all", tokens)
+  if tokens > 0 then
+    add_to_ranking(key("spenders", day, "users"), user, tokens)
+    if channel and channel ~= user then
+      add_to_ranking(key("spenders", day, "chats"), channel, tokens)
+    end
+  end
   return tokens
 end
 

@@ -3,6 +3,8 @@
 import time
 import uuid
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from msgspec import Struct
 
@@ -81,17 +83,31 @@ async def used_today(database: Database, user: str) -> Used:
     return Used(int(own or 0), int(bots or 0))
 
 
+def last_days(days: int) -> list[str]:
+    """UTC days, from today backwards."""
+    return [usage_day(time.time() - back * DAY_S) for back in range(days)]
+
+
 async def spending_of(database: Database, who: str, days: int) -> Spending:
     """Over the last `days` UTC days, today included."""
+    keys = [database.key("spend", day, who) for day in last_days(days)]
+    (spending,) = await database.patiently(lambda: sum_spending(database, [keys]))
+    return spending
 
-    async def read() -> list[dict[bytes, bytes]]:
-        pipeline = database.redis.pipeline(transaction=False)
-        for back in range(days):
-            pipeline.hgetall(database.key("spend", usage_day(time.time() - back * DAY_S), who))
-        return list(await pipeline.execute())
 
+async def sum_spending(database: Database, groups: Sequence[Sequence[str]]) -> list[Spending]:
+    """Adds up each group of `spend` or `chat_spend` keys."""
+    pipeline = database.redis.pipeline(transaction=False)
+    for keys in groups:
+        for key in keys:
+            pipeline.hgetall(key)
+    days = iter(await pipeline.execute())
+    return [_sum(islice(days, len(keys))) for keys in groups]
+
+
+def _sum(days: Iterable[dict[bytes, bytes]]) -> Spending:
     sums: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for day in await database.patiently(read):
+    for day in days:
         for field, amount in day.items():
             name, _, model = field.decode().partition(" ")
             sums[model][name] += int(amount)

@@ -203,4 +203,4 @@ class Receiver:
                     raise
                 log.error("Discord refused the slash commands", reason=str(error))
 
-        await until_it_works("Registering Discord's slash commands")(register)
+        await until_it_works("Registering Discord's slash commands", vital=False)(register)

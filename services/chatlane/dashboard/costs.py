@@ -1,0 +1,29 @@
+"""The page of tokens and money."""
+
+from aiohttp import web
+
+from chatlane import operations
+from chatlane.dashboard.charts import draw_costs
+from chatlane.dashboard.pages import DATABASE, SETTINGS, one_of, render
+from chatlane.operations.costs import MONTH_DAYS, read_costs
+
+PERIODS = {"Today": 1, f"{MONTH_DAYS} days": MONTH_DAYS}
+LEADERS = 10
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/costs")
+async def costs_page(request: web.Request) -> web.Response:
+    database = request.app[DATABASE]
+    period = one_of(request.query.get("period"), PERIODS) or next(iter(PERIODS))
+    costs = await read_costs(database, request.app[SETTINGS], PERIODS[period], LEADERS)
+    return render(
+        request,
+        "costs",
+        overview=await operations.read_overview(database),
+        costs=costs,
+        bars=draw_costs(costs.days),
+        period=period,
+        periods=PERIODS,
+    )

@@ -1,0 +1,125 @@
+"""Revoking, blocking and erasing. Each says what it did, and what it did not."""
+
+from msgspec import Struct
+
+from chatlane.db.database import Database
+from chatlane.features.access.directory import names_of
+from chatlane.features.access.store import Access, invitation_id
+from chatlane.operations.people import describe, read_person
+from chatlane.operations.words import counted, labelled
+from chatlane.pipeline.erasure import forget, rewrite_if_due
+from chatlane.pipeline.registry import REGISTRY
+from chatlane.settings import Settings
+
+SHORT_ID = 8
+EFFECTS = {
+    "revoke": (
+        "Ends their pairing, and drops their waiting messages where they then have no access.",
+        "They can still write to an open bot or in an admitted group. Their data stays.",
+    ),
+    "block": (
+        "Ignores them in every chat, without a notice, and drops their waiting messages.",
+        "Their data and their pairing stay, and they can still send /forget.",
+    ),
+    "unblock": (
+        "Lets them write again, wherever they have access.",
+        "What they sent while they were blocked is not answered.",
+    ),
+    "erase": (
+        "Deletes their messages, files, facts, reminders and name in every chat, for good.",
+        "Their id, access and token counts stay, as do backups and what the platform and the "
+        "model's provider keep. They can write again.",
+    ),
+}
+"""What each action does, and what it does not."""
+NO_OWNER = "The bot has no owner now. Invite one with `chatlane pair --owner`."
+
+
+class Result(Struct, frozen=True):
+    id: str
+    changed: bool
+    text: str
+    can_still_write: str | None = None
+    """A user whom only a block would keep out."""
+
+
+async def revoke(database: Database, settings: Settings, name: str) -> Result:
+    """`name` is the id of a user, a group or an invitation, or an invitation's code."""
+    access = Access(database)
+    if await access.paired([name]) or name in settings.allowed_users:
+        return await _revoke_user(database, settings, name)
+    if name in await access.groups():
+        await access.revoke("groups", name)
+        group = labelled(name, (await names_of(database, [name])).get(name, ""))
+        return Result(name, True, f"Revoked {group}. Only owners and members are answered there.")
+
+    def is_meant(invitation: str) -> bool:
+        return name in (invitation, invitation[:SHORT_ID]) or invitation == invitation_id(name)
+
+    for invitation in filter(is_meant, await access.invitations()):
+        await access.revoke("invitations", invitation)
+        return Result(name, True, f"Revoked the invitation {invitation[:SHORT_ID]}.")
+    users = (await access.users()).items()
+    redeemers = (id for id, user in users if user.invitation and is_meant(user.invitation))
+    for person in (await describe(database, redeemers)).values():
+        text = f"{person.label} has used that invitation, and is paired as {person.role}."
+        return Result(name, False, f"{text} To undo that, revoke them.", person.id)
+    return Result(name, False, f"No user, group or open invitation is called {name}.")
+
+
+async def _revoke_user(database: Database, settings: Settings, user: str) -> Result:
+    access, person = Access(database), await read_person(database, user)
+    await access.revoke("users", user)
+    said = [f"Revoked {person.label}." if person.role else f"{person.label} is not paired."]
+    role, groups = await access.role_of(user), len(await access.groups())
+    still = ""
+    if not person.blocked:
+        if role == "member" or user in settings.allowed_users:
+            still = "until you remove them from CHATLANE_ALLOW too"
+        elif role:
+            still = "because the bot is open"
+        elif groups:
+            still = f"in any admitted group that they are in (there {_are(groups)})"
+    if still:
+        said.append(f"They can still write, {still}. Only a block keeps them out.")
+    if person.role == "owner" and not await access.owners():
+        said.append(NO_OWNER)
+    return Result(user, bool(person.role), " ".join(said), user if still else None)
+
+
+def _are(count: int) -> str:
+    return "is 1" if count == 1 else f"are {count:,}"
+
+
+async def only_owner(database: Database) -> str | None:
+    """None if there are several, or none."""
+    access = Access(database)
+    await access.count_users()
+    first = await access.paired(await access.page_of_users(0, 2))
+    owners = [id for id, user in first.items() if user.role == "owner"]
+    return owners[0] if len(owners) == 1 else None
+
+
+async def set_blocked(database: Database, user: str, *, blocked: bool) -> Result:
+    person = await read_person(database, user)
+    if not await Access(database).set_blocked(user, blocked=blocked):
+        return Result(user, False, f"{person.label} is {'already' if blocked else 'not'} blocked.")
+    if not blocked:
+        return Result(user, True, f"Unblocked {person.label}. {EFFECTS['unblock'][1]}")
+    said = [f"Blocked {person.label}. Their waiting messages are dropped.", EFFECTS["block"][1]]
+    if await only_owner(database) == user:
+        said.append("They are the bot's only owner.")
+    return Result(user, True, " ".join(said))
+
+
+async def erase(database: Database, user: str) -> Result:
+    """The result gives no name, since that is among what is erased."""
+    person = await read_person(database, user)
+    chats = await forget(database, REGISTRY, user)
+    await rewrite_if_due(database)
+    where = (
+        f"{counted(chats, 'chat')} held something of theirs" if chats else "no chat knew this id"
+    )
+    return Result(
+        user, bool(chats or person.name), f"Erased {user}: {where}. {EFFECTS['erase'][1]}"
+    )

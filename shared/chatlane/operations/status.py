@@ -1,0 +1,131 @@
+"""Answers "is it working?": whether messages are received, answered and delivered."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from chatlane.db.database import Database
+from chatlane.features.timeline.counters import TURN_OUTCOMES, read_series
+from chatlane.features.timeline.streaks import read_streak
+from chatlane.features.usage.store import WHOLE_BOT, used_today
+from chatlane.lanes.snapshot import Queue
+from chatlane.operations.diagnosis import NO_PLATFORM, Finding, absent, memory, outages
+from chatlane.operations.queues import Overview
+from chatlane.operations.timeline import Level, last_reason
+from chatlane.operations.words import REFUSALS, counted, duration
+from chatlane.settings import Settings
+
+FAILURES_IN_A_ROW = 3
+"""Fewer can be the fault of one message, or of one user who has blocked the bot."""
+CAP_REACHED = "The bot has reached its daily cap"
+RETRY = "Once that is fixed, `chatlane queues retry` queues what was given up on."
+
+
+class Stage(Struct, frozen=True):
+    name: str
+    level: Level
+    last_hour: str
+    findings: list[Finding]
+    """Each cause with its cure."""
+
+
+class Status(Struct, frozen=True):
+    level: Level
+    headline: str
+    stages: list[Stage]
+    last_hour: dict[str, int]
+    """Messages by outcome, and replies `delivered` and `undelivered`."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        found = [finding for stage in self.stages for finding in stage.findings]
+        return sorted(found, key=lambda finding: finding.level != "problem")
+
+    def others(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Those that it does not already give."""
+        return [finding for finding in findings if finding not in self.findings]
+
+
+async def read_status(database: Database, settings: Settings, overview: Overview) -> Status:
+    (counters,) = await read_series(database, 1, 60)
+    hour = {name: counters[name] for name in (*TURN_OUTCOMES, "delivered", "undelivered")}
+    hour["refused"] = sum(counters[f"refused_{reason}"] for reason in REFUSALS)
+    platforms = list(dict.fromkeys(queue.platform for queue in overview.queues[1:]))
+
+    everywhere = [*memory(overview), *([] if platforms else [NO_PLATFORM])]
+    answering = await _answering(database, settings, overview)
+    receiving = {name: list(_receiving(overview.queue("downloads", name))) for name in platforms}
+    delivering = {
+        name: await _consuming(database, overview.queue("outbox", name), overview.now)
+        for name in platforms
+    }
+    cut_off = [
+        name for name in platforms if _level(receiving[name] + delivering[name]) == "problem"
+    ]
+    refused, answered, delivered = _in_words(Counter(hour))
+    stages = [
+        _stage("Receiving", refused, everywhere, *receiving.values()),
+        _stage("Answering", answered, answering),
+        _stage("Delivering", delivered, *delivering.values()),
+    ]
+    level = _level([finding for stage in stages for finding in stage.findings])
+    if _level(everywhere + answering) == "problem" or cut_off == platforms:
+        headline = "Nobody is being answered"
+    elif cut_off:
+        headline = f"Nobody is being answered on {' or '.join(cut_off)}"
+    else:
+        headline = "The bot is working" if level == "ok" else "The bot needs a look"
+    return Status(level, headline, stages, hour)
+
+
+def _stage(name: str, last_hour: str, *lists: Sequence[Finding]) -> Stage:
+    findings = [finding for found in lists for finding in found]
+    return Stage(name, _level(findings), last_hour, findings)
+
+
+def _level(findings: Sequence[Finding]) -> Level:
+    levels = {finding.level for finding in findings}
+    return "problem" if "problem" in levels else "warning" if levels else "ok"
+
+
+def _in_words(hour: Counter[str]) -> tuple[str, str, str]:
+    unanswered = (f"{hour[name]:,} {name}" for name in ("failed", "stopped", "declined"))
+    return (
+        f"{counted(hour['refused'], 'message')} refused",
+        ", ".join([f"{counted(hour['answered'], 'message')} answered", *unanswered]),
+        f"{counted(hour['delivered'], 'reply')} delivered, {hour['undelivered']:,} given up on",
+    )
+
+
+def _receiving(queue: Queue) -> Iterator[Finding]:
+    if not queue.consumers:
+        yield absent(queue)
+    for trouble in dict.fromkeys(ingest.trouble for ingest in queue.consumers if ingest.trouble):
+        yield Finding("problem", f"Receiving from {queue.platform} is failing", trouble)
+
+
+async def _answering(database: Database, settings: Settings, overview: Overview) -> list[Finding]:
+    findings = list(outages(overview))
+    if 0 < settings.bot_cap <= (await used_today(database, WHOLE_BOT)).bot:
+        advice = (
+            f"It has used its {settings.bot_cap:,} tokens, and starts again at 00:00 UTC. "
+            "To go on now, raise CHATLANE_DAILY_TOKENS and restart."
+        )
+        findings.append(Finding("problem", CAP_REACHED, advice))
+    return findings + await _consuming(database, overview.inbox, overview.now)
+
+
+async def _consuming(database: Database, queue: Queue, now: int) -> list[Finding]:
+    """What is wrong with a queue's workers or senders."""
+    if not queue.consumers:
+        return [absent(queue)]
+    if not (streak := await read_streak(database, queue.name)):
+        return []
+    what = "message" if queue.kind == "inbox" else "attempt"
+    what = what if streak.count == 1 else counted(streak.count, what)
+    where = f" to send to {queue.platform}" if queue.platform else ""
+    reason = await last_reason(database, streak.channel)
+    advice = f"It began {duration(now - streak.since)} ago. In {streak.channel}: {reason}. {RETRY}"
+    level: Level = "problem" if streak.count >= FAILURES_IN_A_ROW else "warning"
+    return [Finding(level, f"The last {what}{where} failed", advice)]
