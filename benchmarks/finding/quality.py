@@ -25,7 +25,11 @@ async def knowledge(data: dict[str, Any], folder: Path) -> str:
             if rights := [data["passages"][id] for id in conversation["answered_by"]]:
                 asked = await bot.play(conversation["turns"])
                 # An earlier answer may quote the passage, and that is no find.
-                shown = [asked.system, *(t for role, t in asked.messages if role != "assistant")]
+                shown = [
+                    asked.system,
+                    *asked.added,
+                    *(t for role, t in asked.messages if role != "assistant"),
+                ]
                 found.append(any(_holds(" ".join(shown), right) for right in rights))
                 tokens.append(asked.tokens)
     return _summary(found, f"{mean(tokens):,.0f} tokens a request")

@@ -39,3 +39,11 @@ async def owner(gateway, telegram, bot_with_tools):
     await gateway.make_owner(person)
     await gateway.start(bot=bot_with_tools(), tool_seconds=20)
     return person
+
+
+@pytest.fixture
+def twelve_turns(gateway, tmp_path):
+    """A bot that is due a summary as soon as a chat has 13 turns. Ask for this before `ada`."""
+    path = tmp_path / "twelve.toml"
+    path.write_text("[conversation]\nordinaryTurns = 12")
+    gateway.env["CHATLANE_BOT"] = str(path)

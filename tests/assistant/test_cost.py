@@ -53,7 +53,7 @@ async def test_an_attempt_that_broke_off_is_counted(ada, model, gateway):
     assert await used(gateway, ada) > len(LONG)
 
 
-async def test_a_summary_is_counted(ada, model, gateway):
+async def test_a_summary_is_counted(twelve_turns, ada, model, gateway):
     summary = model.will_hang(when="Earlier summary")
     await talk(ada, *["hi"] * 13)
     await summary.started
@@ -147,7 +147,9 @@ async def test_a_broken_or_silent_model_hands_over_too(spare, gateway, telegram,
     assert await talk(telegram.user(), "hello") == "From the spare."
 
 
-async def test_a_summary_goes_to_the_model_that_the_chat_chose(spare, ada, model, gateway):
+async def test_a_summary_goes_to_the_model_that_the_chat_chose(
+    twelve_turns, spare, ada, model, gateway
+):
     summary = spare.will_say("Summary.", when="Earlier summary")
     await eventually(lambda: live_consumers(gateway.database, "inbox"))
     await talk(ada, "/model 2", *["hi"] * 13)

@@ -61,7 +61,7 @@ async def test_a_scan_is_shown_to_the_model_and_erased_with_its_sender(gateway, 
     ada.sends_document("scan.pdf", scan(2), caption="What does it say?")
     await ada.replies(1, timeout=60)
     (asked,) = model.requests
-    assert len(asked.images) == 2 and "[Page 2 of 2]" in asked.question
+    assert len(asked.images) == 2 and "[Page 2 of 2]" in asked.text
     await talk(ada, "/forget")
     ada.presses(ada.chat.messages[-1], "Erase")
     await ada.sees("Erased")
@@ -74,7 +74,8 @@ async def test_a_long_document_is_cut_for_the_prompt_and_says_so(gateway, telegr
     ada = telegram.user()
     ada.sends_document("notes.txt", b"tea " * 1000, caption="Sum it up.")
     await ada.replies(1, timeout=60)
-    assert "tea \n\n[Cut here: only the first 1,000 characters" in model.requests[0].question
+    assert "It is too long to show whole" in model.requests[0].text
+    assert 100 < model.requests[0].text.count("tea ") <= 250
 
 
 async def test_pictures_beyond_what_a_request_holds_are_named(gateway, telegram, model):

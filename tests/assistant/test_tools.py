@@ -89,8 +89,8 @@ async def test_a_skill_that_was_left_out_can_be_found(ada, model):
     model.will_call("search_context", {"query": "programming"})
     await talk(ada, "how tall is a giraffe?", "thanks")
     (section,) = model.requests[1].tool_results
-    assert section not in model.requests[0].system
-    assert section in model.requests[2].system
+    assert section not in model.requests[0].text
+    assert section in model.requests[2].text
 
 
 async def test_past_a_handful_only_the_tools_that_fit_are_offered(

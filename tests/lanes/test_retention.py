@@ -16,7 +16,7 @@ async def test_old_turns_media_and_dead_entries_go_and_recent_ones_stay(broker):
         await broker.accept(message("q"))
         await broker.answer(*await broker.claim(), history=turn)
     downloads = DownloadLanes(database, "test", broker.settings)
-    await broker.accept(message("", attachments=(Attachment("image", "ref"),)))
+    await broker.accept(message("", attachments=(Attachment("image", "ref"),) * 2))
     (lease,) = await broker.claim(downloads)
     for position in (0, 1):
         await broker.store(lease, lease.entries[0], position, b"bytes")

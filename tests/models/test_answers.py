@@ -23,10 +23,10 @@ async def test_a_question_is_sent_with_its_history_and_answered(server, model):
 
 @pytest.mark.parametrize("question", [UserMessage("Time?"), UserMessage("", (PHOTO,))])
 async def test_the_turns_facts_follow_the_question(server, model, question):
-    await ask(model, UserMessage(question.text, question.images, facts="[Now: noon]"))
+    await ask(model, UserMessage("<sent>noon</sent>"), question)
 
     [asked] = server.requests
-    assert (asked.question, asked.facts) == (question.text, "[Now: noon]")
+    assert (asked.question, asked.stamps) == (question.text, ["noon"])
 
 
 async def test_the_draft_grows_while_the_model_writes(server, model):

@@ -22,7 +22,7 @@ LOADED = ToolSpec("calendar", "Tells the date", CLOCK.parameters)
     [
         (["Time?"], {"tools": (CLOCK, LOADED)}),
         (["Time?"], {"system": "Be kind."}),
-        ([UserMessage("Time?", facts="[Now: later]")], {}),
+        ([UserMessage("Time? It is later.")], {}),
         (["Earlier", AssistantMessage("Yes."), "Time?"], {}),
     ],
     ids=["a loaded tool", "an edited bot", "a later try", "other history"],

@@ -74,7 +74,7 @@ async def test_an_owner_opens_a_group_and_the_bot_answers_only_when_addressed(ad
 
     assert "privacy" not in greeting.lower()
     assert answer.reply_to == question["message"]["message_id"]
-    assert model.requests[0].question == "Bob: hello"
+    assert model.requests[0].question.endswith(" Bob: hello")
     assert not any("just chatting" in asked.text for asked in model.requests)
 
 
@@ -160,4 +160,4 @@ async def test_a_group_keeps_its_access_whoever_upgrades_it(ada, telegram):
     await group.replies(1)
     telegram.migrate(group)
     telegram.user("Bob").inside(group).says("@lane_bot hello")
-    assert (await group.replies(2))[1] == "You said: Bob: hello"
+    assert (await group.replies(2))[1].endswith(" Bob: hello")

@@ -128,8 +128,8 @@ async def test_history_is_trimmed_to_the_window(gateway, telegram, model):
         ada.says(f"turn {n} " + "filler " * 60)
         await ada.replies(n + 1)
     last = model.requests[-1]
-    assert "turn 4" in last.text
-    assert "turn 0" not in last.text
+    assert last.messages[-2][1].startswith("You said: turn 4")
+    assert not last.messages[0][1].startswith("turn 0")
     assert last.tokens + last.max_tokens <= 2400
 
 

@@ -1,82 +1,102 @@
-"""Gathers a turn's context from the features, and plans which of it is sent."""
+"""Gathers a turn's context from the features, and plans which of it the message needs."""
 
+from collections import Counter
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from functools import lru_cache
-from zoneinfo import ZoneInfo
+from hashlib import blake2b
 
 import msgspec
 
 from chatlane.db.scripts import to_json
-from chatlane.extension import ContextRequest, TurnContext
-from chatlane.features.history.summaries import SUMMARY
-from chatlane.pipeline.inbox import TurnLease
+from chatlane.extension import ContextRequest, Notes, TurnContext
+from chatlane.features.history.turns import History
 from chatlane.planner import TurnPlan, carry_over
 from chatlane.planner.tokens import size_of
-from chatlane.worker.search import Findings, search_sources
+from chatlane.worker.models.base import Model
+from chatlane.worker.question import Question
 from chatlane.worker.tools.registry import SEARCH, SEARCH_SPEC, Assistant
 from chatlane.worker.tools.selection import ToolSelection
 
 _active = msgspec.json.Decoder(dict[str, int])
 
 
+class Gathered:
+    """What one context source holds for this turn, as lines with ids."""
+
+    def __init__(self, given: str | Notes, most_chars: int) -> None:
+        notes = Notes("", [given] if given else []) if isinstance(given, str) else given
+        self._heading = notes.heading
+        self.lines: dict[str, str] = {}
+        repeats = Counter[str]()
+        for line in notes.lines:
+            repeats[line] += 1
+            digest = blake2b(f"{repeats[line]} {line}".encode(errors="replace"), digest_size=6)
+            self.lines[digest.hexdigest()] = line[:most_chars]
+        self.wanted: list[str] = []
+        """The last lines, as many as the source and `most_chars` allow."""
+        for id in [*self.lines][::-1][: notes.newest]:
+            if (most_chars := most_chars - len(self.lines[id])) < 0:
+                break
+            self.wanted.insert(0, id)
+
+    def text(self, ids: list[str] | tuple[str, ...]) -> str:
+        return "\n".join([self._heading, *(self.lines[id] for id in ids)]).lstrip() if ids else ""
+
+
 @dataclass(frozen=True)
 class Context:
-    """What the plan lets into one turn's prompt."""
+    """What one message needs. sitting.py and prompt.py work out how much of that is new."""
 
+    turn: TurnContext
+    question: Question
+    before: str
+    """The turn before, which helps to find what a follow-up needs."""
+    model: Model
     assistant: Assistant
+    history: History
     plan: TurnPlan
     tools: ToolSelection
-    findings: Findings
-    system: str
-    before_question: str
+    gathered: dict[str, Gathered]
+    """By the id of each source's component, selected or not."""
     active: dict[str, int]
     """The components that stay in use after this turn, with the turns that each has left."""
 
     @property
-    def summarise_after(self) -> int | None:
-        bot = self.assistant.bot
-        is_off = bot.components[SUMMARY.component.id].default_action == "defer"
-        return None if is_off else bot.conversation.ordinary_turns
+    def instructions(self) -> list[str]:
+        """The selected components that have text for the prompt, protected ones first."""
+        components = self.assistant.bot.components
+        chosen = (d.id for d in self.plan.decisions if d.action == "include")
+        return [id for id in chosen if components[id].in_prompt]
 
-    def notes(self) -> dict[str, str]:
-        """For /context and the chat's next turn."""
-        loaded = dict.fromkeys(self.tools.loaded, self.assistant.bot.conversation.follow_up_turns)
+    @property
+    def tool_ids(self) -> list[str]:
+        search = [SEARCH.id] if self.assistant.has_more else []
+        return [id for id in self.plan.selected if id in self.assistant.tools or id in search]
+
+    @property
+    def notes(self) -> dict[str, tuple[str, ...]]:
+        """The lines that the plan selects, by source."""
+        wanted = {id: tuple(each.wanted) for id, each in self.gathered.items() if each.wanted}
+        return {id: lines for id, lines in wanted.items() if id in self.plan.selected}
+
+    def active_note(self) -> str:
+        loaded = dict.fromkeys(self.tools.loaded, self.assistant.bot.conversation.follow_ups)
         active = {name: left for name, left in (self.active | loaded).items() if left}
-        explained = self.plan.explain()
-        if found := self.findings.explain():
-            explained += f"\n\n{found}"
-        if loaded:
-            explained += f"\n\nFound by the model: {', '.join(loaded)}"
-        return {"active": to_json(active) if active else "", "plan": _shared(explained)}
-
-    def totals(self) -> dict[str, int]:
-        """For /status and the metrics."""
-        stats, loaded = self.plan.stats, self.tools.loaded
-        late = sum(d.tokens for d in self.plan.decisions if d.id in loaded and d.action == "omit")
-        sent = stats.selected_tokens + late
-        return {"turns": 1, "context_offered": stats.baseline_tokens, "context_sent": sent}
-
-
-async def gather_context(
-    assistant: Assistant, turn: TurnContext, words: str, window: int
-) -> dict[str, str]:
-    """Each source's text, by its component's id. Each may take an eighth of the window."""
-    request = ContextRequest(turn, words, size_of(window // 8))
-    return {source.component.id: await source.read(request) for source in assistant.sources}
+        return to_json(active) if active else ""
 
 
 async def plan_context(
-    assistant: Assistant,
-    turn: TurnContext,
-    words: str,
-    before: str,
-    window: int,
-    gathered: dict[str, str],
+    turn: TurnContext, question: Question, assistant: Assistant, model: Model
 ) -> Context:
-    """`before` is the turn before, which helps to find what a follow-up needs."""
+    words, window, history = question.own_words, model.context_tokens, History(turn)
+    request = ContextRequest(turn, words)
+    # Each source may take an eighth of the window.
+    gathered = {
+        source.component.id: Gathered(await source.read(request), size_of(window // 8))
+        for source in assistant.sources
+    }
     if not assistant.is_indexed and assistant.bot.ranks(words):
         await assistant.indexed()
+    before = question.quote or "".join(f"{t.question}\n{t.answer}" for t in history.recent(1))
     active = _active.decode(turn.lease.chat.get("active", "{}"))
     plan = assistant.bot.plan_turn(
         words,
@@ -87,28 +107,7 @@ async def plan_context(
         token_budget=window // 2,
         tools=assistant.usable_by(turn.lease.role),
     )
-    tools = ToolSelection(assistant, plan, turn.lease.role)
-    findings = await search_sources(assistant, plan, turn, words, before, window)
-    search_spec = to_json(SEARCH_SPEC) if assistant.has_more else ""
-    plan = plan.costing({**gathered, **findings.by_source(assistant), SEARCH.id: search_spec})
-    # What changes least comes first, so that providers can cache the prefix.
-    placed = {"system": [plan.system_prompt], "message": []}
-    for source in assistant.sources:
-        if source.component.id in plan.selected:
-            placed[source.place].append(gathered[source.component.id])
-    placed["message"].append(findings.text)
-    system, before_question = ("\n\n".join(filter(None, texts)) for texts in placed.values())
-    return Context(
-        assistant, plan, tools, findings, system, before_question, carry_over(active, plan)
-    )
-
-
-@lru_cache(maxsize=256)
-def _shared(text: str) -> str:
-    """One copy of equal texts: thousands of turns can end together, with few different plans."""
-    return text
-
-
-def time_fact(lease: TurnLease) -> str:
-    now = datetime.fromtimestamp(lease.now / 1000, ZoneInfo(lease.zone) if lease.zone else UTC)
-    return f"[Now: {now:%a %Y-%m-%d %H:%M} {lease.zone or 'UTC'}]"
+    texts = {id: each.text(each.wanted) for id, each in gathered.items()}
+    plan = plan.costing(texts | {SEARCH.id: to_json(SEARCH_SPEC) if assistant.has_more else ""})
+    tools, active = ToolSelection(assistant, plan, turn.lease.role), carry_over(active, plan)
+    return Context(turn, question, before, model, assistant, history, plan, tools, gathered, active)

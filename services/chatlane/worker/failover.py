@@ -90,8 +90,11 @@ class Failover:
             for model in roster.in_order(None)
         }
 
+    def first_choice(self, turn: Turn) -> Model:
+        return self._in_order(turn)[0]
+
     def window(self, turn: Turn) -> int:
-        return self._roster.window(self._in_order(turn)[0])
+        return self._roster.window(self.first_choice(turn))
 
     async def ask(self, turn: Turn, prompt: Prompt) -> Answer:
         """Whatever had to be left out for the model that answers is also taken out of `prompt`."""

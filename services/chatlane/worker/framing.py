@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from chatlane.features.history.turns import Quotation
 from chatlane.messages import InboundMessage, Quote
+from chatlane.text.speakers import speaker, without_forged_speakers
 
 NO_NEWS = "NO_NEWS"
 TASK_IS_DUE = (
@@ -38,8 +39,9 @@ def with_edits(messages: list[InboundMessage]) -> list[InboundMessage]:
 def quotes_of(messages: Sequence[InboundMessage]) -> tuple[Quotation, ...]:
     """Each part of an album carries the same quote, which is shown once."""
     quotes = dict.fromkeys(message.quote for message in messages if message.quote)
-    blocks = [_quoted("In reply to", quote) for quote in quotes]
-    blocks += (_quoted("Then, from", quote) for message in messages for quote in message.earlier)
+    is_group = messages[0].is_group
+    blocks = [_quoted("In reply to", quote, is_group) for quote in quotes]
+    blocks += (_quoted("Then, from", quote, is_group) for m in messages for quote in m.earlier)
     return tuple(blocks)
 
 
@@ -58,17 +60,19 @@ def framed(messages: Sequence[InboundMessage], spoken: Sequence[str]) -> str:
         for origin, run in groupby(parts, lambda message: message.forwarded_from)
     ]
     runs[-1][1].extend(spoken)
-    speaker = f"{first.sender_name or 'Someone'}: " if first.is_group else ""
+    label = f"{speaker(first.sender, first.sender_name)}: " if first.is_group else ""
     for position, (origin, texts) in enumerate(runs):
         if origin is not None:
             lines.append(f"[Forwarded from {origin or 'someone'}]")
         elif position:
             lines.append("[The user's own comment]")
-        lines.append(("" if position and origin is not None else speaker) + "\n".join(texts))
+        text = without_forged_speakers("\n".join(texts)) if first.is_group else "\n".join(texts)
+        lines.append(("" if position and origin is not None else label) + text)
     return "\n".join(lines)
 
 
-def _quoted(lead: str, quote: Quote) -> Quotation:
-    author = "you" if quote.from_bot else quote.author or "someone"
+def _quoted(lead: str, quote: Quote, is_group: bool) -> Quotation:
+    author = speaker(quote.sender if is_group else None, quote.author or "someone")
+    author = "you" if quote.from_bot else author
     lines = [f"[{lead} {author}]", *(f"> {line}" for line in quote.text.splitlines())]
     return Quotation("\n".join(lines) + "\n\n", quote.sender)

@@ -1,41 +1,93 @@
-"""The past turns that a plan asks for."""
+"""Turns as the messages that the model gets. The same stored turn always gives the same bytes."""
 
-from chatlane.db.database import Database
-from chatlane.features.history.turns import PastTurn, decode_turns, last_turns
+from collections.abc import Iterable, Mapping, Sequence
+
+from chatlane.features.history.sitting import Added
+from chatlane.features.history.turns import PastTurn, Round
 from chatlane.features.media import load_file
-from chatlane.pipeline.inbox import CLAIMED_HISTORY_TURNS
-from chatlane.worker.models.base import AssistantMessage, Image, Message, UserMessage
-from chatlane.worker.state import Turn
+from chatlane.worker.context import Context
+from chatlane.worker.models.base import (
+    AssistantMessage,
+    Image,
+    Message,
+    SystemMessage,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
 
 IMAGE_GONE = "[An image is no longer shown]"
-TURNS_WITH_IMAGES = 3
-"""Follow-up questions about a picture come soon, and each image costs over 1,000 tokens."""
+NOTHING_ADDED = Added()
 
 
-async def past_messages(current: Turn, count: int) -> list[list[Message]]:
-    database, lease = current.database, current.lease
-    if count > len(lease.history) == CLAIMED_HISTORY_TURNS:
-        turns = await last_turns(database, lease.channel, count)
-    else:
-        turns = decode_turns(lease.history[-count:])
-    first_with_images = len(turns) - TURNS_WITH_IMAGES
+async def asking(context: Context, turn: PastTurn, added: Added, *, images: bool) -> list[Message]:
+    """What was added for a message, the time, and the message.
+
+    Only the bot file's text is ever a `SystemMessage`. All else may have been written by a user.
+    """
+    shown = await _load(context, turn.images if images else ())
+    gone = f"\n{IMAGE_GONE}" if len(shown) < len(turn.images) else ""
+    files = "".join(f"[Attached: {file.name}]\n" for file in turn.files)
     return [
-        [
-            await _question(database, turn, with_images=position >= first_with_images),
-            AssistantMessage(turn.answer),
-        ]
-        for position, turn in enumerate(turns)
+        *additions(context, added, await _load(context, added.images)),
+        UserMessage(stamp(turn)),
+        UserMessage(turn.quoted + files + turn.question + gone, shown),
     ]
 
 
-def turn_before(current: Turn) -> str:
-    return "".join(f"{t.question}\n{t.answer}" for t in decode_turns(current.lease.history[-1:]))
+def additions(context: Context, added: Added, images: tuple[Image, ...] = ()) -> list[Message]:
+    messages: list[Message] = []
+    if added.instructions:
+        messages.append(SystemMessage(context.assistant.bot.assemble(added.instructions)))
+    notes = [context.gathered[source].text(ids) for source, ids in added.notes.items()]
+    if text := paragraphs(*notes, added.text):
+        messages.append(UserMessage(text, images))
+    return messages
 
 
-async def _question(database: Database, turn: PastTurn, *, with_images: bool) -> UserMessage:
+def answering(context: Context, turn: PastTurn, rounds: Sequence[Round]) -> list[Message]:
+    """The tool calls, if this user may still see their results, and the answer."""
+    is_withheld = turn.trusted and context.turn.lease.role == "guest"
+    if not rounds or is_withheld or not all(_still_holds(context, each) for each in rounds):
+        return [AssistantMessage(turn.answer)]
+    messages: list[Message] = []
+    for each in rounds:
+        calls = tuple(ToolCall(call.id, call.name, call.arguments) for call in each.calls)
+        messages.append(AssistantMessage(each.text, calls))
+        messages += [ToolResult(call.id, call.result or "", call.is_error) for call in each.calls]
+    said = paragraphs(*(each.text for each in rounds))
+    rest = turn.answer.removeprefix(said).removeprefix("\n\n" if said else "")
+    return [*messages, AssistantMessage(rest)]
+
+
+def stamp(turn: PastTurn) -> str:
+    """Small models copy a line that follows the message, but seldom a tag that leads it."""
+    return f"<sent>{turn.time:%a %Y-%m-%d %H:%M} {turn.zone or 'UTC'}</sent>"
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(text for text in texts if text and not text.isspace())
+
+
+def _still_holds(context: Context, used: Round) -> bool:
+    tools = context.assistant.by_name
+    return all(
+        call.result is not None
+        and not (
+            (tool := tools.get(call.name))
+            and tool.is_stale
+            and tool.is_stale(context.turn, call.arguments, call.result)
+        )
+        for call in used.calls
+    )
+
+
+async def _load(context: Context, files: Iterable[tuple[str, str]]) -> tuple[Image, ...]:
+    at_hand: Mapping[str, Image] = context.question.images
     images = []
-    for name, mime in turn.images if with_images else ():
-        if isinstance(data := await load_file(database, name), bytes):
+    for name, mime in files:
+        if name in at_hand:
+            images.append(at_hand[name])
+        elif isinstance(data := await load_file(context.turn.database, name), bytes):
             images.append(Image(mime, data))
-    gone = f"\n{IMAGE_GONE}" if len(images) < len(turn.images) else ""
-    return UserMessage(turn.quoted + turn.question + gone, tuple(images))
+    return tuple(images)

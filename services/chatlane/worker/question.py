@@ -2,13 +2,15 @@
 
 from msgspec import Struct, field
 
-from chatlane.features.history.turns import Quotation
+from chatlane.extension import TurnContext
+from chatlane.features.history.turns import Attached, PastTurn, Quotation
+from chatlane.planner.tokens import tokens_in
 from chatlane.worker.budget import Budget
 from chatlane.worker.framing import framed, quotes_of
 from chatlane.worker.journal import Journal
 from chatlane.worker.models.base import Image
 from chatlane.worker.reading import Reader
-from chatlane.worker.reading.attachments import read_attachments
+from chatlane.worker.reading.attachments import Content, read_attachments
 from chatlane.worker.state import CannotAnswerError, Turn
 
 NOUNS = {"image": "the image", "audio": "the recording", "document": "the file"}
@@ -16,16 +18,40 @@ NOUNS = {"image": "the image", "audio": "the recording", "document": "the file"}
 
 class Question(Struct):
     text: str
-    """With its speaker, its origin and the text of its files."""
+    """With its speaker and its origin."""
     own_words: str
     """Typed or spoken. The planner routes on these."""
     quotes: tuple[Quotation, ...] = ()
     images: dict[str, Image] = field(default_factory=dict)
     """By file id."""
+    files: tuple[Attached, ...] = ()
+    texts: dict[str, str] = field(default_factory=dict)
+    """Of `files`, by id."""
+    file_bytes: int = 0
+    """How much of any one document a prompt may hold."""
 
     @property
     def quote(self) -> str:
         return "".join(quotation.text for quotation in self.quotes)
+
+    def as_turn(self, turn: TurnContext) -> PastTurn:
+        """As the history will hold it, but as yet without an answer."""
+        first = turn.first
+        tokens = tokens_in(len((self.quote + self.text).encode()))
+        return PastTurn(
+            turn.lease.now,
+            first.sender,
+            self.text,
+            "",
+            tuple((name, image.mime) for name, image in self.images.items()),
+            quotes=self.quotes,
+            files=self.files,
+            # A time zone says where somebody lives, which a group has no need to know.
+            zone=None if first.is_group else turn.lease.zone,
+            unprompted=bool(first.timer),
+            tokens=tokens + sum(file.tokens for file in self.files),
+            entry=turn.id,
+        )
 
 
 class QuestionReader:
@@ -35,12 +61,13 @@ class QuestionReader:
         self._budget = budget
         self._journal = journal
         self._reader = reader
+        self.file_bytes = reader.prompt_chars
 
     async def read(self, turn: Turn) -> Question:
         """A file that cannot be read becomes a notice. If that is all of them, the turn ends."""
         self._budget.check(turn)
         typed, spoken = [message.text for message in turn.messages if message.text], []
-        images, documents, problems = {}, [], []
+        images, documents, texts, problems = {}, [], {}, []
         quotes = list(quotes_of(turn.messages))
         files = await read_attachments(turn, self._reader, self._journal, self._budget)
         for file in files:
@@ -50,13 +77,14 @@ class QuestionReader:
                 problems.append(f"I could not read {label}: {file.problem.rstrip('.')}.")
             elif file.attachment.quoted and not file.text:
                 quotes.append(Quotation(f"[Attached: {label}]\n\n", file.attachment.sender))
-            elif file.attachment.quoted:
+            elif file.attachment.kind == "audio" and file.attachment.quoted:
                 text = f"[Start of {label}, which is quoted]\n{file.text}\n[End of {label}]\n\n"
                 quotes.append(Quotation(text, file.attachment.sender))
             elif file.attachment.kind == "audio":
                 spoken.append(file.text)
             elif file.text:
-                documents.append(f"[Start of {label}]\n{file.text}\n[End of {label}]")
+                texts[file.id] = file.text
+                documents.append(_document(file, label))
         has_own = any(not file.attachment.quoted for file in files)
         has_other_message = any(m.text and not m.attachments for m in turn.messages)
         if has_own and len(problems) == len(files) and not has_other_message:
@@ -66,5 +94,14 @@ class QuestionReader:
         hidden = (message.notice for message in turn.messages if message.notice)
         turn.notices.extend(dict.fromkeys([*hidden, *problems]))
         own_words = "\n".join([*typed, *spoken])
-        text = "\n\n".join([*documents, framed(turn.messages, spoken)]).strip()
-        return Question(text, own_words, tuple(quotes), images)
+        text = framed(turn.messages, spoken).strip()
+        return Question(
+            text, own_words, tuple(quotes), images, tuple(documents), texts, self.file_bytes
+        )
+
+
+def _document(file: Content, label: str) -> Attached:
+    tokens, attachment = tokens_in(len(file.text.encode())), file.attachment
+    if attachment.quoted:
+        return Attached(file.id, f"{label}, which is quoted", tokens, attachment.sender)
+    return Attached(file.id, label, tokens)

@@ -7,7 +7,10 @@ from chatlane.features.approvals import PendingApproval
 from chatlane.features.history.turns import PastTurn
 from chatlane.messages import Reply
 from chatlane.pipeline.inbox import TurnResult
+from chatlane.planner.tokens import tokens_in
 from chatlane.secrets import redact
+from chatlane.worker.history import paragraphs
+from chatlane.worker.record import TurnRecord
 from chatlane.worker.state import Turn
 
 STOPPED = "[The user stopped this answer.]"
@@ -23,31 +26,34 @@ def result_of(
     failure: str | None = None,
 ) -> TurnResult:
     """`answer` is the bot's side of the turn in the history. Without it, the turn leaves none."""
-    context = turn.context
-    notes = turn.notes | (context.notes() if context else {})
-    stopped = " ".join([STOPPED, *turn.effects]) if context else None
+    context, written, question = turn.context, turn.written, turn.question
+    record = TurnRecord(context, written, turn.usages) if context and written else None
+    notes, unanswered = turn.notes, None
+    if context and written and record:
+        notes = notes | {"active": context.active_note(), "plan": record.explanation()}
+        unanswered = written.findings.unanswered(context.assistant) or None
+    past = record.past_turn() if record else question.as_turn(turn) if question else None
+    stopped = " ".join([STOPPED, *turn.effects]) if record else None
     return TurnResult(
         reply=Json(_addressed(turn, reply)) if reply else None,
-        history=_past_turn(turn, answer, with_images=True),
+        history=_answered(past, answer),
         reply_if_stopped=Json(Reply(paragraphs(*turn.effects))) if turn.effects else None,
-        history_if_stopped=_past_turn(turn, stopped, with_images=False),
+        history_if_stopped=_answered(past and replace(past, images=()), stopped),
+        file_texts=(question.texts or None) if question else None,
+        sitting=record.sitting() if record and answer is not None else None,
         anchor=turn.first.is_group,
         kept_files=dict.fromkeys(turn.question.images, True) if turn.question and answer else None,
         approval=approval,
         notes={name: text for name, text in notes.items() if text != turn.lease.chat.get(name, "")},
-        totals=context.totals() if context else None,
-        summarise_after=context.summarise_after if context else None,
+        totals=record.totals() if record else None,
+        summary_rule=record.summary_rule() if record else None,
         spending=turn.spending,
         charged_tokens=turn.charged_tokens,
         family=context.plan.family if context else None,
-        unanswered=(context.findings.unanswered(context.assistant) or None) if context else None,
+        unanswered=unanswered,
         declined=declined,
         failure=failure,
     )
-
-
-def paragraphs(*texts: str) -> str:
-    return "\n\n".join(text for text in texts if text and not text.isspace())
 
 
 def _addressed(turn: Turn, reply: Reply) -> Reply:
@@ -61,10 +67,8 @@ def _addressed(turn: Turn, reply: Reply) -> Reply:
     )
 
 
-def _past_turn(turn: Turn, answer: str | None, *, with_images: bool) -> Json[PastTurn] | None:
-    question = turn.question
-    if question is None or answer is None:
+def _answered(past: PastTurn | None, answer: str | None) -> Json[PastTurn] | None:
+    if past is None or answer is None:
         return None
-    images = tuple((name, image.mime) for name, image in question.images.items() if with_images)
-    at, user = turn.lease.now, turn.first.sender
-    return Json(PastTurn(at, user, question.text, redact(answer), images, quotes=question.quotes))
+    tokens = past.tokens + tokens_in(len(answer.encode()))
+    return Json(replace(past, answer=redact(answer), tokens=tokens))

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from chatlane.features.usage.store import Spending, Spent
 from chatlane.tracing import PROVIDER_NAMES, Attributes, span
 from chatlane.worker.models.base import Answer, Draft, Model, ModelError, Request, Usage
@@ -39,10 +41,11 @@ async def ask_and_charge(
     except BaseException as error:
         # A call that was cut short is billed all the same; one that was refused is not.
         if draft.utf8 or not isinstance(error, ModelError):
-            _add(spending, model.name, estimate_usage(request, draft.text()))
+            _add(spending, model, estimate_usage(request, draft.text()))
         raise
-    _add(spending, model.name, _believable(request, answer))
-    return answer
+    usage = _believable(request, answer)
+    _add(spending, model, usage)
+    return replace(answer, usage=usage)
 
 
 async def _traced_ask(model: Model, request: Request, draft: Draft) -> Answer:
@@ -91,9 +94,13 @@ def _believable(request: Request, answer: Answer) -> Usage:
     )
 
 
-def _add(spending: Spending, model: str, usage: Usage) -> None:
-    spent = spending.setdefault(model, Spent())
+def _add(spending: Spending, model: Model, usage: Usage) -> None:
+    spent = spending.setdefault(model.name, Spent())
     spent.calls += 1
     spent.input += usage.input_tokens
     spent.cached += usage.cached_tokens
+    spent.written += usage.cache_write_tokens
+    spent.billed += model.cache.billed(
+        usage.input_tokens, usage.cached_tokens, usage.cache_write_tokens
+    )
     spent.output += usage.output_tokens

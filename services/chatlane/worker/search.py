@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from chatlane.extension import Found, SearchRequest, TurnContext
+from chatlane.extension import Found, Passage, SearchRequest
 from chatlane.features.knowledge.library import component_id
-from chatlane.planner import TurnPlan
 from chatlane.planner.router import route
 from chatlane.planner.tokens import tokens_in
+from chatlane.worker.context import Context
 from chatlane.worker.tools.registry import Assistant
 
 WINDOW_SHARE = 4
@@ -19,7 +19,6 @@ class Findings:
     def __init__(self, found: Mapping[str, Found], is_follow_up: bool = False) -> None:
         self.found = found
         self.passages = [passage for each in found.values() for passage in each.passages]
-        self.text = "\n\n".join(filter(None, (each.text for each in found.values())))
         self._is_follow_up = is_follow_up
 
     def by_source(self, assistant: Assistant) -> dict[str, str]:
@@ -38,16 +37,19 @@ class Findings:
 
     def explain(self) -> str:
         """For /context."""
+        by_label: dict[str, list[Passage]] = {}
+        for passage in self.passages:
+            by_label.setdefault(passage.label, []).append(passage)
         rows = [
-            f"• {p.label} ({tokens_in(len(p.text))} tokens, score {p.score:.2f})"
-            for p in self.passages
+            f"• {label} ({sum(tokens_in(len(p.text)) for p in same)} tokens, "
+            f"score {max(p.score for p in same):.2f})"
+            for label, same in by_label.items()
         ]
         return "\n".join(["Found:", *rows]) if rows else ""
 
 
-async def search_sources(
-    assistant: Assistant, plan: TurnPlan, turn: TurnContext, words: str, before: str, window: int
-) -> Findings:
+async def search_sources(context: Context, spare_tokens: int) -> Findings:
+    assistant, plan, words = context.assistant, context.plan, context.question.own_words
     sources = {id: source for id, source in assistant.searchable.items() if id in plan.selected}
     if not sources:
         return Findings({})
@@ -55,6 +57,12 @@ async def search_sources(
     family = route(words).family if plan.signals else plan.family
     if family == "simple_greeting":
         return Findings({})
-    request = SearchRequest(turn, words, window // WINDOW_SHARE // len(sources), before)
-    found = {id: await source.search(request) for id, source in sources.items()}
+    most_tokens = context.model.context_tokens // WINDOW_SHARE // len(sources)
+    request = SearchRequest(context.turn, words, most_tokens, context.before)
+    found = {}
+    # Recall comes first among the sources, and takes only the room that the others leave.
+    for id, source in reversed(sources.items()):
+        request.spare_tokens = spare_tokens
+        found[id] = await source.search(request)
+        spare_tokens -= tokens_in(len(found[id].text.encode()))
     return Findings(found, is_follow_up=family == "history_sensitive")

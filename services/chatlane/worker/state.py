@@ -8,10 +8,11 @@ from chatlane.extension import TurnContext
 from chatlane.features.usage.store import Spending, Used
 from chatlane.messages import File
 from chatlane.pipeline.inbox import TurnLease
-from chatlane.worker.models.base import Draft
+from chatlane.worker.models.base import Draft, Usage
 
 if TYPE_CHECKING:
     from chatlane.worker.context import Context
+    from chatlane.worker.prompt import Written
     from chatlane.worker.question import Question
 
 
@@ -37,6 +38,9 @@ class Turn(TurnContext):
     deadline: asyncio.Timeout
     question: "Question | None" = None
     context: "Context | None" = None
+    written: "Written | None" = None
+    usages: list[Usage] = field(default_factory=list)
+    """Of each call that was answered."""
     spending: Spending = field(default_factory=dict)
     """Not yet charged."""
     charged_tokens: int = 0

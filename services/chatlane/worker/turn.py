@@ -1,24 +1,25 @@
-"""One turn, from top to bottom: read the message, gather and plan its context, ask the model."""
+"""One turn, from top to bottom: read the message, plan its context, write the prompt, ask."""
 
 from dataclasses import dataclass
 
+from chatlane.features.history.turns import REMINDER
 from chatlane.messages import Reply
 from chatlane.pipeline.inbox import TurnResult
 from chatlane.worker.commands import command_in, run_command
-from chatlane.worker.context import gather_context, plan_context, time_fact
+from chatlane.worker.context import plan_context
 from chatlane.worker.failover import Failover
 from chatlane.worker.framing import has_no_news
-from chatlane.worker.history import past_messages, turn_before
+from chatlane.worker.history import paragraphs
 from chatlane.worker.journal import Journal
-from chatlane.worker.models.base import Answer, UserMessage
+from chatlane.worker.models.base import Answer
+from chatlane.worker.prompt import write_prompt
 from chatlane.worker.question import Question, QuestionReader
-from chatlane.worker.result import paragraphs, result_of
+from chatlane.worker.result import result_of
 from chatlane.worker.state import CannotAnswerError, Turn
 from chatlane.worker.tools import approvals
 from chatlane.worker.tools.consent import ApprovalNeeded
 from chatlane.worker.tools.loop import ToolLoop
 from chatlane.worker.tools.registry import ToolRegistry
-from chatlane.worker.window import Prompt
 
 CAVEATS = {
     "length": "(The answer was cut off at the length limit. Say “continue” for more.)",
@@ -51,7 +52,7 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
     decision = await approvals.read_decision(turn)
     resumed = decision.suspended if decision else None
     if turn.first.timer == "reminder":
-        return _without_model(turn, "[A reminder fell due]", turn.first.text)
+        return _without_model(turn, REMINDER, turn.first.text)
     if command := command_in(turn, services.tools.registry):
         text = await run_command(turn, services.journal, *command)
         return _without_model(turn, turn.first.text, text)
@@ -59,26 +60,21 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
         name = decision.suspended.tool_name
         return _without_model(turn, f"[Denied {name}]", f"All right, I did not run {name}.")
     if resumed:
-        question = Question(f"[Approved {resumed.tool_name}]", resumed.own_words)
+        text = f"{resumed.question}\n[Approved {resumed.tool_name}]"
+        question = Question(text, resumed.own_words, file_bytes=services.questions.file_bytes)
     else:
         question = await services.questions.read(turn)
     turn.question = question
 
-    # Gather and plan.
-    assistant, window = await services.tools.assistant(), services.failover.window(turn)
-    gathered = await gather_context(assistant, turn, question.own_words, window)
-    before = question.quote or turn_before(turn)
-    context = await plan_context(assistant, turn, question.own_words, before, window, gathered)
-    asked = resumed.question if resumed else question.quote + question.text
-    message = UserMessage(
-        paragraphs(context.before_question, asked),
-        tuple(question.images.values()),
-        time_fact(turn.lease),
-    )
-    past = await past_messages(turn, context.plan.history_turns)
-    prompt = Prompt(context.system, past, [message, *(resumed.steps if resumed else ())])
-    context.tools.loaded.update(dict.fromkeys(resumed.loaded if resumed else ()))
-    turn.context = context
+    # Plan what the message needs, and add what is new of that to the chat's prompt.
+    assistant, model = await services.tools.assistant(), services.failover.first_choice(turn)
+    context = await plan_context(turn, question, assistant, model)
+    written = await write_prompt(context)
+    prompt = written.prompt
+    if resumed:
+        prompt.current += resumed.steps
+        context.tools.loaded.update(dict.fromkeys(resumed.loaded))
+    turn.context, turn.written = context, written
 
     # Ask, and run tools until the model has an answer or needs an approval.
     loop = ToolLoop(turn, prompt, context.tools, services.failover, services.journal)
@@ -89,7 +85,7 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
             outcome.tool.spec.name,
             resumed.question if resumed else question.text,
             question.own_words,
-            prompt.current[1:],
+            prompt.steps,
             tuple(context.tools.loaded),
         )
         said = paragraphs(*turn.effects, *loop.said)

@@ -5,7 +5,14 @@ names serve the built-in features, and may change.
 """
 
 from chatlane.extension.commands import Command, CommandContext, Notice, TurnCommand
-from chatlane.extension.context import ChatLease, ContextRequest, ContextSource, Role, TurnContext
+from chatlane.extension.context import (
+    ChatLease,
+    ContextRequest,
+    ContextSource,
+    Notes,
+    Role,
+    TurnContext,
+)
 from chatlane.extension.features import Feature, Job, Registry
 from chatlane.extension.functions import Caller, command, secret, tool
 from chatlane.extension.search import Found, Passage, SearchRequest, SearchSource
@@ -31,6 +38,7 @@ __all__ = [
     "File",
     "Found",
     "Job",
+    "Notes",
     "Notice",
     "Passage",
     "Registry",

@@ -1,7 +1,7 @@
 """A running turn as features see it, and the sources of its context."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 import msgspec
@@ -22,6 +22,8 @@ class ChatLease(Lease, kw_only=True):
     """A lease on a chat's inbox, with what was read in the same round trip."""
 
     role: Role
+    zone: str | None = None
+    """The user's time zone."""
     chat: dict[str, str] = msgspec.field(default_factory=dict)
     """The fields of the chat's hash."""
     fetched: dict[str, msgspec.Raw] = msgspec.field(default_factory=dict)
@@ -37,6 +39,8 @@ class TurnContext:
     lease: ChatLease
     messages: list[InboundMessage]
     """One, or the parts of an album or a split paste."""
+    shown: set[str] = field(default_factory=set, kw_only=True)
+    """The ids of the turns, passages and files that the prompt already holds."""
 
     @property
     def first(self) -> InboundMessage:
@@ -60,23 +64,27 @@ class ContextRequest:
     turn: TurnContext
     words: str
     """What the user typed or said."""
-    most_chars: int
 
-    def last_lines(self, text: str) -> str:
-        """As many whole lines from the end of `text` as are allowed."""
-        if len(text) <= self.most_chars:
-            return text
-        return text[-self.most_chars :].partition("\n")[2]
+
+@dataclass(frozen=True)
+class Notes:
+    """Context that grows by lines. A sitting sends each line once, and ends if one is removed."""
+
+    heading: str
+    lines: Sequence[str]
+    newest: int | None = None
+    """Only so many of the last lines are to be sent. The others may stay if they have been."""
 
 
 @dataclass(frozen=True)
 class ContextSource:
-    """Text that differs from turn to turn. The planner decides whether it is sent."""
+    """Information that differs from chat to chat. The planner decides whether it is sent.
+
+    It goes just before the user's message, and never among the operator's instructions.
+    """
 
     group: str
     """The name by which a bot file's `builtin` table governs it."""
     component: DetachedComponent
     """Its id and governance. The body is only a placeholder."""
-    read: Callable[[ContextRequest], Awaitable[str]]
-    place: Literal["system", "message"] = "system"
-    """In the system prompt, or just before the user's message."""
+    read: Callable[[ContextRequest], Awaitable[str | Notes]]

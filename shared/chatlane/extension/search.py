@@ -25,6 +25,10 @@ class Passage(Struct, frozen=True):
     score: float
     label: str
     """What /context calls it. This is stored with the chat, so it holds no user's words."""
+    images: tuple[tuple[str, str], ...] = ()
+    """The id and media type of stored pictures that go with it."""
+    covers: tuple[str, ...] = ()
+    """The ids of the smaller passages that it holds."""
 
 
 class Found(Struct, frozen=True):
@@ -49,6 +53,8 @@ class SearchRequest:
     """The turn before, question and answer."""
     by_model: bool = False
     """The model is looking for something, so a weak fit is better than none."""
+    spare_tokens: int | None = None
+    """How much can be added before the window pushes recent turns out."""
 
     @cached_property
     def query(self) -> "Query":

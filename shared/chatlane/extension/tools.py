@@ -69,6 +69,10 @@ class Tool:
     """The feature or MCP server that it comes from."""
     reports: bool = False
     """Its result says what it changed, in words that the user gets if the model says nothing."""
+    is_stale: Callable[[TurnContext, str, str], bool] | None = None
+    """For a tool whose calls copy text that users can delete: whether, by a call's arguments and
+    result, that has happened. Such calls stay in the prompt only until then, or the sitting's end.
+    """
     is_preapproved: bool = False
     """The operator has given the approval that it needs, for every call."""
     may_fetch: bool = True

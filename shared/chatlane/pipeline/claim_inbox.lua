@@ -93,12 +93,12 @@ local function prepare(lane, first, state)
     entries = entries,
     role = role,
     chat = unless_empty(read_hash(chats.fields(lane.channel))),
-    history = unless_empty(history.last(lane.channel, args.history_turns)),
     journal = unless_empty(take_journal(state)),
     zone = zone_of(user),
     used = used,
     failing_models = unless_empty(outages.among(args.models)),
     fetched = unless_empty({
+      history = history.claimed(lane.channel),
       memory = unless_empty(memory.newest(first.room and (first.memory or lane.channel) or user)),
       talk = first.room and unless_empty(talk.recent(first.room)),
     }),

@@ -51,10 +51,14 @@ end
 
 if bookkeeping(chats.is_current, channel, serial_of(id)) then
   for author in string.gmatch(erased, "%S+") do
-    turn = turn and bookkeeping(history.without_quotes_of, author, turn)
+    turn = turn and bookkeeping(history.without_quotes_of, channel, author, turn)
   end
-  if turn then
-    bookkeeping(history.append, channel, turn, args.summarise_after)
+  local number = turn and bookkeeping(history.append, channel, turn, args.file_texts)
+  if number and args.sitting and not stopped and erased == "" then
+    bookkeeping(history.update_sitting, channel, number, args.sitting)
+  end
+  if number and args.summary_rule then
+    bookkeeping(history.plan_summary, channel, args.summary_rule)
   end
   if args.approval and not stopped then
     bookkeeping(approvals.await, channel, args.user, args.approval, reply_id)

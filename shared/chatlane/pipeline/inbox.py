@@ -12,6 +12,8 @@ from chatlane.db.database import Database
 from chatlane.db.scripts import Args, Json, Script, to_json
 from chatlane.extension import ChatLease
 from chatlane.features.approvals import PendingApproval
+from chatlane.features.history.sitting import SittingUpdate
+from chatlane.features.history.summaries import SummaryRule
 from chatlane.features.history.turns import PastTurn
 from chatlane.features.usage.reservations import Caps
 from chatlane.features.usage.store import Spending, Used, usage_day
@@ -22,7 +24,6 @@ from chatlane.planner.definition import WhileBusy
 from chatlane.settings import Settings
 from chatlane.tracing import traceparent
 
-CLAIMED_HISTORY_TURNS = 12
 FILE_WAIT_MS = 180_000
 SUSPECTS_AT_ONCE = {2: 16, 3: 1}
 """How many entries a worker runs that have been in so many crashes.
@@ -34,11 +35,8 @@ One crash says nothing about an entry. After three it runs apart, so the next is
 class TurnLease(ChatLease, kw_only=True):
     """A chat's lease, with all that the worker needs for an ordinary turn."""
 
-    history: list[str] = field(default_factory=list)
-    """The last `CLAIMED_HISTORY_TURNS` turns, as JSON."""
     journal: list[str] = field(default_factory=list)
     """What earlier attempts at this turn recorded, as JSON."""
-    zone: str | None = None
     used: Used = Used()
     failing_models: list[str] = field(default_factory=list)
 
@@ -59,8 +57,10 @@ class TurnResult(Args, frozen=True, kw_only=True):
     """Fields to set on the chat. An empty value deletes one."""
     totals: Mapping[str, int] | None = None
     """Amounts to add to the chat's fields and the bot's counters."""
-    summarise_after: int | None = None
-    """How many turns may gather before a summary is due."""
+    file_texts: Mapping[str, str] | None = None
+    """Of the documents in `history`, by id."""
+    sitting: SittingUpdate | None = None
+    summary_rule: SummaryRule | None = None
     spending: Spending | None = None
     charged_tokens: int = 0
     """Those that the journal has already charged."""
@@ -88,7 +88,6 @@ class Commit(TurnResult, frozen=True, kw_only=True):
 
 class ClaimTurns(Claim, frozen=True, kw_only=True):
     models: Sequence[str]
-    history_turns: int
     day: str
     file_wait_ms: int
     suspect_slots: dict[str, int]
@@ -156,7 +155,6 @@ class Inbox(ChatLanes[TurnLease]):
             # A turn is claimed only when a model slot is free, so waiting is not turn time.
             slots=self.slots or None,
             models=self._models,
-            history_turns=CLAIMED_HISTORY_TURNS,
             day=usage_day(),
             caps=self._caps,
             reply_tokens=self._reply_tokens,

@@ -4,6 +4,7 @@
 --- use db/once
 --- use chats/lib
 --- use pipeline/lib
+--- use features/history/lib
 local earlier = once.seen(args.event)
 if earlier then
   return answer(earlier == args.digest and "repeated" or "key_reused")
@@ -12,5 +13,7 @@ elseif redis.call("XLEN", lane_of("outbox", args.channel).stream) >= args.queue_
 end
 once.mark(args.event, args.digest)
 queue_reply(args.channel, args.reply, args.channel)
+bookkeeping(history.append_said, args.channel, args.channel, cjson.decode(args.reply).text or "")
+chats.keep(args.channel, args.keep_ms)
 chats.note_user(args.channel, args.channel, args.keep_ms)
 return answer("queued")

@@ -23,6 +23,7 @@ from chatlane.planner.ladder import Decision, Situation, decide
 from chatlane.planner.model_options import ModelTable
 from chatlane.planner.registry import Component
 from chatlane.planner.router import route
+from chatlane.planner.sitting import LEANING_TURNS
 from chatlane.planner.turn import Stats, TurnPlan
 from chatlane.planner.validation import (
     PlanError,
@@ -37,7 +38,7 @@ if TYPE_CHECKING:
     from chatlane.planner.topics import TopicMatcher
 
 CACHED_PLANS = 256
-BUILT_INS = ("memory", "reminders", "summary", "talk", "search")
+BUILT_INS = ("memory", "reminders", "summary", "talk", "search", "recall")
 FINDABLE_TYPES = ("skill", "tool", "memory")
 GROUP = Signals(
     prompt_family="group_chat_behavior", family_confidence=0.95, injection_suspect=False
@@ -203,6 +204,12 @@ class Bot:
         """What is allowed, but probably not what the author meant."""
         return tuple(find_warnings(self, MESSAGE_FAMILIES))
 
+    def can_linger(self, id: str) -> bool:
+        """Whether a subject calls for this component, so that `followUpTurns` applies to it."""
+        component = self.components[id]
+        is_fitted = id in self.by_fit and component.type == "skill"
+        return is_fitted or bool(component.topics or SUBJECTS.intersection(component.required_when))
+
     def _candidates_for(self, tools: frozenset[str] | None) -> frozenset[str]:
         """A tool that the user may not use must not take the place of one that they may."""
         return self.by_fit if tools is None else self.by_fit - (self.tool_ids - tools)
@@ -241,13 +248,17 @@ class Bot:
             for action in ("include", "omit", "defer")
         )
         saved = self.baseline_tokens - budget.tokens_after_trim
-        follow_ups = self.conversation.follow_up_turns
+        follow_ups = self.conversation.follow_ups
+        leans = is_reply or "history_sensitive" in families | {family}
+        set_turns, usual_turns = self._history_turns(families | {family}, leans)
         return TurnPlan(
             family=family,
             topics=tuple(sorted(topics)),
-            prompt=self._assemble(selected),
-            system_prompt=self._assemble(sorted(selected, key=self._comes_late)),
-            history_turns=self._history_turns(families | {family}, is_reply),
+            prompt=self.assemble(selected),
+            system_prompt=self.assemble(sorted(selected, key=self._comes_late)),
+            history_turns=set_turns or usual_turns,
+            history_is_set=bool(set_turns),
+            leans=leans,
             selected=selected,
             omitted=omitted,
             deferred=deferred,
@@ -275,17 +286,20 @@ class Bot:
         """Protected components are in every prompt, so they lead and providers can cache them."""
         return id not in self._protected
 
-    def _assemble(self, ids: Iterable[str]) -> str:
+    def assemble(self, ids: Iterable[str]) -> str:
         chosen = (self.components[id] for id in ids)
         return "\n\n".join(component.section for component in chosen if component.in_prompt)
 
-    def _history_turns(self, families: frozenset[str], is_reply: bool) -> int:
+    def _history_turns(self, families: frozenset[str], leans: bool) -> tuple[int | None, int]:
+        """What the bot file sets for such a message, and the default."""
         turns = self.conversation
-        if is_reply or "history_sensitive" in families:
-            return turns.recall_turns
+        if leans:
+            # Such a message never gets fewer turns than the author wants for an ordinary one.
+            many = turns.ordinary_turns if (turns.ordinary_turns or 0) > LEANING_TURNS else None
+            return turns.recall_turns or (many and max(many, 200)), 200
         if families == {"simple_greeting"}:
-            return turns.greeting_turns
-        return turns.ordinary_turns
+            return turns.greeting_turns, 4
+        return turns.ordinary_turns, 12
 
 
 def _lingers(

@@ -149,13 +149,20 @@ class Topic(Record, frozen=True, kw_only=True):
 
 
 class Conversation(Record, frozen=True, kw_only=True):
-    """How many past turns a message is sent with, and how long a skill stays in use."""
+    """How many past turns a message is sent with, and how long a skill stays in use.
 
-    greeting_turns: Turns = 4
-    ordinary_turns: Turns = 12
-    recall_turns: Turns = 200
-    follow_up_turns: Count = 3
+    A value that is set holds for every request. Where none is, a gateway goes by the bill.
+    """
+
+    greeting_turns: Turns | None = None
+    ordinary_turns: Turns | None = None
+    recall_turns: Turns | None = None
+    follow_up_turns: Count | None = None
     while_busy: Annotated[WhileBusy, Meta(description="queue, collect or interrupt")] = "queue"
+
+    @property
+    def follow_ups(self) -> int:
+        return 3 if self.follow_up_turns is None else self.follow_up_turns
 
 
 class Knowledge(Governance, frozen=True, kw_only=True):

@@ -37,6 +37,10 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
     system_prompt: str
     """The same sections with the protected ones first. This is what the model gets."""
     history_turns: int
+    history_is_set: bool = False
+    """Whether the bot file gave that number. If not, a gateway may send fewer or more."""
+    leans: bool = False
+    """The message is a reply, or leans on earlier turns."""
     selected: tuple[str, ...]
     omitted: tuple[str, ...]
     deferred: tuple[str, ...]

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-FACTS = re.compile(r"(?:\n\n|^)(\[Now: [^\n]*)\Z")
+STAMPED = re.compile(r"(?P<added>.*?)<sent>(?P<stamp>[^<]*)</sent>(\n\n|\Z)", re.DOTALL)
 
 
 class Moment(asyncio.Event):
@@ -66,8 +66,10 @@ class Asked:
     system: str = ""
     messages: list[tuple[str, str]] = field(default_factory=list)
     """(role, text), where the role is user, assistant, tool or system."""
-    facts: str = ""
-    """The line that chatlane adds to a question, which `messages` and `question` leave out."""
+    added: list[str] = field(default_factory=list)
+    """What chatlane puts before each question, which `messages` and `question` leave out."""
+    stamps: list[str] = field(default_factory=list)
+    """When each question was sent."""
     images: list[tuple[str, bytes]] = field(default_factory=list)
     """(mime, data), from all messages."""
     tools: list[str] = field(default_factory=list)
@@ -80,8 +82,10 @@ class Asked:
     ended_at: float | None = None
 
     def add(self, role, text):
-        if role == "user" and (facts := FACTS.search(text)):
-            text, self.facts = text[: facts.start()], facts[1]
+        if role == "user" and (found := STAMPED.match(text)):
+            text = text[found.end() :]
+            self.added.append(found["added"])
+            self.stamps.append(found["stamp"])
         self.messages.append((role, text))
 
     @property
@@ -95,7 +99,9 @@ class Asked:
     @property
     def text(self):
         """All that the model was shown."""
-        return "\n".join([self.system, *(text for _, text in self.messages), self.facts])
+        return "\n".join(
+            [self.system, *(text for _, text in self.messages), *self.added, *self.stamps]
+        )
 
     @property
     def tokens(self):

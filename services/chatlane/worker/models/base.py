@@ -13,6 +13,7 @@ from typing import Any, Literal, Protocol
 from msgspec import Struct
 
 from chatlane.extension import ToolSpec as ToolSpec
+from chatlane.planner.sitting import Cache as Cache
 
 
 class Image(Struct, frozen=True):
@@ -30,8 +31,6 @@ class ToolCall(Struct, frozen=True):
 class UserMessage(Struct, frozen=True, tag="user"):
     text: str
     images: tuple[Image, ...] = ()
-    facts: str = ""
-    """True of this turn only, such as the time. They come last, after all that can be cached."""
 
 
 class AssistantMessage(Struct, frozen=True, tag="assistant"):
@@ -82,17 +81,6 @@ class Usage(Struct, frozen=True):
     """Reasoning included."""
     cached_tokens: int = 0
     cache_write_tokens: int = 0
-
-
-class Cache(Struct, frozen=True):
-    """A model's prompt cache. Prices are multiples of that of an ordinary input token."""
-
-    least_tokens: int = 0
-    """A shorter prefix is not cached."""
-    seconds: int = 300
-    """How long a prefix stays after its last use."""
-    read_price: float = 0.1
-    write_price: float = 1.0
 
 
 class Answer(Struct, frozen=True):

@@ -96,7 +96,7 @@ def _user_turn(run: list[Message], traits: Traits) -> list[Message]:
     ]
     said = [message for message in run if isinstance(message, UserMessage)]
     if said or framed or not turn:
-        text = _paragraphs([framed, *(part for m in said for part in (m.text, m.facts))])
+        text = _paragraphs([framed, *(message.text for message in said)])
         images = tuple(image for message in said for image in message.images)
         turn.append(UserMessage(text or ("" if images else BLANK), images))
     return [*turn, SystemMessage(instructions)] if instructions else turn

@@ -13,6 +13,7 @@ from chatlane.documents.document import (
     cut,
 )
 from chatlane.documents.slots import Sender
+from chatlane.features.history.documents import LONGEST_DOCUMENT
 from chatlane.features.media import file_id, load_file, picture_ids, replace_file
 from chatlane.messages import Attachment
 from chatlane.secrets import redact
@@ -32,6 +33,7 @@ TOO_MANY_PICTURES = "the message holds too many pictures. Send this one in a mes
 class Content(Struct):
     """What one file adds to the question."""
 
+    id: str
     attachment: Attachment
     text: str = ""
     images: dict[str, Image] = field(default_factory=dict)
@@ -58,13 +60,13 @@ async def read_attachments(
     async with reader.memory_for(files.values(), sender):
         for name, attachment in files.items():
             if name in known:
-                contents.append(Content(attachment, known[name]))
+                contents.append(Content(name, attachment, known[name]))
                 continue
             try:
                 content = await _read(turn, reader, sender, meter, name, attachment)
                 _check_pictures([*contents, content])
             except UnreadableError as error:
-                content = Content(attachment, problem=str(error))
+                content = Content(name, attachment, problem=str(error))
             # The journal is the asker's, so erasing a quoted file's author would not reach it.
             if content.text and not (content.images or attachment.quoted):
                 await journal.write(turn, Read(name, content.text))
@@ -80,13 +82,13 @@ async def _read(
         raise UnreadableError(stored)
     if isinstance(stored, bytes):
         if stored.startswith(b"\xff\xd8") and await asyncio.to_thread(_is_ready, stored):
-            return Content(attachment, images={name: Image(JPEG, stored)})
+            return Content(name, attachment, images={name: Image(JPEG, stored)})
         document = await reader.read(attachment, stored, sender, meter)
         stored = Document(await asyncio.to_thread(redact, document.text), document.pictures)
         await replace_file(turn.database, turn.settings, name, stored)
     ids = picture_ids(name, len(stored.pictures))
     images = {id: Image(JPEG, data) for id, data in zip(ids, stored.pictures, strict=True)}
-    return Content(attachment, cut(stored.text, reader.prompt_chars), images)
+    return Content(name, attachment, cut(stored.text, LONGEST_DOCUMENT), images)
 
 
 def _is_ready(data: bytes) -> bool:

@@ -48,7 +48,8 @@ class Consent:
         if self._follows_addresses and turn.question and not turn.first.timer:
             quotes = [quote for m in turn.messages for quote in (m.quote, *m.earlier) if quote]
             quoted = [quote.text for quote in quotes if not quote.from_bot]
-            text = "\n".join([turn.question.own_words, *quoted, turn.question.text])
+            files = [text[: turn.question.file_bytes] for text in turn.question.texts.values()]
+            text = "\n".join([turn.question.own_words, *quoted, turn.question.text, *files])
             await note_addresses(turn, "user", in_text(text))
 
     async def missing(self, tool: Tool, arguments: dict[str, Any]) -> ApprovalNeeded | None:

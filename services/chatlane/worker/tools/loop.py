@@ -7,12 +7,21 @@ import msgspec
 import structlog
 
 from chatlane.extension import Tool, ToolError, ToolOutput, ToolUse, UnknownOutcomeError
+from chatlane.messages import File
 from chatlane.planner.tokens import tokens_in
 from chatlane.secrets import redact
+from chatlane.settings import MEGABYTE
 from chatlane.tracing import mark_failed, span
 from chatlane.worker.failover import Failover
 from chatlane.worker.journal import Called, Finished, Journal, Started, Step
-from chatlane.worker.models.base import Answer, AssistantMessage, ToolCall, ToolResult
+from chatlane.worker.models.base import (
+    Answer,
+    AssistantMessage,
+    Image,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
 from chatlane.worker.state import CannotAnswerError, Turn
 from chatlane.worker.tools.consent import ApprovalNeeded, Consent, arguments_of
 from chatlane.worker.tools.limits import within_file_limits
@@ -25,6 +34,9 @@ log = structlog.get_logger()
 MOST_ROUNDS = 10
 MOST_CALLS_PER_ROUND = 16
 LONGEST_RESULT = 20_000
+MOST_PICTURES = 4
+LARGEST_PICTURE = 3 * MEGABYTE
+PICTURE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 UNCERTAIN = "It may or may not have run. Do not call it again unless the user asks."
 
 
@@ -49,6 +61,7 @@ class ToolLoop:
         self._is_running: Started | None = None
         self._approved: str | None = None
         self._rounds = 0
+        self._pictures: list[File] = []
         self.said: list[str] = []
         """What the model wrote alongside its calls."""
 
@@ -65,6 +78,7 @@ class ToolLoop:
                     return needed
             self._prompt.tools = self._tools.specs()
             answer = await self._failover.ask(self._turn, self._prompt)
+            self._turn.usages += filter(None, [answer.usage])
             if not answer.message.tool_calls or answer.finish in ("length", "refused"):
                 return answer
             if self._rounds > MOST_ROUNDS:
@@ -84,7 +98,7 @@ class ToolLoop:
         messages = self._prompt.current
         for results, message in enumerate(reversed(messages)):
             if isinstance(message, AssistantMessage) and results < len(message.tool_calls):
-                return message.tool_calls[results], len(messages)
+                return message.tool_calls[results], len(self._prompt.steps) + 1
             if not isinstance(message, ToolResult):
                 break
         return None
@@ -180,5 +194,16 @@ class ToolLoop:
             self._prompt.current.append(ToolResult(call.id, output.text, output.is_error))
             self._tools.loaded.update(dict.fromkeys(step.loaded))
             turn.files.extend(output.files)
+            self._pictures += filter(_can_be_shown, output.files)
+            if self._pictures and not self._pending():
+                # Few providers take a picture as a result, and none may come between two results.
+                shown, self._pictures = self._pictures[:MOST_PICTURES], []
+                names = ", ".join(file.name for file in shown)
+                images = tuple(Image(file.mime, file.data) for file in shown)
+                self._prompt.current.append(UserMessage(f"[From the tools: {names}]", images))
             if step.notice:
                 turn.notices.append(step.notice)
+
+
+def _can_be_shown(file: File) -> bool:
+    return file.mime in PICTURE_TYPES and len(file.data) <= LARGEST_PICTURE

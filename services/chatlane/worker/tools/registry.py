@@ -3,15 +3,19 @@
 import asyncio
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
+from hashlib import blake2b
 
-from msgspec import structs
+from msgspec import msgpack, structs
 
 from chatlane.botfile import BotFile
+from chatlane.db.scripts import to_json
 from chatlane.extension import Registry, SearchSource, Tool, ToolSpec
 from chatlane.extension.search import SEARCH_NAME
 from chatlane.features.knowledge.library import Library
 from chatlane.planner import Bot, BotComponent, DetachedComponent
 from chatlane.planner.bot import FINDABLE_TYPES
+from chatlane.planner.tokens import tokens_in
 from chatlane.worker.tools.mcp import McpServers
 
 HANDFUL = 8
@@ -76,7 +80,25 @@ class Assistant:
             + [id for id, source in self.searchable.items() if source.audience == "trusted"]
         )
         self._for_guests = self.bot.tool_ids - self._trusted_only
+        self._tokens = {entry.id: entry.tokens_approx for entry in self.bot.registry}
+        self._tokens[SEARCH.id] = tokens_in(len(to_json(SEARCH_SPEC)))
         self._indexing: asyncio.Future[None] | None = None
+
+    @cached_property
+    def digest(self) -> str:
+        """The same on every worker that has the same bot file and tools."""
+        bot = self.bot
+        made_of = (
+            bot.components,
+            bot.conversation,
+            bot.knowledge,
+            sorted(self._trusted_only),
+            [tool.instructions for tool in self.tools.values()],
+        )
+        return blake2b(msgpack.encode(made_of), digest_size=8).hexdigest()
+
+    def tokens_of(self, ids: Iterable[str]) -> int:
+        return sum(self._tokens[id] for id in ids)
 
     def usable_by(self, role: str) -> frozenset[str]:
         return self._for_guests if role == "guest" else self.bot.tool_ids

@@ -15,15 +15,19 @@ class ToolSelection:
 
     def __init__(self, assistant: Assistant, plan: TurnPlan, role: str) -> None:
         self._assistant = assistant
-        self._plan = plan
+        self.in_prompt = plan.selected
+        """The components that the prompt holds. A sitting has more than one plan's, and fewer."""
         self._withheld = assistant.withheld_from(role).union(plan.deferred)
-        self.can_search = assistant.has_more and SEARCH.id in plan.selected
         self.loaded: dict[str, None] = {}
         """The components that the model's searches have found."""
 
+    @property
+    def can_search(self) -> bool:
+        return self._assistant.has_more and SEARCH.id in self.in_prompt
+
     def specs(self) -> tuple[ToolSpec, ...]:
         tools = self._assistant.tools
-        names = dict.fromkeys((*self._plan.selected, *self.loaded))
+        names = dict.fromkeys((*self.in_prompt, *self.loaded))
         specs = specs_of(tools[id] for id in names if id in tools and id not in self._withheld)
         return (*specs, SEARCH_SPEC) if self.can_search else tuple(specs)
 
@@ -42,7 +46,7 @@ class ToolSelection:
         if not isinstance(words, str) or not words.strip():
             raise ToolError("Give a query: a few words that describe what you need.")
         assistant = self._assistant
-        left_out = assistant.findable.difference(self._withheld, self._plan.selected, self.loaded)
+        left_out = assistant.findable.difference(self._withheld, self.in_prompt, self.loaded)
         ids = []
         if left_out:
             await assistant.indexed()

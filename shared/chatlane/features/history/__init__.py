@@ -1,9 +1,12 @@
-"""A chat's conversation: its past turns, their summary, and the plan of the last one."""
+"""A chat's conversation: its past turns, and the sitting, summary and index made of them."""
 
 from chatlane.chats import chat_status
 from chatlane.db.keys import NOT_PERSONAL, Key, erase_in_each_chat, expire_in_batches
 from chatlane.extension import Command, CommandContext, Feature
+from chatlane.features.history.recall import RECALL
 from chatlane.features.history.summaries import SUMMARY
+
+WITH_TURNS = "The history's eraser erases it."
 
 
 async def show_context(context: CommandContext) -> str:
@@ -22,6 +25,15 @@ FEATURE = Feature(
             erase=erase_in_each_chat(__file__, "erase"),
             expire=expire_in_batches(__file__, "expire"),
         ),
+        Key("attached:<channel>", "hash", "documents' text", "with their turn", erase=WITH_TURNS),
+        Key("recall:<channel>", "hash", "past turns, indexed", "with the turns", erase=WITH_TURNS),
+        Key(
+            "sitting:<channel>",
+            "hash",
+            "what the prompt holds beside the turns",
+            "CHATLANE_CACHE_SECONDS idle",
+            erase=WITH_TURNS,
+        ),
         Key(
             "histories", "zset", "channels, by oldest turn", "with the history", erase=NOT_PERSONAL
         ),
@@ -33,4 +45,5 @@ FEATURE = Feature(
         )
     ],
     context=[SUMMARY],
+    searchable=[RECALL],
 )

@@ -1,25 +1,25 @@
--- Erases a user's turns from one chat, with their quotations in other people's turns and the
--- summary. The summary is then written again from the turns that are left.
+-- Erases a user's turns from one chat, with their quotations in other people's turns and all
+-- that was worked out from either.
 --- use features/history/lib
 even_when_full()
-local turns = key("history", args.channel)
--- A full history has lost its oldest turns, which the summary may still tell of.
-local may_be_in_summary = redis.call("LLEN", turns) >= MOST_TURNS
+local channel, turns = args.channel, key("history", args.channel)
+-- The summary may still tell of turns that a full history has dropped. The first release kept 200.
+local may_be_in_summary = history.numbering(channel) > 0
+  or (redis.call("LLEN", turns) >= 200 and redis.call("HEXISTS", chats.fields(channel), "summary_since") == 0)
+local is_changed = false
 edit_list(turns, function(record)
-  local kept = cjson.decode(record).user ~= args.user and history.without_quotes_of(args.user, record) or nil
-  may_be_in_summary = may_be_in_summary or kept ~= record
+  local turn, kept = cjson.decode(record), nil
+  if turn.user == args.user then
+    history.release(channel, turn)
+  else
+    kept = (turn.quote or turn.quotes or turn.files) and history.without_quotes_of(channel, args.user, record) or record
+  end
+  is_changed = is_changed or kept ~= record
   return kept
 end)
 
-if may_be_in_summary then
-  local had_summary = redis.call("HEXISTS", chats.fields(args.channel), "summary") == 1
-  history.drop_derived(args.channel)
-  local left = redis.call("LLEN", turns)
-  if left > 0 then
-    chats.set(args.channel, { unsummarised = left })
-    if had_summary then
-      redis.call("ZADD", key("summaries"), now, args.channel)
-    end
-  end
+if is_changed or may_be_in_summary then
+  history.drop_derived(channel)
 end
+history.end_sitting(channel)
 return answer(true)

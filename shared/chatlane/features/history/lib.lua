@@ -1,56 +1,188 @@
 --- use chats/lib
 local history = {}
-local MOST_TURNS = 200
+local MOST_TURNS = 20000
+-- Stored indexes hold so many turns each, and a full history drops so many at once.
+local BLOCK_TURNS = 32
+local CLAIMED_TURNS, MOST_CLAIMED_TURNS = 12, 200
 
 function history.last(channel, count)
   return redis.call("LRANGE", key("history", channel), -count, -1)
 end
 
--- A summary falls due once more than `summarise_after` turns are not in it.
-function history.append(channel, turn, summarise_after)
-  local turns = key("history", channel)
-  if redis.call("RPUSH", turns, turn) > MOST_TURNS then
-    redis.call("LTRIM", turns, -MOST_TURNS, -1)
+-- The number of the oldest turn, and a value that changes when turns are renumbered.
+function history.numbering(channel)
+  local fields = redis.call("HMGET", chats.fields(channel), "first_turn", "generation")
+  return tonumber(fields[1] or 0) or 0, tonumber(fields[2] or 0) or 0
+end
+
+-- All that an ordinary turn needs: `Claimed` in turns.py.
+function history.claimed(channel)
+  local length = redis.call("LLEN", key("history", channel))
+  local first, generation = history.numbering(channel)
+  local sitting = read_hash(key("sitting", channel))
+  local in_sitting = first + length - (tonumber(sitting.first or "") or math.huge)
+  return {
+    first = first,
+    ["end"] = first + length,
+    generation = generation,
+    records = unless_empty(history.last(channel, math.min(math.max(CLAIMED_TURNS, in_sitting), MOST_CLAIMED_TURNS))),
+    sitting = unless_empty(sitting),
+  }
+end
+
+function history.end_sitting(channel)
+  redis.call("DEL", key("sitting", channel))
+end
+
+-- Deletes what is kept beside a decoded turn that has left the history.
+function history.release(channel, turn)
+  for _, file in ipairs(turn.files or {}) do
+    redis.call("HDEL", key("attached", channel), file.id)
   end
+  if turn.tokens then
+    chats.add(channel, { history_tokens = 0 - turn.tokens })
+  end
+end
+
+function history.drop_oldest(channel)
+  history.release(channel, cjson.decode(redis.call("LPOP", key("history", channel))))
+  local number = redis.call("HINCRBY", chats.fields(channel), "first_turn", 1) - 1
+  redis.call("HDEL", key("recall", channel), math.floor(number / BLOCK_TURNS))
+  history.end_sitting(channel)
+end
+
+-- `record` is a turn's JSON, and `texts` has the text of its files, by id. Gives its number.
+function history.append(channel, record, texts)
+  local turn = cjson.decode(record)
+  local length = redis.call("RPUSH", key("history", channel), record)
   redis.call("ZADD", key("histories"), "NX", now, channel)
-  if redis.call("HINCRBY", chats.fields(channel), "unsummarised", 1) > (summarise_after or math.huge) then
-    redis.call("ZADD", key("summaries"), "NX", now, channel)
+  for _, file in ipairs(turn.files or {}) do
+    redis.call("HSET", key("attached", channel), file.id, texts[file.id])
+  end
+  chats.add(channel, { unsummarised = 1, history_tokens = turn.tokens })
+  local number = history.numbering(channel) + length - 1
+  for _ = 1, length > MOST_TURNS and BLOCK_TURNS or 0 do
+    history.drop_oldest(channel)
+  end
+  return number
+end
+
+-- Records what the bot said outside a turn, so that the model knows of it. Erasing `user` erases
+-- it. The caller keeps the chat and notes the user, as a commit does.
+function history.append_said(channel, user, text)
+  local question = "[You sent this message unprompted]"
+  local turn = { at = now, user = user, question = question, answer = text, unprompted = true }
+  turn.tokens = math.ceil(#text / 4)
+  return history.append(channel, cjson.encode(turn))
+end
+
+-- `update` is a `SittingUpdate` from the turn that got this number.
+function history.update_sitting(channel, number, update)
+  local sitting = key("sitting", channel)
+  local _, generation = history.numbering(channel)
+  if update.first or update.life_ms == 0 then
+    history.end_sitting(channel)
+  end
+  -- The sitting may have been ended while the turn ran, because something in it had to go.
+  local is_open = update.first or redis.call("EXISTS", sitting) == 1
+  if is_open and update.life_ms > 0 and update.generation == generation then
+    local fields = { head = update.head, first = update.first, cached = update.cached }
+    fields[tostring(number)] = update.added
+    write_hash(sitting, fields)
+    redis.call("PEXPIRE", sitting, update.life_ms)
+  end
+end
+
+-- A summary falls due once more than `rule.after` turns are not in it, and `rule.quiet_ms` have
+-- passed without another. A chat that never pauses gets one after twice as many turns.
+function history.plan_summary(channel, rule)
+  local counts = redis.call("HMGET", chats.fields(channel), "unsummarised", "unsummarisable")
+  local waiting = tonumber(counts[1] or 0) - tonumber(counts[2] or 0)
+  local is_being_written = redis.call("HEXISTS", chats.fields(channel), "summarising") == 1
+  if waiting > rule.after and not is_being_written then
+    redis.call("ZADD", key("summaries"), now + (waiting > 2 * rule.after and 0 or rule.quiet_ms), channel)
   end
 end
 
 -- A turn's JSON without what it quotes from `user`.
-function history.without_quotes_of(user, record)
-  local turn, kept = cjson.decode(record), {}
-  for _, quotation in ipairs(turn.quotes or {}) do
-    if quotation.author ~= user then
-      table.insert(kept, quotation)
+function history.without_quotes_of(channel, user, record)
+  local turn, is_changed = cjson.decode(record), false
+  for _, field in ipairs({ "quotes", "files" }) do
+    local kept = {}
+    for _, item in ipairs(turn[field] or {}) do
+      if item.author ~= user then
+        table.insert(kept, item)
+      else
+        is_changed = true
+        history.release(channel, { files = item.id and { item } })
+      end
     end
+    turn[field] = unless_empty(kept)
   end
   -- `quote` does not name its author, so it may be anybody's.
-  if #kept == #(turn.quotes or {}) and not turn.quote then
+  if not is_changed and not turn.quote then
     return record
   end
-  turn.quotes, turn.quote = unless_empty(kept), nil
+  turn.quote = nil
   return cjson.encode(turn)
 end
 
--- Drops all that was worked out from the turns so far, and voids a summary that is being written.
-function history.drop_derived(channel)
-  redis.call("HDEL", chats.fields(channel), "active", "plan", "summary", "unsummarised", "summarising")
+-- Drops the summary, and voids one that is being written. If there was one, it is written again
+-- from the turns that are left.
+function history.drop_summary(channel)
+  local chat, left = chats.fields(channel), redis.call("LLEN", key("history", channel))
+  local had_summary = redis.call("HEXISTS", chat, "summary") == 1
+  redis.call("HDEL", chat, "summary", "summary_since", "unsummarised", "unsummarisable", "summarising")
   redis.call("ZREM", key("summaries"), channel)
+  if left > 0 then
+    chats.set(channel, { unsummarised = left })
+    if had_summary then
+      redis.call("ZADD", key("summaries"), now, channel)
+    end
+  end
+end
+
+-- Drops the sitting, the index and the last plan, and keeps turns in flight from adding to them.
+local function drop_derived(channel)
+  redis.call("DEL", key("sitting", channel), key("recall", channel))
+  redis.call("HDEL", chats.fields(channel), "active", "plan")
+  if redis.call("EXISTS", chats.fields(channel)) == 1 then
+    chats.set(channel, { generation = redis.call("HINCRBY", META, "serial", 1) })
+  end
+end
+
+function history.drop_derived(channel)
+  drop_derived(channel)
+  history.drop_summary(channel)
 end
 
 function history.clear(channel)
-  redis.call("DEL", key("history", channel))
+  redis.call("DEL", key("history", channel), key("attached", channel))
   redis.call("ZREM", key("histories"), channel)
-  history.drop_derived(channel)
+  redis.call("HDEL", chats.fields(channel), "history_tokens")
   chats.raise_epoch(channel)
+  history.drop_derived(channel)
 end
 
--- Everybody who has a turn in the history, as a set.
+-- Takes the newest turn out of the conversation, and gives it decoded. Nil if there is none.
+function history.drop_last(channel)
+  local record = redis.call("RPOP", key("history", channel))
+  if not record then
+    return nil
+  end
+  local turn, chat = cjson.decode(record), chats.fields(channel)
+  history.release(channel, turn)
+  drop_derived(channel)
+  if redis.call("HINCRBY", chat, "unsummarised", -1) < 0 or redis.call("HEXISTS", chat, "summarising") == 1 then
+    history.drop_summary(channel)
+  end
+  return turn
+end
+
+-- Everybody who has one of the latest turns, as a set.
 function history.users(channel)
   local users = {}
-  for _, record in ipairs(history.last(channel, MOST_TURNS)) do
+  for _, record in ipairs(history.last(channel, MOST_CLAIMED_TURNS)) do
     users[cjson.decode(record).user] = true
   end
   return users
@@ -63,11 +195,15 @@ function history.end_summarising(channel, serial)
     and redis.call("HDEL", chat, "summarising") == 1
 end
 
--- An empty summary passes over the `covered` turns, and leaves the earlier summary in place.
+-- An empty summary means that the model could not write one. The `covered` turns then stay
+-- unsummarised. It is asked again after the next turn, and after that only at the usual intervals.
 function history.save_summary(channel, summary, covered)
-  if summary ~= "" then
-    chats.set(channel, { summary = summary })
+  if summary == "" then
+    local has_failed_before = redis.call("HEXISTS", chats.fields(channel), "unsummarisable") == 1
+    chats.set(channel, { unsummarisable = has_failed_before and covered or 0 })
+  else
+    chats.set(channel, { summary = summary, unsummarisable = "" })
+    chats.add(channel, { unsummarised = 0 - covered })
   end
-  chats.add(channel, { unsummarised = 0 - covered })
   redis.call("ZREM", key("summaries"), channel)
 end

@@ -6,13 +6,14 @@ import msgspec
 
 from chatlane.db.database import Database
 from chatlane.db.scripts import Args, Json, Script
+from chatlane.extension import TurnContext
 from chatlane.lanes.leases import Lease
 from chatlane.messages import InboundMessage
 from chatlane.secrets import redact
+from chatlane.text.speakers import speaker
 
 MOST_FACTS = 200
 LONGEST_FACT = 500
-LONGEST_NAME = 40
 
 Change = Literal["saved", "deleted", "missing", "foreign", "full", "too_long", "stale"]
 
@@ -61,6 +62,16 @@ def decode_facts(records: list[tuple[str, int]]) -> dict[int, str]:
     return {int(number): str(_decoder.decode(record)) for record, number in records}
 
 
+def newest_facts(turn: TurnContext) -> dict[int, Fact]:
+    """Those that came with the turn's claim, by number."""
+    records = turn.fetched("memory", tuple[str, int])
+    return {number: _decoder.decode(record) for record, number in records}
+
+
+def as_saved(text: str) -> str:
+    return " ".join(redact(text).split())
+
+
 def list_facts(facts: dict[int, str]) -> str:
     return "\n".join(f"{number}. {text}" for number, text in sorted(facts.items()))
 
@@ -89,7 +100,7 @@ class Memory:
 
     async def save(self, text: str, number: int | None = None) -> str:
         """Add a fact, or replace the one with this number. Says what happened."""
-        text = " ".join(redact(text).split())
+        text = as_saved(text)
         if len(text) > LONGEST_FACT:
             return OUTCOMES["too_long"]
         return await self._change(Json(Fact(self._message.sender, text, self._author())), number)
@@ -97,7 +108,7 @@ class Memory:
     def _author(self) -> str:
         if not self._message.is_group:
             return ""
-        name = " ".join(self._message.sender_name.split())[:LONGEST_NAME] or "someone"
+        name = speaker(self._message.sender, self._message.sender_name)
         # Anybody can choose any name, so the role comes before it.
         return f"the guest {name}" if self._only_own else name
 

@@ -1,14 +1,16 @@
 """Lets the model save, search and delete facts."""
 
 import re
+from dataclasses import replace
 from difflib import get_close_matches
 
-from msgspec import Struct
+from msgspec import DecodeError, Struct, json
 
-from chatlane.extension import ToolError, ToolUse, typed_tool
-from chatlane.features.memory.store import Memory, list_facts
+from chatlane.extension import ToolError, ToolUse, TurnContext, typed_tool
+from chatlane.features.memory.store import Memory, as_saved, list_facts, newest_facts
 
 MOST_FOUND = 20
+NO_MATCH = "No match."
 WORD = re.compile(r"\w+")
 
 
@@ -36,18 +38,33 @@ async def remember(use: ToolUse, given: Remember) -> str:
 
 
 async def search(use: ToolUse, given: Search) -> str:
-    return list_facts(best_matches(await _memory(use).facts(), given.words)) or "No match."
+    return list_facts(best_matches(await _memory(use).facts(), given.words)) or NO_MATCH
 
 
 async def forget(use: ToolUse, given: Forget) -> str:
     return await _memory(use).delete(given.number)
 
 
+def _was_deleted(turn: TurnContext, arguments: str, result: str) -> bool:
+    try:
+        fact = as_saved(json.decode(arguments, type=Remember).fact)
+    except DecodeError:
+        return True
+    return all(fact != saved.text for saved in newest_facts(turn).values())
+
+
+def _lists_deleted(turn: TurnContext, arguments: str, result: str) -> bool:
+    lines = {f"{number}. {fact}" for number, fact in newest_facts(turn).items()}
+    return result != NO_MATCH and not lines.issuperset(result.splitlines())
+
+
+REMEMBER = typed_tool(
+    "remember", "Save a lasting fact that the user told you.", Remember, remember, reports=True
+)
+SEARCH = typed_tool("search_memory", "Find saved facts beyond those shown.", Search, search)
 TOOLS = (
-    typed_tool(
-        "remember", "Save a lasting fact that the user told you.", Remember, remember, reports=True
-    ),
-    typed_tool("search_memory", "Find saved facts beyond those shown.", Search, search),
+    replace(REMEMBER, is_stale=_was_deleted),
+    replace(SEARCH, is_stale=_lists_deleted),
     typed_tool("forget_memory", "Delete a saved fact.", Forget, forget, reports=True),
 )
 

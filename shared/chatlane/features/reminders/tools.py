@@ -7,7 +7,7 @@ from msgspec import Struct
 from chatlane.extension import ToolError, ToolUse, typed_tool
 from chatlane.extension.commands import operator_roles
 from chatlane.features.reminders import book, wording
-from chatlane.features.reminders.clock import MINUTE_MS, span_in_words, time_in_words
+from chatlane.features.reminders.clock import MINUTE_MS, clock_at, span_in_words, time_in_words
 from chatlane.features.reminders.parsing import Schedule, ScheduleError, parse_schedule
 from chatlane.features.reminders.records import Reminder
 from chatlane.features.reminders.zones import nearest_zones, zone_named
@@ -73,6 +73,9 @@ async def set_reminder(use: ToolUse, given: NewReminder) -> str:
     if not zone and added.due > now:
         when = f"{span_in_words(added.due - now)} from now"
     repeats = f" It repeats {wording.repeating(repeat, zone)}." if repeat else ""
+    # A group's messages are stamped in UTC, where "tomorrow" can be another day than the user's.
+    if message.is_group and zone and clock_at(now, zone).day != clock_at(now, "UTC").day:
+        repeats += f" For the user, it is now {time_in_words(now, zone)}."
     return f"{'Prompt' if given.run else 'Reminder'} #{added.id} is set for {when}.{repeats}"
 
 

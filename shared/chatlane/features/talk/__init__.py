@@ -6,9 +6,17 @@ from msgspec.structs import replace
 from chatlane.adapter import GroupHints
 from chatlane.db.database import Database
 from chatlane.db.keys import NOT_PERSONAL, Key, erase_in_each_chat
-from chatlane.extension import Command, CommandContext, ContextRequest, ContextSource, Feature
+from chatlane.extension import (
+    Command,
+    CommandContext,
+    ContextRequest,
+    ContextSource,
+    Feature,
+    Notes,
+)
 from chatlane.messages import Attachment, InboundMessage, Record
 from chatlane.planner import DetachedComponent
+from chatlane.text.speakers import speaker
 
 LONGEST_REMARK = 500
 REMARKS_IN_PROMPT = 30
@@ -67,14 +75,13 @@ async def listen(context: CommandContext) -> str:
     return f"{STATES[on]} {hint or ''}".strip()
 
 
-async def read_talk(request: ContextRequest) -> str:
+async def read_talk(request: ContextRequest) -> Notes:
     turn = request.turn
     remarks = [msgspec.json.decode(json, type=Remark) for json in turn.fetched("talk", str)]
     # A group can hold channels that not everybody in this one may read.
     here = [r for r in remarks if r.channel in (turn.first.channel, turn.first.parent)]
-    lines = [f"> {remark.name or 'Someone'}: {remark.text}" for remark in here[-REMARKS_IN_PROMPT:]]
-    body = request.last_lines("\n".join(lines))
-    return body and f"[Recent talk in this group, not addressed to you]\n{body}"
+    lines = [f"> {speaker(remark.user, remark.name)}: {remark.text}" for remark in here]
+    return Notes("[Recent talk in this group, not addressed to you]", lines, REMARKS_IN_PROMPT)
 
 
 TALK = DetachedComponent(id="builtin.group-talk", type="history", body="-")
@@ -94,5 +101,5 @@ FEATURE = Feature(
         ),
     ],
     commands=[Command("listen", "In a group: keep recent talk as context, on or off", listen)],
-    context=[ContextSource("talk", TALK, read_talk, place="message")],
+    context=[ContextSource("talk", TALK, read_talk)],
 )

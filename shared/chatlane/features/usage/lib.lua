@@ -21,7 +21,13 @@ function usage.charge(day, user, channel, spending)
   local tokens = 0
   for model, spent in pairs(spending or {}) do
     tokens = tokens + spent.input + spent.output
-    local totals = { input_tokens = spent.input, output_tokens = spent.output }
+    local totals = {
+      input_tokens = spent.input,
+      output_tokens = spent.output,
+      cached_tokens = spent.cached,
+      cache_write_tokens = spent.written,
+      billed_tokens = spent.billed,
+    }
     if channel then
       chats.add(channel, totals)
     end

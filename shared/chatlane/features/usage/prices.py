@@ -62,7 +62,8 @@ def _price(model: str, spent: Spent) -> float | None:
     calls = max(spent.calls, 1)
     average = Usage(
         input_tokens=round(spent.input / calls),
-        cache_read_tokens=round(spent.cached / calls),
+        cache_read_tokens=spent.cached // calls,
+        cache_write_tokens=spent.written // calls,
         output_tokens=round(spent.output / calls),
     )
     try:

@@ -36,6 +36,10 @@ class Spent(Struct):
     cached: int = 0
     """A part of `input`."""
     output: int = 0
+    written: int = 0
+    """Another part of `input`: what was written to a cache, at a surcharge."""
+    billed: int = 0
+    """`input`, as the number of ordinary tokens that would cost as much."""
 
 
 Spending = dict[str, Spent]

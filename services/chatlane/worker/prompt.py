@@ -1,0 +1,186 @@
+"""Writes a turn's prompt: the sitting so far, what the message needs that is new, the message."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from cachetools import LRUCache
+
+from chatlane.extension import Passage
+from chatlane.features.history.documents import FIRST_FILE, PART_BYTES, place_id, shown_of
+from chatlane.features.history.sitting import Added
+from chatlane.features.history.turns import PastTurn
+from chatlane.planner.sitting import THREAD_TURNS, is_worth_writing
+from chatlane.planner.tokens import tokens_in
+from chatlane.worker.context import Context
+from chatlane.worker.history import additions, asking, paragraphs
+from chatlane.worker.search import Findings, search_sources
+from chatlane.worker.sitting import FRAME_TOKENS, Past, carry_on, shows_images, start_afresh
+from chatlane.worker.tools.registry import SEARCH_SPEC
+from chatlane.worker.window import (
+    IMAGE_TOKENS,
+    Caching,
+    Prompt,
+    fits,
+    room_for_past,
+    size_within,
+    tokens_of,
+)
+
+MOST_NAMED_TOOLS = 3
+GAPS_THAT_COUNT = 8
+
+_last_sent: LRUCache[tuple[object, ...], int] = LRUCache(maxsize=256)
+"""When this worker last sent each opening of a prompt, in any chat."""
+
+
+@dataclass(frozen=True)
+class Written:
+    """A turn's prompt, with what it was made of."""
+
+    prompt: Prompt
+    past: Past
+    message: PastTurn
+    """The new turn, as yet without an answer."""
+    added: Added
+    findings: Findings
+
+
+async def write_prompt(context: Context) -> Written:
+    message = context.question.as_turn(context.turn)
+    past = await carry_on(context)
+    if isinstance(past, Past):
+        written = await _with_message(context, past, message)
+        if fits(written.prompt, context.model.context_tokens, context.turn.settings.reply_tokens):
+            return written
+        past = "the window was full"
+    files = min(sum(file.tokens for file in message.files), tokens_in(context.question.file_bytes))
+    past = await start_afresh(context, past, _tokens_of_message(context) + files)
+    return await _with_message(context, past, message)
+
+
+def _tokens_of_message(context: Context) -> int:
+    """Without its documents."""
+    question = context.question
+    text = tokens_in(len((question.quote + question.text).encode()))
+    return text + IMAGE_TOKENS * len(question.images) + FRAME_TOKENS
+
+
+async def _with_message(context: Context, past: Past, message: PastTurn) -> Written:
+    turn, assistant, window = context.turn, context.assistant, context.model.context_tokens
+    turn.shown = _shown(past)
+    documents = await _documents(context, past, message)
+    taken = context.plan.stats.selected_tokens + _tokens_of_message(context)
+    taken += sum(map(tokens_of, past.messages)) + sum(
+        tokens_in(len(d.text.encode())) for d in documents
+    )
+    findings = await search_sources(
+        context, room_for_past(taken, window, turn.settings.reply_tokens)
+    )
+    found = findings.passages
+    new = [*(passage for passage in found if passage.id not in turn.shown), *documents]
+    remarks = [each.note for each in findings.found.values()]
+    added = _adding(context, past, new, [*remarks, *_tools_to_name(context, past)])
+    turn.shown.update(added.ids)
+    context.tools.in_prompt = (*past.components, *added.instructions)
+
+    # A model with a smaller window may have to do without the turns that hold these.
+    relied_on = Added(
+        tuple(id for id in context.instructions if id not in past.head.system + added.instructions),
+        {id: lines for id, lines in context.notes.items() if lines != added.notes.get(id)},
+        paragraphs(*(passage.text for passage in found if passage not in new)),
+    )
+    current = await asking(context, message, added, images=True)
+    prompt = Prompt(
+        assistant.bot.assemble(past.head.system),
+        past.messages,
+        current,
+        context.tools.specs(),
+        opening=len(current),
+        turns=len(past.messages),
+        relied_on=additions(context, relied_on),
+        caching=_caching(context, past),
+        cache_key=turn.lease.channel,
+    )
+    return Written(prompt, past, message, added, findings)
+
+
+def _shown(past: Past) -> set[str]:
+    pictures = (past.turns[number].images for number in shows_images(past.head, past.turns))
+    return {
+        *map(place_id, past.turns),
+        *(name for images in pictures for name, _ in images),
+        *(id for added in past.added.values() for id in added.ids),
+    }
+
+
+def _adding(context: Context, past: Past, passages: list[Passage], remarks: list[str]) -> Added:
+    held, notes = set(past.components), {}
+    for source, wanted in context.notes.items():
+        sent = {id for added in past.added.values() for id in added.notes.get(source, ())}
+        if lines := tuple(id for id in wanted if id not in sent):
+            notes[source] = lines
+    images = tuple(image for passage in passages for image in passage.images)
+    ids = [id for p in passages for id in (p.id, *p.covers)] + [name for name, _ in images]
+    return Added(
+        tuple(id for id in context.instructions if id not in held),
+        notes,
+        paragraphs(*(passage.text for passage in passages), *remarks),
+        tuple(ids),
+        images,
+    )
+
+
+async def _documents(context: Context, past: Past, message: PastTurn) -> list[Passage]:
+    """The message's own, and those of the last few turns if the prompt lacks them."""
+    turn, question = context.turn, context.question
+    turns = [(context.history.end, message)]
+    if context.plan.family != "simple_greeting":
+        turns += [item for item in reversed(past.turns.items()) if item[1].is_talk][:THREAD_TURNS]
+    files = [
+        (file, (number, side))
+        for number, each in turns
+        for side, file in enumerate(each.files, FIRST_FILE)
+        if file.id not in turn.shown
+    ]
+    if not files:
+        return []
+    fixed = context.plan.stats.selected_tokens + _tokens_of_message(context)
+    window = context.model.context_tokens
+    room = size_within(room_for_past(fixed, window, turn.settings.reply_tokens)) * 3 // 4
+    used, passages = 0, []
+    for count, (file, place) in enumerate(files):
+        if (own_left := len(message.files) - count) > 0:
+            most, text = (
+                min(question.file_bytes, (room - used) // own_left),
+                question.texts[file.id],
+            )
+        elif (most := min(question.file_bytes, room) - used) > PART_BYTES:
+            text = await context.history.text_of(file)
+        else:
+            break
+        passages.append(await shown_of(file, text, question.own_words, most, place))
+        used += len(passages[-1].text.encode())
+        turn.shown.update(passages[-1].covers)
+    return passages
+
+
+def _tools_to_name(context: Context, past: Past) -> list[str]:
+    """Those that may fit the message, but not so surely as to change the tool list for."""
+    tools = context.assistant.tools
+    best = [id for id in context.plan.scores if id in tools and id in context.plan.selected]
+    names = [tools[id].spec.name for id in best[:MOST_NAMED_TOOLS] if id not in past.head.tools]
+    return [f"[{SEARCH_SPEC.name} can load these tools: {', '.join(names)}]"] if names else []
+
+
+def _caching(context: Context, past: Past) -> Caching:
+    cache, turn = context.model.cache, context.turn
+    if not cache.seconds:
+        return "nothing"
+    opening = (context.model.name, context.assistant.digest, past.head.system, past.head.tools)
+    is_shared = not cache.has_lapsed(turn.lease.now - _last_sent.get(opening, 0))
+    _last_sent[opening] = turn.lease.now
+    times = [*(past.at for past in context.history.recent(GAPS_THAT_COUNT)), turn.lease.now]
+    gaps = [later - earlier for earlier, later in pairwise(times)]
+    if past.cached or (is_worth_writing(cache, gaps) and not turn.first.timer):
+        return "all"
+    return "opening" if is_shared else "tool rounds"

@@ -1,0 +1,215 @@
+"""Decides whether a turn carries on its chat's sitting, and builds the past that it follows."""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from chatlane.features.history.sitting import Added, Head, Sitting
+from chatlane.features.history.turns import PastTurn
+from chatlane.planner.sitting import (
+    LEANING_TURNS,
+    LEAST_SAVING,
+    THREAD_TURNS,
+    is_restart_cheaper,
+    turns_to_carry,
+)
+from chatlane.planner.tokens import tokens_in
+from chatlane.worker.context import Context
+from chatlane.worker.history import NOTHING_ADDED, answering, asking
+from chatlane.worker.models.base import Message
+from chatlane.worker.tools.registry import SEARCH
+from chatlane.worker.window import IMAGE_TOKENS, room_for_past, tokens_of
+
+TURNS_WITH_IMAGES = 3
+"""Follow-up questions about a picture come soon, and each image costs over 1,000 tokens."""
+MOST_IMAGES = 40
+MOST_UNPROMPTED = 3
+"""A fresh prompt holds only the last few reminders, and they take no place from the talk."""
+LOOK_BACK_TURNS = 1000
+LONGEST_SITTING = 150
+FRAME_TOKENS = 18
+"""A turn's time, and the marks between its speakers."""
+SURE_FIT = 0.4
+"""A tool that scores less is not worth the cache that changing the tool list costs."""
+
+
+@dataclass(frozen=True)
+class Past:
+    """All of a prompt that comes before the new message."""
+
+    head: Head
+    turns: dict[int, PastTurn]
+    added: dict[int, Added]
+    messages: list[list[Message]]
+    """One list for each of `turns`."""
+    cached: int = 0
+    """How many of its tokens the provider should hold."""
+    restart: str = ""
+    """Why it starts afresh. Empty if it carries on."""
+
+    @property
+    def components(self) -> list[str]:
+        later = [id for added in self.added.values() for id in added.instructions]
+        return [*self.head.system, *later, *self.head.tools]
+
+
+async def carry_on(context: Context) -> Past | str:
+    """The open sitting's past, or the reason to start afresh."""
+    history, cache = context.history, context.model.cache
+    if not cache.seconds:
+        return "the model has no cache"
+    if not (sitting := Sitting.of(history)):
+        return "the cache has expired" if _has_paused(context) else "no sitting was open"
+    head = sitting.head
+    for change, value in _basis(context).items():
+        if head.basis.get(change) != value:
+            return f"the {change} changed"
+    if not all(
+        source in context.gathered and context.gathered[source].lines.keys() >= set(ids)
+        for added in sitting.added.values()
+        for source, ids in added.notes.items()
+    ):
+        return "something in it was deleted or replaced"
+    turns = await history.read([*head.carried, *range(head.start, history.end)])
+    if len(turns) > max(LONGEST_SITTING, context.plan.history_turns * context.plan.history_is_set):
+        return "the sitting grew too long"
+    if sum(len(turn.images) for turn in turns.values()) > MOST_IMAGES:
+        return "it held too many pictures"
+
+    messages = await _messages(context, head, turns, sitting.added)
+    past = Past(head, turns, sitting.added, messages, sitting.cached)
+    if reason := _against_bot_file(context, past):
+        return reason
+    if _must_change_tools(context, past):
+        tools = tuple(dict.fromkeys([*head.tools, *context.tool_ids]))
+        past = Past(replace(head, tools=tools), turns, sitting.added, messages, cached=0)
+    if not context.plan.history_is_set and _is_too_dear(context, past):
+        return "carrying on would cost more"
+    return past
+
+
+async def start_afresh(context: Context, reason: str, new_tokens: int) -> Past:
+    """A short past: the plan's components, and the last few turns that fit beside the message."""
+    plan, history, cache = context.plan, context.history, context.model.cache
+    most = plan.history_turns if plan.history_is_set else LEANING_TURNS
+    talk: dict[int, PastTurn] = {}
+    unprompted: dict[int, PastTurn] = {}
+    async for number, turn in history.backwards(most + LOOK_BACK_TURNS):
+        if turn.is_talk:
+            talk[number] = turn
+        elif len(unprompted) < MOST_UNPROMPTED:
+            unprompted[number] = turn
+        is_enough = len(talk) >= THREAD_TURNS and not (plan.history_is_set or plan.leans)
+        if len(talk) == most or (is_enough and number <= history.end - LEANING_TURNS):
+            break
+
+    fixed, sizes = plan.stats.selected_tokens + new_tokens, [*map(_tokens, talk.values())]
+    count = most
+    if not (plan.history_is_set or plan.leans):
+        count = turns_to_carry(cache, sizes, fixed, after_pause=_has_paused(context))
+    room = room_for_past(fixed, context.model.context_tokens, context.turn.settings.reply_tokens)
+    if is_cramped := sum(sizes[:count]) > room:
+        # Filling the window would end the next turn's sitting too, and so on for ever.
+        while count > 1 and sum(sizes[:count]) > (room * 2 // 3 if cache.seconds else room):
+            count -= 1
+    kept = [*talk][:count]
+    oldest = kept[-1] if len(kept) == count else history.first
+    carried = tuple(sorted([*kept, *(number for number in unprompted if number >= oldest)]))
+    head = Head(
+        history.end,
+        carried,
+        tuple(context.instructions),
+        tuple(context.tool_ids),
+        _basis(context),
+        holds_all=is_cramped or len(talk) < count or oldest == history.first,
+    )
+    turns = {number: talk.get(number) or unprompted[number] for number in carried}
+    return Past(head, turns, {}, await _messages(context, head, turns, {}), restart=reason)
+
+
+def shows_images(head: Head, turns: dict[int, PastTurn]) -> set[int]:
+    talk = [number for number in head.carried if number in turns and turns[number].is_talk]
+    return {*talk[-TURNS_WITH_IMAGES:], *(number for number in turns if number >= head.start)}
+
+
+async def _messages(
+    context: Context, head: Head, turns: dict[int, PastTurn], added: dict[int, Added]
+) -> list[list[Message]]:
+    with_images, messages = shows_images(head, turns), []
+    for number, turn in turns.items():
+        extra = added.get(number, NOTHING_ADDED)
+        question = await asking(context, turn, extra, images=number in with_images)
+        # Some providers refuse calls in a request that offers no tool.
+        rounds = (extra.rounds or turn.rounds) if head.tools else ()
+        messages.append([*question, *answering(context, turn, rounds)])
+    return messages
+
+
+def _basis(context: Context) -> dict[str, str]:
+    is_restricted = context.assistant.withheld_from(context.turn.lease.role)
+    return {
+        "bot": context.assistant.digest,
+        "model": context.model.name,
+        "user's role": "guest" if is_restricted else "",
+    }
+
+
+def _has_paused(context: Context) -> bool:
+    now, cache = context.turn.lease.now, context.model.cache
+    recent = context.history.recent(LEANING_TURNS)
+    times = [turn.at for turn in recent if turn.is_talk] or [turn.at for turn in recent]
+    return bool(times) and cache.has_lapsed(now - times[-1])
+
+
+def _against_bot_file(context: Context, past: Past) -> str | None:
+    """What an author has set outranks the bill."""
+    plan, bot = context.plan, context.assistant.bot
+    if plan.history_is_set:
+        held = sum(turn.is_talk for turn in past.turns.values())
+        if held > plan.history_turns or (held < plan.history_turns and not past.head.holds_all):
+            return "the bot file sets the number of turns"
+    unwanted = set(past.components).difference(plan.selected)
+    if not unwanted.isdisjoint(plan.deferred):
+        return "something in it is withheld from this message"
+    if bot.conversation.follow_up_turns is not None and any(map(bot.can_linger, unwanted)):
+        return "a subject's follow-up turns are over"
+    return None
+
+
+def _must_change_tools(context: Context, past: Past) -> bool:
+    """Tools lead the prompt, so any change to them costs the whole cache."""
+    scores, cache = context.plan.scores, context.model.cache
+    missing = [id for id in context.tool_ids if id not in past.head.tools]
+    loss = cache.expected(past.cached, 0) - cache.expected(past.cached, past.cached)
+    can_wait = loss > LEAST_SAVING and SEARCH.id in past.head.tools
+    return any(scores.get(id, SURE_FIT) >= SURE_FIT or not can_wait for id in missing)
+
+
+def _is_too_dear(context: Context, past: Past) -> bool:
+    """Both sizes leave out the new message, which costs the same either way."""
+    if len(past.turns) <= 1:
+        return False
+    count = LEANING_TURNS if context.plan.leans else THREAD_TURNS
+    kept = [turn for turn in past.turns.values() if turn.is_talk][-count:]
+    images = sum(len(turn.images) for turn in kept[-TURNS_WITH_IMAGES:])
+    files = sum(file.tokens for turn in kept for file in turn.files)
+    fresh = context.plan.stats.selected_tokens + sum(map(_tokens, kept)) + images * IMAGE_TOKENS
+    fresh += min(files, tokens_in(context.question.file_bytes))
+    longer = context.assistant.tokens_of([*past.head.system, *past.head.tools])
+    longer += sum(map(tokens_of, past.messages))
+    turns = context.history.end - past.head.start
+    return is_restart_cheaper(
+        context.model.cache, longer=longer, seen=past.cached, fresh=fresh, turns=turns
+    )
+
+
+def _tokens(turn: PastTurn) -> int:
+    """About what a turn takes in a fresh prompt, without its pictures and documents."""
+    calls = [call for each in turn.rounds for call in each.calls]
+    texts = [
+        turn.quoted,
+        turn.question,
+        turn.answer,
+        *(c.arguments + (c.result or "") for c in calls),
+    ]
+    return tokens_in(sum(len(text.encode()) for text in texts)) + FRAME_TOKENS

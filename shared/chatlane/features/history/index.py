@@ -1,0 +1,150 @@
+"""The ranker's index of a chat's turns and documents.
+
+A worker keeps the indexes of the chats that it has lately served. Turns are encoded once, and
+stored in blocks, so that another worker need not do it again. Importing this loads NumPy.
+"""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+import msgspec
+import numpy as np
+from cachetools import TTLCache
+
+from chatlane.features.history.documents import ANSWER, QUESTION, parts_of
+from chatlane.features.history.turns import SAVE_BLOCK, History, PastTurn, SaveBlock
+from chatlane.planner.ranking import ENCODING, Index, encode
+
+BLOCK_TURNS = 32
+"""As in lib.lua."""
+BLOCKS_AT_ONCE = 16
+FORM = (1, ENCODING)
+"""Raise the first with any change to what a part is."""
+CACHE_BYTES, CACHE_SECONDS = 64 * 2**20, 1800
+QUICK_CHARS = 20_000
+"""More than this is encoded in a thread, so that other chats carry on."""
+PICTURE_WORDS = "\npicture photo image"
+
+
+class Part(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    turn: int
+    side: int
+    start: int
+    end: int
+    size: int
+    """In bytes."""
+    encoded: bytes
+
+
+class Block(msgspec.Struct, frozen=True, array_like=True):
+    form: tuple[int, int]
+    parts: list[Part]
+
+
+_block = msgspec.msgpack.Decoder(Block)
+
+
+class ChatIndex:
+    """The parts of the turns before number `end`, in order."""
+
+    def __init__(self, first: int) -> None:
+        self.end = first
+        self.index = Index()
+        self.places = np.empty((0, 5), np.int32)
+        """For each part, its turn, side, start, end and size."""
+        self.unsaved: list[Part] = []
+        """Those of the block that is not yet full."""
+
+    def add(self, parts: list[Part], end: int) -> None:
+        self.index.add(*(part.encoded for part in parts))
+        rows = [(part.turn, part.side, part.start, part.end, part.size) for part in parts]
+        self.places = np.concatenate([self.places, np.array(rows, np.int32).reshape(-1, 5)])
+        self.end = end
+
+
+_indexes: TTLCache[tuple[object, ...], ChatIndex] = TTLCache(
+    CACHE_BYTES, CACHE_SECONDS, getsizeof=lambda kept: min(kept.index.nbytes + 30_000, CACHE_BYTES)
+)
+
+
+async def index_of(history: History, needed: int, keep_ms: int) -> ChatIndex:
+    """Up to turn `needed` at least. Adding copies the index, so it then adds all the turns."""
+    claimed = history.claimed
+    name = (history.database.prefix, history.channel, claimed.generation, history.first)
+    # It is out of the cache meanwhile, so a turn that is cancelled leaves none half built.
+    kept = _indexes.pop(name, None) or ChatIndex(history.first)
+    if kept.end < needed:
+        is_long = history.end - kept.end > BLOCK_TURNS
+        parts = await _new_parts(history, kept, keep_ms)
+        if is_long or len(parts) > BLOCK_TURNS * 8:
+            await asyncio.to_thread(kept.add, parts, history.end)
+        else:
+            kept.add(parts, history.end)
+    _indexes[name] = kept
+    return kept
+
+
+async def _new_parts(history: History, kept: ChatIndex, keep_ms: int) -> list[Part]:
+    blocks = range(kept.end // BLOCK_TURNS, -(-history.end // BLOCK_TURNS))
+    stored = await _stored(history, range(blocks.start, history.end // BLOCK_TURNS))
+    parts: list[Part] = []
+    for block in blocks:
+        start, end = block * BLOCK_TURNS, (block + 1) * BLOCK_TURNS
+        if block in stored:
+            parts += [part for part in stored[block] if part.turn >= kept.end]
+            kept.unsaved = []
+            continue
+        new = await _encoded(history, range(max(start, kept.end), end), kept)
+        parts += new
+        kept.unsaved += new
+        if end <= history.end:
+            arguments = SaveBlock(history.channel, history.claimed.generation, block, keep_ms)
+            if start >= history.first:
+                data = msgspec.msgpack.encode(Block(FORM, kept.unsaved))
+                await history.database.call(SAVE_BLOCK, arguments, data)
+            kept.unsaved = []
+    return parts
+
+
+async def _stored(history: History, blocks: range) -> dict[int, list[Part]]:
+    database, found = history.database, {}
+    key = database.key("recall", history.channel)
+    for start in range(0, len(blocks), BLOCKS_AT_ONCE):
+        some = blocks[start : start + BLOCKS_AT_ONCE]
+        read = partial(database.redis.hmget, key, [str(block) for block in some])
+        for block, data in zip(some, await database.patiently(read), strict=True):
+            with suppress(msgspec.DecodeError):
+                if data and (decoded := _block.decode(data)).form == FORM:
+                    found[block] = decoded.parts
+    return found
+
+
+async def _encoded(history: History, numbers: range, kept: ChatIndex) -> list[Part]:
+    texts = []
+    for number, turn in (await history.read(numbers)).items():
+        files = [await history.text_of(file) for file in turn.files]
+        texts.append((number, turn, files))
+
+    def work() -> list[Part]:
+        return [part for each in texts for part in _parts(*each)]
+
+    size = sum(len(t.question) + len(t.answer) + sum(map(len, files)) for _, t, files in texts)
+    is_quick = len(kept.index) and size < QUICK_CHARS  # The first use also loads the embedding.
+    return work() if is_quick else await asyncio.to_thread(work)
+
+
+def side_of(turn: PastTurn, side: int) -> str:
+    return turn.answer if side == ANSWER else turn.quoted + turn.question
+
+
+def _parts(number: int, turn: PastTurn, files: list[str]) -> Iterator[Part]:
+    about = (PICTURE_WORDS if turn.images else "") + "".join(f"\n{f.name}" for f in turn.files)
+    for side, text in enumerate([side_of(turn, QUESTION), side_of(turn, ANSWER), *files]):
+        if side == QUESTION and turn.question.startswith("[") and not turn.is_talk:
+            continue
+        for start, end in list(parts_of(text)) or [(0, 0)]:
+            part = text[start:end]
+            encoded = encode(part + about if side == QUESTION else part)
+            yield Part(number, side, start, end, len(part.encode()), encoded)

@@ -1,0 +1,38 @@
+"""Brings back the old turns, parts of documents and pictures that a message needs."""
+
+import asyncio
+import importlib
+import sys
+
+from chatlane.extension import Found, SearchRequest, SearchSource
+from chatlane.features.history.documents import place_id
+from chatlane.features.history.turns import History
+from chatlane.planner import DetachedComponent
+
+FINDING = "chatlane.features.history.finding"
+
+
+async def search(request: SearchRequest) -> Found:
+    history, shown = History(request.turn), request.turn.shown
+    needed = history.end
+    # A document that is shown in part has ids with three colons.
+    if not any(id.startswith("turn:") and id.count(":") == 3 for id in shown):
+        while place_id(needed - 1) in shown:
+            needed -= 1
+    if needed <= history.first:
+        return Found()
+    # Short chats never get here, and so load no NumPy.
+    if not hasattr(sys.modules.get(FINDING), "find"):
+        await asyncio.to_thread(importlib.import_module, FINDING)
+    from chatlane.features.history.finding import find
+
+    return await find(request, history, needed)
+
+
+RECALL = SearchSource(
+    DetachedComponent(
+        id="builtin.recall", type="history", body="-", safe_to_omit_when=("simple_greeting",)
+    ),
+    search,
+    group="recall",
+)
