@@ -152,5 +152,7 @@ class FakeSignal(LoopbackServer):
                 self.push(event)
             while True:
                 await response.write((await stream.get()).encode())
+        except ConnectionError:
+            return response  # The client has left.
         finally:
             self.streams.remove(stream)
