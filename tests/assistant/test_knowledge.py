@@ -71,6 +71,14 @@ async def test_a_question_gets_its_passage_with_source_and_link(gateway, telegra
     assert "Paying for an order > Charged twice (" in await talk(ada, "/context")
 
 
+async def test_a_secret_in_an_article_is_masked(gateway, telegram, model, shop):
+    shop.write("delivery.md", f"# Delivery\nShipping costs five euros, with the key {model.key}.")
+    await gateway.start(bot=shop.bot)
+    assert "with the key [secret]" in await sent_for(
+        telegram.user(), model, "What does shipping cost?"
+    )
+
+
 async def test_a_follow_up_and_a_new_subject_are_both_found(gateway, telegram, model, shop):
     await gateway.start(bot=SUPPORT)
     ada = telegram.user()

@@ -14,6 +14,7 @@ from chatlane.features.knowledge.articles import PLAIN_TEXT, Article, ArticleRea
 from chatlane.features.knowledge.files import Listing, list_files
 from chatlane.planner.ranking import Hit, Index, Query, best, with_turn_before, within_budget
 from chatlane.planner.tokens import tokens_in
+from chatlane.secrets import redact
 
 log = structlog.get_logger()
 
@@ -132,6 +133,6 @@ class Folder:
     def _passage(self, hit: Hit) -> Passage:
         excerpt = self.excerpts[hit.position]
         source = f"{excerpt.source}, {excerpt.link}" if excerpt.link else excerpt.source
-        text = f"[Source: {source} ]\n{excerpt.text}"
+        text = f"[Source: {source} ]\n{redact(excerpt.text)}"
         digest = sha256(text.encode()).hexdigest()[:16]
         return Passage(f"knowledge.{self.name}.{digest}", text, hit.score, excerpt.source)
