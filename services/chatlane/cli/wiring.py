@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any
 
 import click
+import structlog
 
 from chatlane.adapter import InviteLinks
 from chatlane.cli.platforms import Adapter, serve_platforms
@@ -29,6 +30,10 @@ def ingest(process: Process) -> PlatformService:
     from chatlane.pipeline.extensions import registry_for
 
     registry_for(process.settings)
+    if (path := process.settings.bot_path) and not path.exists():
+        structlog.get_logger().warning(
+            "There is no bot file, so only the built-in commands work", path=str(path)
+        )
     code = process.settings.pairing_code or new_code()
 
     async def serve(adapter: Adapter) -> None:

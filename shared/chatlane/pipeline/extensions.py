@@ -1,7 +1,5 @@
 """The built-in features together with a bot file's extensions."""
 
-import structlog
-
 from chatlane.botfile.reader import load_startup
 from chatlane.errors import SetupError
 from chatlane.extension import Feature, Registry
@@ -10,8 +8,6 @@ from chatlane.extension.search import SEARCH_NAME
 from chatlane.pipeline.registry import REGISTRY
 from chatlane.planner.validation import suggest
 from chatlane.settings import Settings
-
-log = structlog.get_logger()
 
 ASK = "ask"
 ANSWERED_BY_WORKERS = ("approve", "deny")
@@ -23,7 +19,6 @@ def registry_for(settings: Settings) -> Registry:
     if path is None:
         return REGISTRY
     if not path.exists():  # A worker refuses to start then. Ingest can do without.
-        log.warning("There is no bot file, so only the built-in commands work", path=str(path))
         return REGISTRY
     startup = load_startup(path)
     folder = path.parent.resolve()
