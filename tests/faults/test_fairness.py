@@ -63,7 +63,7 @@ async def test_a_stranger_who_pairs_does_not_wait_for_the_notices(gateway, teleg
 
 
 async def test_a_claim_of_many_long_chats_is_made_in_small_steps(real_database):
-    broker = Broker(real_database)
+    broker = Broker(real_database, user_daily_tokens=0)  # A cap would hold some claims back.
     messages = [message("x" * 100_000, f"test:{n}") for n in range(64)]
     await broker.accept(*messages)
     sizes = []
