@@ -26,7 +26,7 @@ DECLARED = {
     "db": db_keys.KEYS,
     "lanes": lane_keys.KEYS,
     "chats": chats.KEYS,
-    "pipeline": [*accept.KEYS, *FEATURES["erasure"].keys],
+    "pipeline": [*accept.KEYS, *FEATURES["erasure"].keys, *FEATURES["take_back"].keys],
 }
 
 

@@ -180,3 +180,11 @@ async def test_the_hosts_clock_may_differ_from_the_platforms(owner, model, notes
     owner.says("👍", date=int(time.time()) - lag_s)
     await owner.replies(3)
     assert notes.lines == ["milk"]
+
+
+async def test_undo_withdraws_a_request_and_retry_repeats_no_approved_call(owner, model, notes):
+    request = await ask_to_write(owner, model)
+    assert "expired" in await talk(owner, "/undo", request.buttons["Approve"])
+    await ask_to_write(owner, model)
+    assert "will not repeat" in await talk(owner, "yes", "/retry")
+    assert notes.lines == ["milk"]

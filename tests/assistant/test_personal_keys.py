@@ -3,6 +3,7 @@
 import asyncio
 
 from chatlane.db.keys import NOT_PERSONAL
+from tests.fakes.telegram.people import JPEG
 from tests.faults.test_keys import rule_for
 
 READERS = {
@@ -41,6 +42,7 @@ async def test_every_key_that_holds_a_users_words_has_an_eraser(gateway, ada, te
     for text in ("/start welcome", "/memory add Zebra", "Zebra asks", "Zebra is rejected"):
         zed.says(text)
     zed.sends_document("notes.txt", b"Zebra", caption="Read this")
+    zed.sends_photo(JPEG + b"Zebra")
     zed.inside(group).says("Zebra remarks")
     zed.inside(group).says("@lane_bot Zebra asks")
     await telegram.all_confirmed()

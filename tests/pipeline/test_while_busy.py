@@ -58,7 +58,9 @@ async def test_nobody_interrupts_somebody_elses_answer(start, model, telegram):
     telegram.user("Bob").inside(group).says("@lane_bot two")
     await telegram.all_confirmed()
     first.release("First.")
-    assert await group.replies(2) == ["First.", "You said: Bob: two"]
+    mine, bobs = await group.replies(2)
+    assert mine == "First."
+    assert bobs.endswith("Bob: two")
 
 
 async def test_an_answer_that_has_called_a_tool_is_not_interrupted(start, model, telegram):

@@ -44,6 +44,7 @@ def result_of(
         anchor=turn.first.is_group,
         kept_files=dict.fromkeys(turn.question.images, True) if turn.question and answer else None,
         approval=approval,
+        has_effects=bool(turn.effects),
         notes={name: text for name, text in notes.items() if text != turn.lease.chat.get(name, "")},
         totals=record.totals() if record else None,
         summary_rule=record.summary_rule() if record else None,

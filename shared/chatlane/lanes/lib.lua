@@ -123,7 +123,9 @@ end
 
 local function append(lane, fields, id)
   id = id or new_id()
-  redis.call("XADD", lane.stream, id, "v", FORMAT, unpack(flatten(fields)))
+  -- An entry that is queued again keeps its own format version.
+  fields.v = fields.v or FORMAT
+  redis.call("XADD", lane.stream, id, unpack(flatten(fields)))
   offer(lane)
   if fields.urgent then
     redis.call("ZADD", lane.urgent, redis.call("ZSCORE", lane.ready, lane.channel) or "+inf", lane.channel)
@@ -208,7 +210,7 @@ local function index_dead(most)
   return #entries == most
 end
 
--- Copy an entry to `dead`, with all its fields and any `notes` for a retry.
+-- Copy an entry to `dead`, with all its fields and any `notes` for a retry. Gives its id there.
 local function bury(lane, id, reason, notes)
   local fields = read_entry(lane, id)
   if fields then
@@ -216,8 +218,9 @@ local function bury(lane, id, reason, notes)
     for name, value in pairs(notes or {}) do
       fields[name] = value
     end
-    redis.call("XADD", DEAD, "*", "kind", lane.kind, "channel", lane.channel,
+    local dead_id = redis.call("XADD", DEAD, "*", "kind", lane.kind, "channel", lane.channel,
       "entry", id, "reason", reason, unpack(flatten(fields)))
     bookkeeping(index_dead, 1)
+    return dead_id
   end
 end

@@ -4,6 +4,7 @@
 -- "stopped"  a user stopped it first, or has been blocked, so the reply was dropped
 -- "restarted"  the message has grown or been edited, so the reply was dropped and it waits again
 -- "lost"     nothing changed: the lease is gone, or this call is a repeat
+--- use pipeline/last_turn
 --- use pipeline/lib
 --- use features/access/lib
 --- use features/approvals/lib
@@ -34,12 +35,18 @@ if stopped then
   reply, turn, failure = args.reply_if_stopped, args.history_if_stopped, nil
 end
 
-local erased = redis.call("HGET", lane.state, "erased") or ""
+local left = redis.call("HMGET", lane.state, "erased", "approval")
+local erased, used_approval = left[1] or "", left[2]
+local last = { user = args.user, entries = {}, has_effects = args.has_effects or used_approval ~= false }
+for _, entry in ipairs(args.entries) do
+  last.entries[#last.entries + 1] = read_entry(lane, entry)
+end
 
 -- The essential writes. The entries go last, so an error before that leaves them to be tried again.
 drop_frame(channel) -- Deleting first also lets a full Redis drain.
 for _, entry in ipairs(failure and args.entries or {}) do
-  bury(lane, entry, failure)
+  last.dead = last.dead or {}
+  last.dead[#last.dead + 1] = bury(lane, entry, failure)
 end
 local others_wait = redis.call("XLEN", lane.stream) > #args.entries
 local reply_id = reply and queue_reply(channel, reply, args.user, args.anchor or others_wait, id, args.trace)
@@ -64,6 +71,10 @@ if bookkeeping(chats.is_current, channel, serial_of(id)) then
     bookkeeping(approvals.await, channel, args.user, args.approval, reply_id)
   end
   bookkeeping(chats.set, channel, args.notes or {})
+  if reply or stopped then
+    last.in_history, last.approval = number ~= nil, args.approval and args.approval.id
+    bookkeeping(last_turn.keep, channel, last)
+  end
 end
 for _, entry in ipairs(args.entries) do
   bookkeeping(media.release, entry, not stopped and args.kept_files or {})

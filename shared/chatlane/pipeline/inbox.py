@@ -53,6 +53,8 @@ class TurnResult(Args, frozen=True, kw_only=True):
     kept_files: Mapping[str, bool] | None = None
     """The ids of the files that later turns may show again. The turn's others are deleted."""
     approval: PendingApproval | None = None
+    has_effects: bool = False
+    """A tool has changed something, so the turn must not be run again."""
     notes: Mapping[str, str] | None = None
     """Fields to set on the chat. An empty value deletes one."""
     totals: Mapping[str, int] | None = None

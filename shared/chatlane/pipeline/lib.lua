@@ -44,6 +44,19 @@ local function discard(lane, entries)
   end
 end
 
+-- Stores an earlier entry's fields under a new id, which it gives.
+local function requeue(lane, fields)
+  fields.wait_until = nil
+  local id = append(lane, fields)
+  -- A stored file is named after its entry, so the new entry fetches its files again.
+  local readable, message = pcall(cjson.decode, fields.json)
+  if fields.files and readable and message.attachments then
+    local files = { json = cjson.encode(message.attachments), user = fields.user, urgent = fields.urgent }
+    append(lane_of("downloads", lane.channel), files, id)
+  end
+  return id
+end
+
 -- `anchor` asks the sender to tie the reply to its question, whose entry id is `turn`.
 local function queue_reply(channel, json, user, anchor, turn, trace)
   local outbox = lane_of("outbox", channel)

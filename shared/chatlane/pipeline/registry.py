@@ -4,7 +4,7 @@ from chatlane import chats, features
 from chatlane.db import keys as db_keys
 from chatlane.extension import Feature, Registry
 from chatlane.lanes import keys as lane_keys
-from chatlane.pipeline import accept, erasure, new, stop
+from chatlane.pipeline import accept, erasure, new, stop, take_back
 
 # Erasers run in this order: the lanes' first, which end the user's turns, and last the one for the
 # index of their chats, which the others need.
@@ -13,6 +13,7 @@ REGISTRY: Registry = Registry(
         Feature("lanes", keys=(*db_keys.KEYS, *lane_keys.KEYS, *accept.KEYS)),
         stop.FEATURE,
         new.FEATURE,
+        take_back.FEATURE,
         features.load("memory"),
         features.load("history"),
         features.load("model_choice"),

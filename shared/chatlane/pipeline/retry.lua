@@ -4,7 +4,7 @@
 -- How many entries were `queued`; how many stay because their writer is `blocked` or `revoked`; and
 -- how many were `stale`, and dropped: replies that apologise for a message which has been retried.
 --- use db/once
---- use lanes/lib
+--- use pipeline/lib
 --- use features/access/lib
 --- use features/timeline/lib
 -- The parts of an album or a split paste were buried by one script, so this close together.
@@ -33,30 +33,16 @@ local function whole_turn(entry)
   return parts
 end
 
--- A stored file is named after its entry, so the new entry fetches its files again.
-local function fetch_files(channel, fields, id)
-  local readable, message = pcall(cjson.decode, fields.json)
-  if readable and message.attachments then
-    append(lane_of("downloads", channel), { json = cjson.encode(message.attachments), user = fields.user }, id)
-  end
-end
-
 local function revive(entry)
   local fields = entry.fields
   local lane = lane_of(fields.kind, fields.channel)
   if lane.kind == "inbox" then
     once.mark("retried:" .. fields.entry)
   end
-  for _, name in ipairs({ "kind", "channel", "entry", "reason", "wait_until" }) do
+  for _, name in ipairs({ "kind", "channel", "entry", "reason" }) do
     fields[name] = nil
   end
-  -- Not `append`, which would stamp it with today's format version.
-  local id = new_id()
-  redis.call("XADD", lane.stream, id, unpack(flatten(fields)))
-  offer(lane)
-  if fields.files then
-    fetch_files(lane.channel, fields, id)
-  end
+  local id = requeue(lane, fields)
   redis.call("XDEL", DEAD, entry.id)
   return lane, lane.kind == "inbox" and id or fields.turn
 end

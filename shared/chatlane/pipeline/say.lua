@@ -3,6 +3,7 @@
 -- "queued", "repeated", "key_reused" or "queue_full"
 --- use db/once
 --- use chats/lib
+--- use pipeline/last_turn
 --- use pipeline/lib
 --- use features/history/lib
 local earlier = once.seen(args.event)
@@ -13,6 +14,7 @@ elseif redis.call("XLEN", lane_of("outbox", args.channel).stream) >= args.queue_
 end
 once.mark(args.event, args.digest)
 queue_reply(args.channel, args.reply, args.channel)
+last_turn.drop(args.channel) -- This is the last turn from here on.
 bookkeeping(history.append_said, args.channel, args.channel, cjson.decode(args.reply).text or "")
 chats.keep(args.channel, args.keep_ms)
 chats.note_user(args.channel, args.channel, args.keep_ms)

@@ -1,5 +1,6 @@
 -- Erases a chat's history and confirms it, once for each request.
 --- use db/once
+--- use pipeline/last_turn
 --- use pipeline/lib
 --- use features/access/lib
 --- use features/approvals/lib
@@ -29,6 +30,7 @@ local is_refused = args.room and access.role_of(args.user, args.room) == "guest"
 if not is_refused then
   history.clear(args.channel)
   approvals.clear(args.channel)
+  last_turn.drop(args.channel)
   transcripts.clear(args.channel)
 end
 queue_reply(args.channel, is_refused and args.refusal or args.reply, args.user, args.room)

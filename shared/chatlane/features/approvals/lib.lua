@@ -40,6 +40,10 @@ function approvals.any_in(channel)
   return redis.call("EXISTS", key("approvals", channel)) == 1
 end
 
+function approvals.withdraw(channel, id)
+  redis.call("HDEL", key("approvals", channel), id)
+end
+
 function approvals.clear(channel)
   redis.call("DEL", key("approvals", channel))
 end

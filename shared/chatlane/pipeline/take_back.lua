@@ -1,0 +1,62 @@
+-- Takes a chat's last turn out of its conversation, once for each request. With `again`, its
+-- messages are queued anew. Queues the reply for the outcome, if there is one.
+--- use db/once
+--- use pipeline/last_turn
+--- use pipeline/lib
+--- use features/approvals/lib
+--- use features/history/lib
+local inbox = lane_of("inbox", args.channel)
+
+local function ask_again(entries)
+  for _, fields in ipairs(entries) do
+    local message = cjson.decode(fields.json)
+    -- The answer is the reply to the command.
+    message.message_id = args.message_id
+    fields.json = cjson.encode(message)
+    fields.bundle = #entries > 1 and args.event or nil
+    requeue(inbox, fields)
+  end
+end
+
+local function take_back()
+  -- A running turn has read the history already, and is about to become the last.
+  if redis.call("EXISTS", inbox.stream) == 1 then
+    return "busy"
+  end
+  local turn = last_turn.read(args.channel)
+  local newest = not (turn or args.again) and history.last(args.channel, 1)[1]
+  turn = turn or (newest and { user = cjson.decode(newest).user, in_history = true })
+  if not turn then
+    return "nothing"
+  elseif turn.user ~= args.user and not args.anyones then
+    return "foreign"
+  elseif turn.has_effects and args.again then
+    return "has_effects"
+  end
+
+  last_turn.drop(args.channel)
+  if args.again then
+    ask_again(turn.entries)
+  end
+  if turn.in_history then
+    history.drop_last(args.channel)
+  end
+  if turn.approval then
+    approvals.withdraw(args.channel, turn.approval)
+  end
+  for _, id in ipairs(turn.dead or {}) do
+    redis.call("XDEL", DEAD, id)
+  end
+  return turn.has_effects and "has_effects" or "done"
+end
+
+if once.seen(args.event) then
+  return answer(false)
+end
+even_when_full()
+local reply = args.replies[take_back()]
+if reply then
+  queue_reply(args.channel, reply, args.user, args.anchor)
+end
+once.mark(args.event)
+return answer(true)
