@@ -3,9 +3,9 @@
 import pytest
 
 from chatlane.errors import SetupError
-from chatlane.worker.models.base import ModelRejectedError
-from tests.fakes.models import FakeAnthropic, FakeOpenAI, FakeResponses
-from tests.models.asking import ask, failure_of, on, only_chat, only_responses, statuses
+from chatlane.worker.models.base import ModelGlitchError, ModelRejectedError
+from tests.fakes.models import FakeAnthropic, FakeOpenAI, FakeResponses, openai
+from tests.models.asking import CLOCK, ask, failure_of, on, only_chat, only_responses, statuses
 
 BOT = """
 [model]
@@ -74,6 +74,66 @@ async def test_a_refusal_that_names_nothing_costs_the_parameters_only_if_that_he
     await ask(model)
 
     assert ["seed" in asked.body for asked in server.requests] == [True, False, True, False]
+
+
+@only_chat
+@pytest.mark.parametrize(
+    ("words", "field"),
+    [
+        ("Invalid argument", "seed"),
+        ("seed cannot be used with images", "seed"),
+        ("No endpoints found that support tool use", "tools"),
+    ],
+)
+async def test_what_one_request_is_refused_is_not_taken_from_the_others(
+    server, configure, words, field
+):
+    [model] = configure(server.env, BOT)
+    server.will_fail(400, words, when="odd")
+
+    for question in ("hi", "odd", "hi"):
+        await ask(model, question, tools=(CLOCK,))
+
+    assert [field in asked.body for asked in server.requests] == [True, True, False, True]
+
+
+@on(FakeAnthropic)
+async def test_a_probe_that_is_too_small_for_a_thinking_budget_does_not_end_it(server, configure):
+    [model] = configure(
+        server.env, '[model]\nextra.thinking = { type = "enabled", budget_tokens = 2000 }'
+    )
+    server.will_fail(400, "`max_tokens` must be greater than `thinking.budget_tokens`")
+
+    await ask(model, max_tokens=16)
+    await ask(model)
+
+    assert ["thinking" in asked.body for asked in server.requests] == [True, False, True]
+
+
+@only_chat
+async def test_one_bad_sample_costs_no_parameter(server, configure):
+    [model] = configure(server.env, BOT)
+    server.will_fail(400, "tool_use_failed")
+
+    assert type(await failure_of(model)) is ModelGlitchError
+    await ask(model)
+
+    assert all("seed" in asked.body for asked in server.requests)
+
+
+@only_chat
+async def test_a_choice_of_upstreams_goes_only_where_the_field_is_unknown(
+    server, configure, monkeypatch
+):
+    monkeypatch.setattr(openai, "FIELDS", {*openai.FIELDS, "provider"})
+    [model] = configure(server.env, "[model]\nextra.provider.zdr = true")
+    server.will_fail(400, "Provider returned error")
+    assert type(await failure_of(model)) is ModelRejectedError
+
+    server.refuses = {"provider"}
+    await ask(model)
+
+    assert ["provider" in asked.body for asked in server.requests] == [True, True, False]
 
 
 @pytest.mark.parametrize(

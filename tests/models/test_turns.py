@@ -88,6 +88,14 @@ async def test_an_error_that_one_message_provokes_is_no_outage(spare, gateway, a
 
 
 @only_chat
+async def test_nor_is_it_one_if_the_provider_says_when_to_come_back(spare, gateway, ada, model):
+    model.respond = fails_on_poison(429, headers={"Retry-After": "1800"})
+
+    assert await talk(ada, "poison") == "From the spare."
+    assert await talk(ada, "hi") == "Fine."
+
+
+@only_chat
 async def test_a_real_outage_is_recorded_so_that_others_skip_the_model(spare, gateway, ada, model):
     model.will_fail(500, times=99)
 
@@ -96,10 +104,11 @@ async def test_a_real_outage_is_recorded_so_that_others_skip_the_model(spare, ga
 
 
 @only_chat
+@pytest.mark.parametrize("headers", [{}, {"Retry-After": "1"}])
 async def test_a_message_too_big_for_the_rest_of_the_minute_waits_alone(
-    gateway, telegram, ada, model
+    gateway, telegram, ada, model, headers
 ):
-    model.respond = fails_on_poison(429)
+    model.respond = fails_on_poison(429, headers=headers)
     ada.says("poison")
     await model.wait_for_requests(2)
 

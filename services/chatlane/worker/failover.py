@@ -151,7 +151,7 @@ class Failover:
     async def _ask_within_window(self, model: Model, turn: Turn, prompt: Prompt) -> Answer:
         turn.draft = Draft(self._settings.reply_chars)
         await model.learn_window()
-        trimmed = replace(prompt)  # The next model may have room for what this one has not.
+        trimmed = replace(prompt)  # The next model may take what this one cannot.
         while True:
             request = fit(trimmed, self._roster.window(model), self._settings.reply_tokens)
             try:
@@ -174,8 +174,8 @@ class Failover:
         waits, most_waits = lease.state.server_errors, BUSY_WAITS.get(error.status or 0, 0)
         is_busy = most_waits > 0
         failures.server_error |= error.status is not None
-        is_announced = (is_busy and error.retry_after) or model.name in lease.failing_models
-        is_in_doubt = error.status and (not is_announced or waits >= DOUBT_AFTER_WAITS)
+        is_known = model.name in lease.failing_models
+        is_in_doubt = error.status and (not is_known or waits >= DOUBT_AFTER_WAITS)
         if not (is_in_doubt and await self._probes[model]()):
             log.warning("The model is failing", model=model.name, reason=reason)
             outage = await report_outage(self._database, model.name, reason, error.retry_after)
@@ -183,7 +183,7 @@ class Failover:
             return
         await self._end_outage(model, turn)
         if is_busy and (error.retry_after or waits < most_waits):
-            # There is room for small requests and not yet for this one, which waits alone.
+            # The provider's limit lets small requests through, so only this one has to wait.
             wait_s = error.retry_after or min(0.5 * 2**waits, LONGEST_PAUSE_S)
             failures.waits.append(Outage(reason, int(lease.waited_s * 1e3), int(wait_s * 1e3), 0))
         elif lease.state.tries and error.status in DENIED:

@@ -8,6 +8,8 @@ from msgspec import Struct, json
 from chatlane.planner.model_options import ModelOptions
 from chatlane.worker.models.protocol import Json, Protocol
 
+UNKNOWN_PROVIDER = r"""['"`]provider['"`]|supplied: provider|^provider: extra"""
+
 
 class Parameter(Struct, frozen=True):
     """Something that the operator asked for, and that a request can do without."""
@@ -17,6 +19,8 @@ class Parameter(Struct, frozen=True):
     fields: Json
     words: str
     """The pattern by which a refusal names it."""
+    is_restriction: bool = False
+    """It limits who sees the conversation, so it is never left out on a guess."""
 
     def is_named_in(self, refusal: str) -> bool:
         return bool(re.search(self.words, refusal, re.IGNORECASE))
@@ -32,7 +36,10 @@ def parameters_of(options: ModelOptions, protocol: Protocol[Any]) -> list[Parame
         found.append(Parameter(label, protocol.effort(effort), "effort|support thinking"))
     for name, value in options.extra.items():
         label = f"extra.{name} = {json.encode(value).decode()}"
-        found.append(Parameter(label, {name: value}, rf"\b{re.escape(name)}\b"))
+        if name == "provider":  # OpenRouter's choice of upstreams. Its errors often have the word.
+            found.append(Parameter(label, {name: value}, UNKNOWN_PROVIDER, is_restriction=True))
+        else:
+            found.append(Parameter(label, {name: value}, rf"\b{re.escape(name)}\b"))
     return found
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from chatlane.worker.models.base import Request
-from chatlane.worker.models.failures import OVERFLOW, RefusalError
+from chatlane.worker.models.failures import BAD_SAMPLE, BLIND, FLAGGED, OVERFLOW, RefusalError
 from chatlane.worker.models.parameters import Parameter
 from chatlane.worker.models.reasoning import without_reasoning
 from chatlane.worker.models.traits import SHORT_IDS, Traits
@@ -76,7 +76,8 @@ def adapt(
         return shorter
     if STALE_REASONING.search(text) and (plain := without_reasoning(request)) != request:
         return traits, plain
-    if refusal.status not in (400, 422) or OVERFLOW.search(text):
+    has_other_cause = any(cause.search(text) for cause in (OVERFLOW, BAD_SAMPLE, BLIND, FLAGGED))
+    if refusal.status not in (400, 422) or has_other_cause:
         return None
     if named := {p.label for p in parameters if p.is_named_in(text)}:
         return replace(traits, refused_parameters=traits.refused_parameters | named), request
@@ -84,7 +85,7 @@ def adapt(
         is_old = traits.reply_limit_field == "max_tokens"
         other = "max_completion_tokens" if is_old else "max_tokens"
         return replace(traits, reply_limit_field=other), request
-    if labels := {parameter.label for parameter in parameters}:
+    if labels := {parameter.label for parameter in parameters if not parameter.is_restriction}:
         # Some servers do not say what they dislike. This is remembered only if it helps.
         return replace(traits, refused_parameters=traits.refused_parameters | labels), request
     return None
@@ -110,22 +111,22 @@ def _shorten_reply(traits: Traits, request: Request, text: str) -> Attempt | Non
         # Groq counts the reply limit against the minute's tokens, so leave some for other chats.
         allowed, requested = int(minute[1]), int(minute[2])
         traits = replace(traits, output_limit=allowed // 4)
-        room = min(asked - (requested - allowed), allowed // 4)
+        limit = min(asked - (requested - allowed), allowed // 4)
     elif affordable := AFFORDABLE.search(text):
-        room = int(affordable[1])  # Not remembered, since the account may be topped up.
+        limit = int(affordable[1])  # Not remembered, since the account may be topped up.
     elif window := WINDOW.search(text):
         # Some servers refuse a prompt that fits if the longest reply would not fit beside it.
         prompt, size = PROMPT.search(text), int(window[1])
         if not (prompt or CAP_FIELD.search(text)):
             return None
         # Halved at least, because vLLM may state only a lower bound for the prompt.
-        room = min(size - (int(prompt[1]) if prompt else 0), asked // 2)
+        limit = min(size - (int(prompt[1]) if prompt else 0), asked // 2)
         # Only the window is remembered: one chat's long prompt must not shorten others' replies.
         traits = replace(traits, output_limit=min(size // 2, traits.output_limit or size))
     elif CAP_FIELD.search(text) and TOO_LARGE.search(text) and not OVERFLOW.search(text):
-        room = int(stated[1]) if (stated := CAP_LIMIT.search(text)) else asked // 2
-        traits = replace(traits, output_limit=room)
+        limit = int(stated[1]) if (stated := CAP_LIMIT.search(text)) else asked // 2
+        traits = replace(traits, output_limit=limit)
     else:
         return None
-    is_usable = SHORTEST_USEFUL_REPLY <= room < asked
-    return (traits, replace(request, max_tokens=room)) if is_usable else None
+    is_usable = SHORTEST_USEFUL_REPLY <= limit < asked
+    return (traits, replace(request, max_tokens=limit)) if is_usable else None

@@ -7,6 +7,7 @@ from typing import Any
 import aiohttp
 import msgspec
 import structlog
+from msgspec.structs import replace
 
 from chatlane.planner.model_options import ModelOptions
 from chatlane.worker.models.anthropic import MESSAGES
@@ -27,7 +28,7 @@ from chatlane.worker.models.failures import RefusalError, judge
 from chatlane.worker.models.parameters import Parameter, merged, parameters_of
 from chatlane.worker.models.protocol import Protocol
 from chatlane.worker.models.providers import ProtocolName
-from chatlane.worker.models.quirks import adapt
+from chatlane.worker.models.quirks import SHORTEST_USEFUL_REPLY, adapt
 from chatlane.worker.models.reasoning import label_reasoning, with_valid_reasoning
 from chatlane.worker.models.responses import RESPONSES
 from chatlane.worker.models.self_hosted import ask_server
@@ -69,6 +70,8 @@ class RemoteModel:
         self._ask_server_at = 0.0
         self._stated_window: int | None = None
         self._has_answered = False
+        self._has_taken_tools = False
+        self._taken_parameters: set[str] = set()
 
     @property
     def context_tokens(self) -> int:
@@ -131,11 +134,19 @@ class RemoteModel:
                     raise
                 traits, request = again
             else:
-                if traits is not known:
+                self._has_taken_tools |= bool(sent.tools)
+                self._taken_parameters.update(parameter.label for parameter in parameters)
+                # A probe for an outage is so small that it alone has a thinking budget refused.
+                if traits is not known and request.max_tokens >= SHORTEST_USEFUL_REPLY:
                     self._remember(traits)
                 return response, sent, traits
 
     def _remember(self, traits: Traits) -> None:
+        """What the model has taken before was refused for this request alone, so others keep it."""
+        refused = traits.refused_parameters - self._taken_parameters
+        traits = replace(traits, refused_parameters=refused)
+        if traits.most_tools == 0 and self._has_taken_tools:
+            traits = replace(traits, most_tools=self.traits.most_tools)
         for label in traits.refused_parameters - self.traits.refused_parameters:
             log.warning("The model refuses a parameter", model=self.name, left_out=label)
         if traits.most_tools != self.traits.most_tools:
