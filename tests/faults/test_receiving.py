@@ -141,6 +141,23 @@ async def test_a_download_that_fails_once_is_tried_again(gateway, telegram, mode
     assert model.requests[0].images == [("image/jpeg", JPEG)]
 
 
+async def test_a_file_that_trips_a_bug_costs_no_file_beside_it(
+    gateway, ada, model, logs, monkeypatch
+):
+    async def download(adapter, file, max_bytes):
+        if file.name == "bad.txt":
+            raise ZeroDivisionError
+        await asyncio.sleep(0.1)
+        return b"Basil likes sun."
+
+    monkeypatch.setattr("chatlane.lanes.consumer.FAULT_PAUSE_S", 0.01)
+    monkeypatch.setattr(TelegramAdapter, "download", download)
+    ada.sends_document("bad.txt", b"?", "text/plain")
+    ada.sends_document("good.txt", b"Basil likes sun.", "text/plain")
+    await gateway.start()
+    await ada.sees("Basil likes sun.")
+
+
 async def test_a_file_that_always_trips_a_bug_is_given_up(gateway, ada, logs, monkeypatch):
     monkeypatch.setattr("chatlane.lanes.consumer.FAULT_PAUSE_S", 0.01)
     monkeypatch.setattr(TelegramAdapter, "download", lambda *_: 1 / 0)

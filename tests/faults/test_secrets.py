@@ -78,6 +78,7 @@ async def test_a_secret_that_a_user_sends_reaches_no_model(fragile, own_redis, m
     await fragile.start()
     await talk(ada, f"Is {model.key} a good key?")
     ada.sends_document("settings.txt", f"OPENAI_API_KEY={model.key}".encode(), "text/plain")
+    ada.sends_document("large.log", f"{model.key}{' ok' * 400_000}".encode(), "text/plain")
     ada.sends_document("notes.docx", word(f"The key is {model.key}"))
     await ada.sees("The key is [secret]", timeout=60)
 

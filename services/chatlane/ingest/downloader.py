@@ -36,10 +36,15 @@ class Downloader:
         self._large_files = FairSlots(LARGE_FILES_AT_ONCE)
 
     async def handle(self, lease: Lease) -> None:
-        async with asyncio.TaskGroup() as fetches:
-            for entry in lease.entries:
-                for position, attachment in enumerate(_decoder.decode(entry.json)):
-                    fetches.create_task(self._store(lease, entry, position, attachment))
+        fetches = [
+            self._store(lease, entry, position, attachment)
+            for entry in lease.entries
+            for position, attachment in enumerate(_decoder.decode(entry.json))
+        ]
+        # A file that trips a bug must not cut short the others, which may be other people's.
+        for error in await asyncio.gather(*fetches, return_exceptions=True):
+            if error:
+                raise error
         await self._lanes.finish(lease)
 
     async def _store(self, lease: Lease, entry: Entry, position: int, file: Attachment) -> None:
@@ -72,4 +77,4 @@ class Downloader:
             raise FileTooLargeError(self._max_bytes)
         data = await self._source.download(file, self._max_bytes)
         # A .env or a log may hold secrets. Workers mask those in the text of any other document.
-        return redact_bytes(data) if file.kind == "document" and len(data) <= MEGABYTE else data
+        return redact_bytes(data) if file.kind == "document" else data
