@@ -5,6 +5,7 @@ import json
 import pytest
 
 from chatlane import secrets
+from chatlane.db.client import create_client
 from chatlane.environment import Environment
 from chatlane.secrets import redact, redact_bytes
 
@@ -86,3 +87,10 @@ def test_a_key_that_is_added_to_dotenv_while_the_bot_runs_is_masked(load, tmp_pa
 def test_a_secret_that_contains_another_is_masked_whole(load):
     load("A_TOKEN=the.short.one\nB_TOKEN=the.short.one.and.more")
     assert redact("the.short.one.and.more") == "[secret]"
+
+
+def test_a_password_that_is_an_ordinary_word_is_masked_only_in_its_address(load):
+    create_client("redis://:password@127.0.0.1:1")
+
+    assert redact("I forgot my password") == "I forgot my password"
+    assert "password" not in redact("redis://:password@127.0.0.1:1")

@@ -36,6 +36,11 @@ def names_a_secret_file(name: str) -> bool:
     return stem != name and (_is_secret_name(stem) or bool(_ADDRESS_NAME.search(stem)))
 
 
+def password_forms(password: str) -> list[str]:
+    """An ordinary word is masked only where it stands in an address."""
+    return [f":{password}@"] if is_ordinary(password) else [password, unquote(password)]
+
+
 def secrets_in_variable(name: str, value: str) -> Iterator[str]:
     """The texts to mask: by the variable's name, inside an address, or by their random look."""
     if value and _is_secret_name(name) and not _is_count(name, value):
@@ -45,7 +50,7 @@ def secrets_in_variable(name: str, value: str) -> Iterator[str]:
             yield value
             yield from (line.strip() for line in value.splitlines() if len(line) > 16)
     for password in _PASSWORD_IN_ADDRESS.findall(value):
-        yield from [f":{password}@"] if is_ordinary(password) else [password, unquote(password)]
+        yield from password_forms(password)
     for parameter, argument in _PARAMETER.findall(value):
         if _is_secret_name(parameter):
             yield from secrets_in_variable(parameter, argument)

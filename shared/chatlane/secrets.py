@@ -14,7 +14,7 @@ from time import monotonic
 from cachetools import LRUCache
 
 from chatlane.errors import SetupError
-from chatlane.secret_search import is_ordinary
+from chatlane.secret_search import is_ordinary, password_forms
 
 MASK = "[secret]"
 COMMAND_TIMEOUT_S = 20
@@ -107,6 +107,11 @@ def conceal(value: str, *, rotates: bool = False) -> None:
     """Have `redact` remove this value from now on."""
     if len(value) >= SHORTEST_REDACTED:
         _masked.add(value, rotates)
+
+
+def conceal_password(password: str | None) -> None:
+    """For the password in an address, which may be an ordinary word such as "password"."""
+    conceal_found(password_forms(password) if password else ())
 
 
 def conceal_found(values: Iterable[str]) -> None:

@@ -9,7 +9,8 @@ from redis import exceptions
 from redis.asyncio import Redis, Sentinel
 
 from chatlane.errors import SetupError
-from chatlane.secrets import conceal
+from chatlane.secret_search import secrets_in_variable
+from chatlane.secrets import conceal_found, conceal_password
 
 TIMEOUT_S = 5
 MOST_CONNECTIONS = 128
@@ -25,7 +26,7 @@ OPTIONS: dict[str, Any] = {
 def create_client(url: str) -> Redis:
     try:
         parts = urlsplit(url)
-        conceal(unquote(parts.password or ""))
+        conceal_password(parts.password)
         is_sentinel = parts.scheme == "redis+sentinel"
         client = _through_sentinel(url) if is_sentinel else _direct(url)
     except ValueError:
@@ -55,7 +56,7 @@ def _through_sentinel(url: str) -> Redis:
     hosts = [urlsplit(f"//{host}") for host in parts.netloc.rpartition("@")[2].split(",")]
     _, service, *db = parts.path.split("/")
     password = dict(parse_qsl(parts.query)).get("sentinel_password")
-    conceal(password or "")
+    conceal_found(secrets_in_variable("sentinel_password", password or ""))
     sentinel = Sentinel(  # type: ignore[no-untyped-call]
         [(host.hostname, host.port or 26379) for host in hosts],
         sentinel_kwargs={**OPTIONS, "password": password},

@@ -7,7 +7,7 @@ from urllib.parse import SplitResult, unquote, urlsplit
 
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
-from chatlane.secrets import conceal
+from chatlane.secrets import conceal_password
 from chatlane.worker.models.base import ModelOutageError
 from chatlane.worker.models.providers import AZURE, COMPATIBLE, OLLAMA, PROVIDERS, Provider
 from chatlane.worker.models.sharing import SharedCall
@@ -92,6 +92,6 @@ def _parse_address(provider: Provider, url: str) -> SplitResult:
         raise SetupError(
             f"{provider.url_setting} is not a usable address. Set it to one of the form {example}."
         )
-    conceal(address.password or "")
+    conceal_password(address.password)
     call = ANTHROPIC_CALL if provider.protocol == "anthropic" else OPENAI_CALL
     return address._replace(path=call.sub("", address.path.rstrip("/")) or provider.usual_path)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
-from chatlane.secrets import conceal
+from chatlane.secrets import conceal_password
 from chatlane.settings import HttpUrl, Limit
 
 _NUMBER = "the bot's phone number with its country code, such as +15550100123"
@@ -32,6 +32,6 @@ class Config(Struct, frozen=True):
                 "SIGNAL_ACCOUNT is set without SIGNAL_URL. "
                 "Set it to the address of signal-cli's daemon, such as http://127.0.0.1:8080."
             )
-        conceal(urlsplit(config.url).password or "")  # for a proxy in front of the daemon
+        conceal_password(urlsplit(config.url).password)  # for a proxy in front of the daemon
         number = re.sub(r"[^+\d]", "", config.account)
         return replace(config, url=config.url.rstrip("/"), account=number)

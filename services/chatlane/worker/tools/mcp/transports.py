@@ -18,7 +18,7 @@ from mcp.shared.exceptions import ConnectionClosedError
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.planner.definition import McpServer
-from chatlane.secrets import conceal
+from chatlane.secrets import conceal, conceal_password
 from chatlane.worker.tools.mcp.oauth import explain_oauth, stored_auth
 from chatlane.worker.tools.mcp.results import MAX_FILE_BYTES
 from chatlane.worker.tools.mcp.variables import headers_for, quote, variables_for
@@ -102,7 +102,7 @@ class HttpTransport:
     async def open(self) -> AsyncIterator[Any]:
         assert self._server.url
         address = httpx2.URL(self._server.url)
-        conceal(address.password)
+        conceal_password(address.password)
         conceal(address.query.decode())
         has_token = self._server.has_own_token or address.userinfo
         client = await asyncio.to_thread(  # It loads the certificates.
