@@ -3,6 +3,7 @@ import json
 import msgspec
 import pytest
 
+from chatlane.extension import ToolSpec
 from chatlane.worker.models.base import (
     AssistantMessage,
     Draft,
@@ -10,7 +11,6 @@ from chatlane.worker.models.base import (
     ModelError,
     Request,
     ToolResult,
-    ToolSpec,
     UserMessage,
 )
 from tests.fakes.models import FakeAnthropic, FakeOpenAI, FakeResponses

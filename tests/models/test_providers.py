@@ -6,6 +6,7 @@ import pytest
 from aiohttp import web
 from structlog.testing import capture_logs
 
+from chatlane.extension import ToolSpec
 from chatlane.worker.models.base import (
     AssistantMessage,
     ContextOverflowError,
@@ -13,7 +14,6 @@ from chatlane.worker.models.base import (
     ModelRejectedError,
     ToolCall,
     ToolResult,
-    ToolSpec,
     UserMessage,
 )
 from tests.fakes.models import FakeAnthropic, FakeOpenAI, FakeResponses

@@ -2,7 +2,8 @@
 
 import pytest
 
-from chatlane.worker.models.base import AssistantMessage, ToolSpec, UserMessage
+from chatlane.extension import ToolSpec
+from chatlane.worker.models.base import AssistantMessage, UserMessage
 from tests.models.asking import (
     CLOCK,
     ask,

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from chatlane.worker.models import connection
 from chatlane.worker.models.base import Draft, ModelGlitchError, ModelOutageError, Usage
-from chatlane.worker.models.transcript import Transcript
+from chatlane.worker.models.builder import AnswerBuilder
 from tests.fakes.models import Reply
 from tests.models.asking import CLOCK, ask, chunk, only_chat
 
@@ -54,10 +54,10 @@ async def test_what_the_user_is_shown(server, model, deltas, shown):
 def test_no_preview_shows_thoughts_wherever_the_text_is_cut(cuts):
     text = " <think>a </thin <think> plan</think>\nHi <think>"
     draft = Draft(100)
-    transcript = Transcript(draft)
+    builder = AnswerBuilder(draft)
 
     for start, end in itertools.pairwise([0, *sorted(cuts), None]):
-        transcript.say(text[start:end])
+        builder.say(text[start:end])
         assert "Hi <think>".startswith(draft.text())
 
     assert draft.text() == "Hi <think>"

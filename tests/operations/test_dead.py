@@ -22,7 +22,7 @@ async def test_a_retried_message_is_answered_under_a_new_id(gateway, ada, model)
     ada.says("hello")
     assert await retry_all(gateway) == 1
     assert (await ada.replies(2))[1] == "You said: hello"
-    second, first = (await operations.read_chat(gateway.database, f"telegram:{ada.id}")).stories
+    second, first = (await operations.read_chat(gateway.database, f"telegram:{ada.id}")).exchanges
     assert first.outcome.event == "failed"
     assert [step.event for step in second.steps][:3] == ["received", "retried", "planned"]
     assert await gateway.dead() == []

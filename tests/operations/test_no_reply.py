@@ -20,9 +20,14 @@ async def test_an_answered_message_has_its_whole_story(gateway, ada):
     ada.says("my secret plan")
     await explained(gateway, ada, "was answered")
     chat = await operations.read_chat(gateway.database, f"telegram:{ada.id}")
-    (story,) = chat.stories
-    assert [step.event for step in story.steps] == ["received", "planned", "answered", "delivered"]
-    assert [step.at for step in story.steps] == sorted(step.at for step in story.steps)
+    (exchange,) = chat.exchanges
+    assert [step.event for step in exchange.steps] == [
+        "received",
+        "planned",
+        "answered",
+        "delivered",
+    ]
+    assert [step.at for step in exchange.steps] == sorted(step.at for step in exchange.steps)
     assert "secret" not in repr(chat)
     said = await operations.read_texts(gateway.database, chat.channel)
     assert [one.text for one in said] == ["my secret plan", "You said: my secret plan"]

@@ -10,7 +10,7 @@ from rich.text import Text
 from chatlane.cli.tables import plain, stack, table_of
 from chatlane.logs import inert
 from chatlane.operations import Chat, Dead, Finding, Lane, Overview, Recent, Said, Status, words
-from chatlane.operations.timeline import Story
+from chatlane.operations.timeline import Exchange
 
 MARKS = {"ok": "✓", "busy": "…", "warning": "!", "problem": "✗"}
 
@@ -55,7 +55,7 @@ def overview_view(
 
 
 def chat_view(chat: Chat, findings: Sequence[Finding], said: Sequence[Said]) -> RenderableType:
-    steps = [row for story in reversed(chat.stories) for row in _steps(story)]
+    steps = [row for exchange in reversed(chat.exchanges) for row in _steps(exchange)]
     texts = [(_clock(s.at), s.by + (" (queued)" if s.queued else ""), s.text) for s in said]
     return stack(
         _findings(findings),
@@ -127,12 +127,12 @@ def _lanes(title: str, lanes: Iterable[Lane], now: int) -> Table | None:
     return table_of(title, ("Chat", "Holds", "Oldest", "State", "Detail"), rows)
 
 
-def _steps(story: Story) -> Iterable[Sequence[str | Text]]:
-    first, *rest = story.steps
-    about = [words.readable(first.detail), story.user, story.turn and f"turn {story.turn}"]
+def _steps(exchange: Exchange) -> Iterable[Sequence[str | Text]]:
+    first, *rest = exchange.steps
+    about = [words.readable(first.detail), exchange.user, exchange.turn and f"turn {exchange.turn}"]
     yield _clock(first.at), plain(first.event, first.level), "", ", ".join(filter(None, about))
     for step in rest:
-        after = words.duration(step.at - story.at)
+        after = words.duration(step.at - exchange.at)
         yield "", plain(f"  {step.event}", step.level), after, step.detail
 
 

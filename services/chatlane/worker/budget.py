@@ -64,7 +64,7 @@ class Budget:
     ) -> AsyncIterator[Spending | None]:
         """Gives the `Spending` for a job's call, and charges it however the job ends.
 
-        None if a cap leaves no room for the call just now.
+        None if a cap does not allow the call just now.
         """
         name, spending = f"job:{channel}", Spending()
         own_role = await Access(self._database).role_of(user)

@@ -14,6 +14,7 @@ from chatlane.features.usage.store import THE_BOT_ITSELF, Spending, charge
 from chatlane.secrets import redact
 from chatlane.settings import Settings
 from chatlane.worker.budget import Budget
+from chatlane.worker.calls import ask_and_charge, most_tokens
 from chatlane.worker.models.base import (
     Answer,
     ContextOverflowError,
@@ -27,8 +28,8 @@ from chatlane.worker.models.base import (
     Request,
     UserMessage,
 )
+from chatlane.worker.models.chain import ModelChain
 from chatlane.worker.models.sharing import SharedCall
-from chatlane.worker.roster import Roster, ask_and_charge, most_tokens
 from chatlane.worker.state import CannotAnswerError, Turn
 from chatlane.worker.watchdog import watch
 from chatlane.worker.window import Prompt, fit
@@ -79,22 +80,21 @@ class Failover:
     """Tries the models in order, and tells a provider's failure from one request's."""
 
     def __init__(
-        self, database: Database, settings: Settings, roster: Roster, budget: Budget
+        self, database: Database, settings: Settings, chain: ModelChain, budget: Budget
     ) -> None:
         self._database = database
         self._settings = settings
-        self._roster = roster
+        self._chain = chain
         self._budget = budget
         self._probes = {
-            model: SharedCall(partial(self._serves_others, model))
-            for model in roster.in_order(None)
+            model: SharedCall(partial(self._serves_others, model)) for model in chain.in_order(None)
         }
 
     def first_choice(self, turn: Turn) -> Model:
         return self._in_order(turn)[0]
 
     def window(self, turn: Turn) -> int:
-        return self._roster.window(self.first_choice(turn))
+        return self.first_choice(turn).context_tokens
 
     async def ask(self, turn: Turn, prompt: Prompt) -> Answer:
         """Whatever had to be left out for the model that answers is also taken out of `prompt`."""
@@ -113,7 +113,7 @@ class Failover:
         raise failures.most_hopeful()
 
     def _in_order(self, turn: Turn) -> list[Model]:
-        return self._roster.in_order(turn.lease.chat.get("model"))
+        return self._chain.in_order(turn.lease.chat.get("model"))
 
     async def _first_answer(
         self, models: list[Model], turn: Turn, prompt: Prompt, failures: Failures
@@ -144,16 +144,16 @@ class Failover:
 
     def _most_tokens(self, model: Model, prompt: Prompt) -> int:
         try:
-            return most_tokens(fit(prompt, self._roster.window(model), self._settings.reply_tokens))
+            return most_tokens(fit(prompt, model.context_tokens, self._settings.reply_tokens))
         except CannotAnswerError:  # Too long, unless the model reports a larger window.
-            return self._roster.window(model)
+            return model.context_tokens
 
     async def _ask_within_window(self, model: Model, turn: Turn, prompt: Prompt) -> Answer:
         turn.draft = Draft(self._settings.reply_chars)
         await model.learn_window()
         trimmed = replace(prompt)  # The next model may take what this one cannot.
         while True:
-            request = fit(trimmed, self._roster.window(model), self._settings.reply_tokens)
+            request = fit(trimmed, model.context_tokens, self._settings.reply_tokens)
             try:
                 answer = await ask_and_charge(model, request, turn.draft, turn.spending)
             except ContextOverflowError:

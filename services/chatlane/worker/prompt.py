@@ -21,8 +21,8 @@ from chatlane.worker.window import (
     Caching,
     Prompt,
     fits,
-    room_for_past,
     size_within,
+    space_for_past,
     tokens_of,
 )
 
@@ -74,7 +74,7 @@ async def _with_message(context: Context, past: Past, message: PastTurn) -> Writ
         tokens_in(len(d.text.encode())) for d in documents
     )
     findings = await search_sources(
-        context, room_for_past(taken, window, turn.settings.reply_tokens)
+        context, space_for_past(taken, window, turn.settings.reply_tokens)
     )
     found = findings.passages
     new = [*(passage for passage in found if passage.id not in turn.shown), *documents]
@@ -146,15 +146,15 @@ async def _documents(context: Context, past: Past, message: PastTurn) -> list[Pa
         return []
     fixed = context.plan.stats.selected_tokens + _tokens_of_message(context)
     window = context.model.context_tokens
-    room = size_within(room_for_past(fixed, window, turn.settings.reply_tokens)) * 3 // 4
+    space = size_within(space_for_past(fixed, window, turn.settings.reply_tokens)) * 3 // 4
     used, passages = 0, []
     for count, (file, place) in enumerate(files):
         if (own_left := len(message.files) - count) > 0:
             most, text = (
-                min(question.file_bytes, (room - used) // own_left),
+                min(question.file_bytes, (space - used) // own_left),
                 question.texts[file.id],
             )
-        elif (most := min(question.file_bytes, room) - used) > PART_BYTES:
+        elif (most := min(question.file_bytes, space) - used) > PART_BYTES:
             text = await context.history.text_of(file)
         else:
             break

@@ -60,7 +60,7 @@ async def search_sources(context: Context, spare_tokens: int) -> Findings:
     most_tokens = context.model.context_tokens // WINDOW_SHARE // len(sources)
     request = SearchRequest(context.turn, words, most_tokens, context.before)
     found = {}
-    # Recall comes first among the sources, and takes only the room that the others leave.
+    # Recall comes first among the sources, and takes only the space that the others leave.
     for id, source in reversed(sources.items()):
         request.spare_tokens = spare_tokens
         found[id] = await source.search(request)

@@ -17,9 +17,9 @@ from chatlane.worker.indicator import Indicator
 from chatlane.worker.jobs import run_jobs
 from chatlane.worker.journal import Journal
 from chatlane.worker.models import create_models
+from chatlane.worker.models.chain import ModelChain
 from chatlane.worker.question import QuestionReader
 from chatlane.worker.reading import Reader
-from chatlane.worker.roster import Roster
 from chatlane.worker.runner import Runner
 from chatlane.worker.summaries import Summariser
 from chatlane.worker.tools.mcp import McpServers
@@ -59,8 +59,8 @@ class Worker:
         )
         indicator, budget = Indicator(inbox), Budget(database, settings)
         journal = Journal(inbox)
-        roster = Roster(self._models)
-        failover = Failover(database, settings, roster, budget)
+        chain = ModelChain(self._models)
+        failover = Failover(database, settings, chain, budget)
         services = TurnServices(
             QuestionReader(self._reader, journal, budget), tools, failover, journal
         )
@@ -73,7 +73,7 @@ class Worker:
             detail=", ".join(names),
             on_stop=runner.stop,
         )
-        jobs = [*self._registry.jobs, Summariser(database, settings, roster, budget).job()]
+        jobs = [*self._registry.jobs, Summariser(database, settings, chain, budget).job()]
 
         async def relay_stops() -> None:
             async for entry_id in inbox.stops():

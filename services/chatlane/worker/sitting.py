@@ -18,7 +18,7 @@ from chatlane.worker.context import Context
 from chatlane.worker.history import NOTHING_ADDED, answering, asking
 from chatlane.worker.models.base import Message
 from chatlane.worker.tools.registry import SEARCH
-from chatlane.worker.window import IMAGE_TOKENS, room_for_past, tokens_of
+from chatlane.worker.window import IMAGE_TOKENS, space_for_past, tokens_of
 
 TURNS_WITH_IMAGES = 3
 """Follow-up questions about a picture come soon, and each image costs over 1,000 tokens."""
@@ -107,10 +107,10 @@ async def start_afresh(context: Context, reason: str, new_tokens: int) -> Past:
     count = most
     if not (plan.history_is_set or plan.leans):
         count = turns_to_carry(cache, sizes, fixed, after_pause=_has_paused(context))
-    room = room_for_past(fixed, context.model.context_tokens, context.turn.settings.reply_tokens)
-    if is_cramped := sum(sizes[:count]) > room:
+    space = space_for_past(fixed, context.model.context_tokens, context.turn.settings.reply_tokens)
+    if is_cramped := sum(sizes[:count]) > space:
         # Filling the window would end the next turn's sitting too, and so on for ever.
-        while count > 1 and sum(sizes[:count]) > (room * 2 // 3 if cache.seconds else room):
+        while count > 1 and sum(sizes[:count]) > (space * 2 // 3 if cache.seconds else space):
             count -= 1
     kept = [*talk][:count]
     oldest = kept[-1] if len(kept) == count else history.first

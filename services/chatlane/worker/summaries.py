@@ -17,6 +17,7 @@ from chatlane.pipeline.summaries import save_summary
 from chatlane.secrets import redact
 from chatlane.settings import Settings
 from chatlane.worker.budget import Budget
+from chatlane.worker.calls import ask_and_charge, most_tokens
 from chatlane.worker.models.base import (
     Draft,
     Model,
@@ -25,7 +26,7 @@ from chatlane.worker.models.base import (
     Request,
     UserMessage,
 )
-from chatlane.worker.roster import Roster, ask_and_charge, most_tokens
+from chatlane.worker.models.chain import ModelChain
 from chatlane.worker.window import size_within
 
 log = structlog.get_logger()
@@ -51,11 +52,11 @@ class Summariser:
     """Takes the chats that are due a summary, and asks the model for it."""
 
     def __init__(
-        self, database: Database, settings: Settings, roster: Roster, budget: Budget
+        self, database: Database, settings: Settings, chain: ModelChain, budget: Budget
     ) -> None:
         self._database = database
         self._settings = settings
-        self._roster = roster
+        self._chain = chain
         self._budget = budget
         self._is_sweeping = False
 
@@ -91,7 +92,7 @@ class Summariser:
                 await self._summarise(due, decode_turns(due.turns))
 
     async def _summarise(self, due: DueSummary, turns: list[PastTurn]) -> None:
-        models = self._roster.in_order(due.model)
+        models = self._chain.in_order(due.model)
         most = max(most_tokens(self._request(model, due.summary, turns)) for model in models)
         seconds = CALL_TIMEOUT_S * len(models)
         async with self._budget.outside_turn(
@@ -101,7 +102,7 @@ class Summariser:
                 await save_summary(self._database, due, await self._ask(due, turns, spending))
 
     async def _ask(self, due: DueSummary, turns: list[PastTurn], spending: Spending) -> str | None:
-        for model in self._roster.in_order(due.model):
+        for model in self._chain.in_order(due.model):
             if await outage_in_the_way(self._database, model.name):
                 continue
             request, draft = self._request(model, due.summary, turns), Draft(LONGEST_SUMMARY)
@@ -117,7 +118,7 @@ class Summariser:
         return None
 
     def _request(self, model: Model, earlier: str, turns: list[PastTurn]) -> Request:
-        window = self._roster.window(model)
+        window = model.context_tokens
         # Half the window, shared equally, so that no turn is passed over.
         share = min(size_within(window // 2), LONGEST_TRANSCRIPT) // (2 * len(turns))
 

@@ -5,15 +5,9 @@ from typing import Literal
 
 from msgspec import Struct, json
 
+from chatlane.extension import ToolSpec
 from chatlane.planner.tokens import size_of, tokens_in
-from chatlane.worker.models.base import (
-    AssistantMessage,
-    Message,
-    Request,
-    ToolSpec,
-    Usage,
-    UserMessage,
-)
+from chatlane.worker.models.base import AssistantMessage, Message, Request, Usage, UserMessage
 from chatlane.worker.state import CannotAnswerError
 
 IMAGE_TOKENS = 1200
@@ -50,7 +44,7 @@ class Prompt(Struct):
 
 
 def fit(prompt: Prompt, window: int, reply_tokens: int) -> Request:
-    """Leave out the oldest turns until the rest leaves room for a reply."""
+    """Leave out the oldest turns until the rest leaves space for a reply."""
     fixed, current = _fixed_bytes(prompt.system, prompt.tools), prompt.current
     needed = _tokens(fixed, current)
     if needed + SHORTEST_REPLY_TOKENS > window:
@@ -89,7 +83,7 @@ def fits(prompt: Prompt, window: int, reply_tokens: int) -> bool:
     return taken + _reserve(window, reply_tokens) <= window
 
 
-def room_for_past(other_tokens: int, window: int, reply_tokens: int) -> int:
+def space_for_past(other_tokens: int, window: int, reply_tokens: int) -> int:
     return round((window - _reserve(window, reply_tokens)) / MARGIN) - other_tokens
 
 

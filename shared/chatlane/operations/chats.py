@@ -2,7 +2,7 @@
 
 import secrets
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from chatlane.chats import ChatStatus, chat_status
 from chatlane.db.database import Database
@@ -13,7 +13,7 @@ from chatlane.operations.dead import ID, Dead, DeadFilter, search_dead
 from chatlane.operations.errors import OperationError
 from chatlane.operations.people import Person, check_id, describe
 from chatlane.operations.queues import Overview, read_overview
-from chatlane.operations.timeline import Story, tell
+from chatlane.operations.timeline import Exchange, exchanges_in
 from chatlane.pipeline.stop import stop_turns
 
 QUEUED_SHOWN = 20
@@ -26,11 +26,12 @@ class Chat(Struct, frozen=True):
     overview: Overview
     """Its `lanes` are this chat's."""
     status: ChatStatus
-    stories: list[Story]
+    exchanges: list[Exchange] = field(name="stories")
+    """Scripts that read `--json` know these by the first release's name."""
     dead: list[Dead]
     """Those among the newest `DEAD_EXAMINED` of all chats."""
     users: dict[str, Person]
-    """Those in `stories`."""
+    """Those in `exchanges`."""
     title: str
     """The group's title or the user's name, if known."""
 
@@ -48,14 +49,16 @@ async def read_chat(database: Database, channel: str) -> Chat:
         together.lrange(database.key("timeline", channel), 0, -1)
         together.xrange(database.key("inbox", channel), count=QUEUED_SHOWN)
         events, queued = await together.execute()
-    stories = tell(events, {id.decode(): fields[b"user"].decode() for id, fields in queued})
+    exchanges = exchanges_in(
+        events, {id.decode(): fields[b"user"].decode() for id, fields in queued}
+    )
     return Chat(
         channel,
         overview,
         await chat_status(database, channel),
-        stories,
+        exchanges,
         (await search_dead(database, DeadFilter(channel), DEAD_SHOWN, DEAD_EXAMINED)).entries,
-        await describe(database, (story.user for story in stories)),
+        await describe(database, (exchange.user for exchange in exchanges)),
         (await names_of(database, [channel])).get(channel, ""),
     )
 

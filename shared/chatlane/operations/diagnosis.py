@@ -8,7 +8,7 @@ from chatlane.lanes.snapshot import Lane, Queue
 from chatlane.messages import platform_of
 from chatlane.operations.chats import Chat
 from chatlane.operations.queues import Overview
-from chatlane.operations.timeline import Level, Story, latest
+from chatlane.operations.timeline import Exchange, Level, latest
 from chatlane.operations.words import ENTRY_NAMES, circumstances, counted, duration, readable
 
 BEHIND_MS = 2000
@@ -67,9 +67,9 @@ def explain_chat(chat: Chat) -> list[Finding]:
     findings = [
         finding for lane in overview.lanes if lane.entries for finding in _lane(lane, overview)
     ]
-    story = latest(chat.stories)
-    if story and (not findings or story.outcome.level == "problem"):
-        findings.append(_outcome(story, chat))
+    exchange = latest(chat.exchanges)
+    if exchange and (not findings or exchange.outcome.level == "problem"):
+        findings.append(_outcome(exchange, chat))
     if not findings:
         title = "No message from this chat in the last 48 hours"
         findings.append(Finding("warning", title, f"Check the id. {NOT_ARRIVING}"))
@@ -155,13 +155,13 @@ def _lane(lane: Lane, overview: Overview) -> Iterator[Finding]:
         yield from [] if (workers := _workers(overview)).level == "ok" else [workers]
 
 
-def _outcome(story: Story, chat: Chat) -> Finding:
-    step = story.outcome
+def _outcome(exchange: Exchange, chat: Chat) -> Finding:
+    step = exchange.outcome
     ago = f"{duration(chat.overview.now - step.at)} ago"
-    is_kept = any(dead.turn == story.turn for dead in chat.dead)
+    is_kept = any(dead.turn == exchange.turn for dead in chat.dead)
     cure = " Retry it once the cause is fixed." if is_kept else ""
     match step.event:
-        case "refused" if step.detail == "stranger" and chat.users[story.user].role:
+        case "refused" if step.detail == "stranger" and chat.users[exchange.user].role:
             advice = "The user has since been paired, and has to send it again."
             return Finding("warning", f"A message was refused {ago}", advice)
         case "refused":

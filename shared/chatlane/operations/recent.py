@@ -8,7 +8,7 @@ from chatlane.db.database import Database
 from chatlane.features.access.directory import look_up, names_of
 from chatlane.lanes.leases import time_of, why_in_words
 from chatlane.operations.people import describe, find_named
-from chatlane.operations.timeline import Step, Story, latest, tell
+from chatlane.operations.timeline import Exchange, Step, exchanges_in, latest
 
 EVENTS_FOR_SUMMARY = 6
 MOST_MATCHES = 200
@@ -70,28 +70,28 @@ async def _summarise(database: Database, channels: Sequence[str]) -> list[Recent
             together.xrevrange(database.key("inbox", channel), count=1)
         answers = await together.execute()
     now = (await database.redis.time())[0] * 1000
-    stories: dict[str, Story | None] = {}
+    exchanges: dict[str, Exchange | None] = {}
     waiting = {}
     for channel, events, queued in zip(channels, answers[::2], answers[1::2], strict=True):
         if queued:
             waiting[channel] = queued[0]
             continue
-        story = latest(told := tell(events, {}))
-        if len(events) == EVENTS_FOR_SUMMARY and not (story and story.user):
+        exchange = latest(listed := exchanges_in(events, {}))
+        if len(events) == EVENTS_FOR_SUMMARY and not (exchange and exchange.user):
             # Answers to commands have pushed the last message further back.
             events = await database.redis.lrange(database.key("timeline", channel), 0, -1)
-            story = latest(told := tell(events, {}))
-        stories[channel] = story or next(iter(told), None)
-    stories |= await _in_queue(database, waiting, now)
+            exchange = latest(listed := exchanges_in(events, {}))
+        exchanges[channel] = exchange or next(iter(listed), None)
+    exchanges |= await _in_queue(database, waiting, now)
 
     titles = await names_of(database, channels)
-    people = await describe(database, (s.user for s in stories.values() if s and s.user))
+    people = await describe(database, (e.user for e in exchanges.values() if e and e.user))
     return [
         Recent(
             channel,
-            user := story.user if (story := stories[channel]) else "",
+            user := exchange.user if (exchange := exchanges[channel]) else "",
             people[user].name if user else "",
-            story.outcome if story else None,
+            exchange.outcome if exchange else None,
             titles.get(channel, ""),
         )
         for channel in channels
@@ -100,19 +100,19 @@ async def _summarise(database: Database, channels: Sequence[str]) -> list[Recent
 
 async def _in_queue(
     database: Database, newest: dict[str, tuple[bytes, dict[bytes, bytes]]], now: int
-) -> dict[str, Story]:
-    """The story of each chat's newest message, which has not had its turn."""
+) -> dict[str, Exchange]:
+    """Each chat's newest message, which has not had its turn."""
     async with database.redis.pipeline(transaction=False) as together:
         for channel in newest:
             together.zscore(database.key("leased", "inbox"), channel)
             together.hget(database.key("lane", "inbox", channel), "why")
         answers = await together.execute()
-    stories = {}
+    exchanges = {}
     for (channel, (id, fields)), lease_ends, why in zip(
         newest.items(), answers[::2], answers[1::2], strict=True
     ):
         at = time_of(id.decode())
         waiting = Step("waiting", at, why_in_words((why or b"").decode()))
         step = Step("running", at) if (lease_ends or 0) > now else waiting
-        stories[channel] = Story(id.decode(), fields[b"user"].decode(), [step])
-    return stories
+        exchanges[channel] = Exchange(id.decode(), fields[b"user"].decode(), [step])
+    return exchanges

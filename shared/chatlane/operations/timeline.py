@@ -1,4 +1,4 @@
-"""Sorts a chat's recorded events into one story for each message."""
+"""Sorts a chat's recorded events into one exchange for each message."""
 
 from collections.abc import Iterable, Mapping
 from typing import Literal
@@ -54,7 +54,9 @@ class Step(Struct, frozen=True):
         return LEVELS.get(self.event, "busy")
 
 
-class Story(Struct):
+class Exchange(Struct):
+    """One message or notice, with the steps that it went through."""
+
     turn: str | None
     """The id that the logs use. None for what happened outside any turn."""
     user: str = ""
@@ -79,38 +81,38 @@ class Story(Struct):
 _decoder = msgspec.json.Decoder(Event, strict=False)
 
 
-def tell(records: Iterable[bytes], queued: Mapping[str, str]) -> list[Story]:
+def exchanges_in(records: Iterable[bytes], queued: Mapping[str, str]) -> list[Exchange]:
     """Newest first. `queued` gives the user for each entry that is still in the inbox."""
     turns = {turn: _received(turn, user) for turn, user in queued.items()}
     others = []
     for event in map(_decoder.decode, records):
         if event.turn:
-            story = turns.setdefault(event.turn, _received(event.turn))
+            exchange = turns.setdefault(event.turn, _received(event.turn))
         else:
-            others.append(story := Story(None))
-        story.user = story.user or event.user
+            others.append(exchange := Exchange(None))
+        exchange.user = exchange.user or event.user
         if event.claimed_at and event.family:
             gap = f"; nothing found in {', '.join(event.unanswered)}" if event.unanswered else ""
-            story.steps.append(Step("planned", event.claimed_at, event.family + gap))
+            exchange.steps.append(Step("planned", event.claimed_at, event.family + gap))
         tokens = f"{event.tokens:,} tokens" if event.tokens else ""
         by = event.by and f"by {event.by}"
         name = "declined" if event.event == "answered" and event.reason else event.event
-        story.steps.append(Step(name, event.at, why_in_words(event.reason) or by or tokens))
+        exchange.steps.append(Step(name, event.at, why_in_words(event.reason) or by or tokens))
     return sorted([*turns.values(), *others], key=_order)[::-1]
 
 
-def _received(turn: str, user: str = "") -> Story:
-    return Story(turn, user, [Step("received", time_of(turn))])
+def _received(turn: str, user: str = "") -> Exchange:
+    return Exchange(turn, user, [Step("received", time_of(turn))])
 
 
-def _order(story: Story) -> tuple[int, float]:
+def _order(exchange: Exchange) -> tuple[int, float]:
     """Messages of one batch share a millisecond, but not a serial."""
-    return story.at, serial_of(story.turn) if story.turn else float("inf")
+    return exchange.at, serial_of(exchange.turn) if exchange.turn else float("inf")
 
 
-def latest(stories: Iterable[Story]) -> Story | None:
-    """The newest story that began with something a user sent."""
-    return next((story for story in stories if not story.is_notice), None)
+def latest(exchanges: Iterable[Exchange]) -> Exchange | None:
+    """The newest exchange that began with something a user sent."""
+    return next((exchange for exchange in exchanges if not exchange.is_notice), None)
 
 
 async def last_reason(database: Database, channel: str) -> str:

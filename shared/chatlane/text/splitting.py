@@ -32,7 +32,7 @@ def split(document: Document, fits: Fits, max_chars: int) -> list[Document]:
 
 
 def _without_oversized_links(document: Document, fits: Fits, max_chars: int) -> Document:
-    """Write out the URLs that leave no room for their label, trying the longest first."""
+    """Write out the URLs that leave no space for their label, trying the longest first."""
     links = (span for span in document.spans if span.style == "link")
     oversized = set()
     for link in sorted(links, key=lambda span: (-len(span.detail), span.start - span.end)):

@@ -69,7 +69,7 @@ async def _check_model(
     except ModelError as error:
         return [Finding("failure", f"{error} {_quoted(error.said)}(from CHATLANE_MODEL)")]
     except CannotAnswerError as error:
-        return [Finding("failure", f"{model.name} has no room for this bot's prompt. {error}")]
+        return [Finding("failure", f"{model.name} has no space for this bot's prompt. {error}")]
     except TimeoutError:
         cure = "Check its server, or change CHATLANE_MODEL."
         return [Finding("failure", f"{model.name} gave no answer within {TIMEOUT_S} s. {cure}")]

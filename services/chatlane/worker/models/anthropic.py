@@ -17,13 +17,13 @@ from chatlane.worker.models.base import (
     Usage,
     UserMessage,
 )
+from chatlane.worker.models.builder import CHARS_PER_PART, AnswerBuilder, Finish
 from chatlane.worker.models.conversation import arguments_of
 from chatlane.worker.models.failures import RefusalError
 from chatlane.worker.models.markers import marker
 from chatlane.worker.models.protocol import Json, Protocol, StreamReader
 from chatlane.worker.models.reasoning import reasoning_of
 from chatlane.worker.models.traits import Traits
-from chatlane.worker.models.transcript import CHARS_PER_PART, Finish, Transcript
 
 FINISHES: dict[str, Finish] = {
     "max_tokens": "length",
@@ -63,8 +63,8 @@ class Event(Struct, gc=False):
 
 
 class EventReader(StreamReader[Event]):
-    def __init__(self, transcript: Transcript) -> None:
-        super().__init__(transcript)
+    def __init__(self, builder: AnswerBuilder) -> None:
+        super().__init__(builder)
         self._arguments: dict[int, StringIO] = {}
         self._thoughts: dict[int, tuple[str, dict[str, StringIO]]] = {}
         self._counts = dict.fromkeys(
@@ -75,7 +75,7 @@ class EventReader(StreamReader[Event]):
         for event in events:
             if block := event.delta or event.content_block:
                 if block.text:
-                    self.transcript.say(block.text)
+                    self.builder.say(block.text)
                 else:
                     self._take_hidden(event.index, block)
             elif event.message:
@@ -93,24 +93,24 @@ class EventReader(StreamReader[Event]):
 
     def _take_hidden(self, index: int, block: Block) -> None:
         if block.type == "tool_use":
-            call = self.transcript.start_call(block.id)
-            self.transcript.charge(len(block.name))
+            call = self.builder.start_call(block.id)
+            self.builder.count_hidden(len(block.name))
             call.name = block.name
             self._arguments[index] = call.arguments
         elif block.type in ("thinking", "redacted_thinking"):
-            self.transcript.charge(CHARS_PER_PART)
+            self.builder.count_hidden(CHARS_PER_PART)
             names = ["thinking", "signature"] if block.type == "thinking" else ["data"]
             self._thoughts[index] = block.type, {name: StringIO() for name in names}
 
         if block.stop_reason == "schema_enforcement_failed":
             raise ModelGlitchError("The model's answer did not fit its schema.")
         if block.stop_reason:
-            self.transcript.finish = FINISHES.get(block.stop_reason, "complete")
+            self.builder.finish = FINISHES.get(block.stop_reason, "complete")
         elif index in self._arguments:
-            self.transcript.hide(block.partial_json, self._arguments[index])
+            self.builder.hide(block.partial_json, self._arguments[index])
         elif index in self._thoughts:
             for name, text in self._thoughts[index][1].items():
-                self.transcript.hide(getattr(block, name), text)
+                self.builder.hide(getattr(block, name), text)
 
     def _count(self, usage: dict[str, Any]) -> None:
         """Counts are cumulative, and a later report may leave some out."""
@@ -119,7 +119,7 @@ class EventReader(StreamReader[Event]):
                 self._counts[name] = usage[name]
         fresh, written, read, output = self._counts.values()
         if any(self._counts.values()):
-            self.transcript.usage = Usage(fresh + written + read, output, read, written)
+            self.builder.usage = Usage(fresh + written + read, output, read, written)
 
 
 def _body(request: Request, traits: Traits) -> Json:

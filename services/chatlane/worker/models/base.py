@@ -1,4 +1,4 @@
-"""What the Runner asks of a model, whoever provides it.
+"""What a turn asks of a model, whoever provides it.
 
 ModelError
 ├── ModelOutageError      the provider seems to serve nobody just now
@@ -12,7 +12,7 @@ from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
-from chatlane.extension import ToolSpec as ToolSpec
+from chatlane.extension import ToolSpec
 from chatlane.planner.sitting import Cache as Cache
 
 
@@ -127,7 +127,7 @@ class Model(Protocol):
         """Stream one answer into an empty `draft`, with freshly read credentials.
 
         Past `draft.max_chars` it hangs up and finishes with "length". Cancelling closes the
-        connection. It neither retries outages nor sets a deadline: the Runner does both.
+        connection. It neither retries outages nor sets a deadline: its caller does both.
         """
 
     async def close(self) -> None: ...

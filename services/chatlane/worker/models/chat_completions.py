@@ -16,6 +16,7 @@ from chatlane.worker.models.base import (
     ToolResult,
     Usage,
 )
+from chatlane.worker.models.builder import CHARS_PER_PART, AnswerBuilder, Finish, PendingCall
 from chatlane.worker.models.conversation import arguments_of, data_url, result_text
 from chatlane.worker.models.failures import RefusalError
 from chatlane.worker.models.markers import cache_fields, marker
@@ -23,7 +24,6 @@ from chatlane.worker.models.protocol import Json, Protocol, StreamReader
 from chatlane.worker.models.reasoning import reasoning_of
 from chatlane.worker.models.sse import leniently
 from chatlane.worker.models.traits import Traits
-from chatlane.worker.models.transcript import CHARS_PER_PART, Finish, PendingCall, Transcript
 
 # Gemini's documented stand-in for the signature of a call that another model made.
 UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
@@ -93,8 +93,8 @@ class Chunk(Struct, gc=False):
 
 
 class ChunkReader(StreamReader[Chunk]):
-    def __init__(self, transcript: Transcript) -> None:
-        super().__init__(transcript)
+    def __init__(self, builder: AnswerBuilder) -> None:
+        super().__init__(builder)
         self._has_refused = False
         self._thoughts: defaultdict[str, StringIO] = defaultdict(StringIO)
         self._details: list[dict[str, Any]] = []
@@ -103,7 +103,7 @@ class ChunkReader(StreamReader[Chunk]):
 
     def take(self, events: list[Chunk]) -> None:
         for chunk in events:
-            if chunk.error and not self.transcript.finish:
+            if chunk.error and not self.builder.finish:
                 raise RefusalError(None, chunk.error)
             if chunk.choices:
                 choice = chunk.choices[0]
@@ -113,27 +113,27 @@ class ChunkReader(StreamReader[Chunk]):
                     self._finish(choice.finish_reason)
             counts = chunk.usage and leniently(chunk.usage, Counts)
             if counts and (counts.prompt_tokens or counts.completion_tokens):
-                self.transcript.usage = counts.as_usage()
+                self.builder.usage = counts.as_usage()
 
     def reasoning(self) -> dict[str, Any]:
         fields: dict[str, Any] = {name: text.getvalue() for name, text in self._thoughts.items()}
         if self._details:
             fields["reasoning_details"] = _join_details(self._details)
-        inline = self.transcript.inline_thoughts.getvalue()
+        inline = self.builder.inline_thoughts.getvalue()
         return {"fields": fields, "inline": inline, "calls": self._call_extras}
 
     def _take_delta(self, delta: Delta) -> None:
         if content := delta.content:
-            self.transcript.say(
+            self.builder.say(
                 content if isinstance(content, str) else "".join(p.text for p in content)
             )
         if delta.refusal:
             self._has_refused = True
-            self.transcript.say(delta.refusal)
+            self.builder.say(delta.refusal)
         if delta.reasoning_content:
-            self.transcript.hide(delta.reasoning_content, self._thoughts["reasoning_content"])
+            self.builder.hide(delta.reasoning_content, self._thoughts["reasoning_content"])
         elif delta.reasoning:
-            self.transcript.hide(delta.reasoning, self._thoughts["reasoning"])
+            self.builder.hide(delta.reasoning, self._thoughts["reasoning"])
         if delta.reasoning_details:
             self._take_details(delta.reasoning_details)
         if delta.tool_calls:
@@ -149,15 +149,15 @@ class ChunkReader(StreamReader[Chunk]):
             and call.name
             and (function.name != call.name or (part.id and part.id != call.given_id))
         ):
-            call = self._calls[part.index] = self.transcript.start_call(part.id)
+            call = self._calls[part.index] = self.builder.start_call(part.id)
         if function.name and not call.name:
-            self.transcript.charge(len(function.name))
+            self.builder.count_hidden(len(function.name))
             call.name = function.name
         if isinstance(function.arguments, dict):
             function.arguments = msgspec.json.encode(function.arguments).decode()
-        self.transcript.hide(function.arguments or "", call.arguments)
+        self.builder.hide(function.arguments or "", call.arguments)
         if part.extra_content:
-            self.transcript.charge(len(str(part.extra_content)))
+            self.builder.count_hidden(len(str(part.extra_content)))
             self._call_extras[call.id] = {"extra_content": part.extra_content}
 
     def _take_details(self, details: list[dict[str, Any]]) -> None:
@@ -169,20 +169,18 @@ class ChunkReader(StreamReader[Chunk]):
             )
             text = str(piece.pop(field, None) or "") if field else ""
             if not field or any(block.get(key) != piece.get(key) for key in ("type", "index")):
-                self.transcript.charge(CHARS_PER_PART)
+                self.builder.count_hidden(CHARS_PER_PART)
                 self._details.append(block := {field: StringIO()} if field else {})
             if news := {k: v for k, v in piece.items() if v is not None and not block.get(k)}:
-                self.transcript.charge(sum(len(k) + len(str(v)) for k, v in news.items() if v))
+                self.builder.count_hidden(sum(len(k) + len(str(v)) for k, v in news.items() if v))
                 block.update(news)
             if field:
-                self.transcript.hide(text, block[field])
+                self.builder.hide(text, block[field])
 
     def _finish(self, reason: str) -> None:
         if reason in ABORTED:
             raise ModelGlitchError(f"The model's server gave up on its answer ({reason}).")
-        self.transcript.finish = (
-            "refused" if self._has_refused else FINISHES.get(reason, "complete")
-        )
+        self.builder.finish = "refused" if self._has_refused else FINISHES.get(reason, "complete")
 
 
 def _join_details(details: list[dict[str, Any]]) -> list[dict[str, Any]]:

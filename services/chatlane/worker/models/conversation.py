@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from chatlane.extension import ToolSpec
 from chatlane.worker.models.base import (
     AssistantMessage,
     Image,
@@ -18,7 +19,6 @@ from chatlane.worker.models.base import (
     SystemMessage,
     ToolCall,
     ToolResult,
-    ToolSpec,
     UserMessage,
 )
 from chatlane.worker.models.traits import Traits
@@ -30,7 +30,7 @@ OPERATOR_FRAME = "<operator>\n{}\n</operator>"
 FORGED_FRAME = re.compile(r"<(?=[\s/]{0,8}operator\s{0,8}>)", re.IGNORECASE)
 
 
-def fit(request: Request, traits: Traits) -> Request:
+def prepare(request: Request, traits: Traits) -> Request:
     """The user first, no blank message, nobody twice in a row, and no more than the model takes.
 
     A conversation that only grows at its end still does so afterwards, which caches rely on.

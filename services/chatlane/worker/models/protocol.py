@@ -7,18 +7,18 @@ from typing import Any, Generic
 import msgspec
 
 from chatlane.worker.models.base import Request
+from chatlane.worker.models.builder import AnswerBuilder
 from chatlane.worker.models.sse import Event
 from chatlane.worker.models.traits import Traits
-from chatlane.worker.models.transcript import Transcript
 
 Json = dict[str, Any]
 
 
 class StreamReader(ABC, Generic[Event]):
-    """Enters one protocol's events in a transcript."""
+    """Enters one protocol's events in an `AnswerBuilder`."""
 
-    def __init__(self, transcript: Transcript) -> None:
-        self.transcript = transcript
+    def __init__(self, builder: AnswerBuilder) -> None:
+        self.builder = builder
 
     @abstractmethod
     def take(self, events: list[Event]) -> None: ...
@@ -33,7 +33,7 @@ class Protocol(msgspec.Struct, Generic[Event], frozen=True, kw_only=True):
 
     path: str
     body: Callable[[Request, Traits], Json]
-    """Given a request that `conversation.fit` has prepared. It leaves out `model` and `stream`."""
+    """Given a request from `conversation.prepare`. It leaves out `model` and `stream`."""
     effort: Callable[[str], Json]
     """The fields that ask for a reasoning effort."""
     decoder: msgspec.json.Decoder[Event]

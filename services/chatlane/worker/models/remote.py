@@ -20,9 +20,10 @@ from chatlane.worker.models.base import (
     ModelServerError,
     Request,
 )
+from chatlane.worker.models.builder import AnswerBuilder, AnswerFullError
 from chatlane.worker.models.chat_completions import CHAT_COMPLETIONS
 from chatlane.worker.models.connection import BROKEN_STREAM, NEVER_CONNECTED, Connection, describe
-from chatlane.worker.models.conversation import fit
+from chatlane.worker.models.conversation import prepare
 from chatlane.worker.models.endpoint import Endpoint
 from chatlane.worker.models.failures import RefusalError, judge
 from chatlane.worker.models.parameters import Parameter, merged, parameters_of
@@ -35,7 +36,6 @@ from chatlane.worker.models.self_hosted import ask_server
 from chatlane.worker.models.sharing import SharedCall
 from chatlane.worker.models.sse import EventParser
 from chatlane.worker.models.traits import Traits
-from chatlane.worker.models.transcript import Transcript, TranscriptFullError
 
 log = structlog.get_logger()
 
@@ -93,7 +93,7 @@ class RemoteModel:
         try:
             response, sent, traits = await self._open(request)
             async with response:
-                answer = await self._read(response, Transcript(draft), sent, traits)
+                answer = await self._read(response, AnswerBuilder(draft), sent, traits)
         except RefusalError as refusal:
             error = judge(refusal, self.name, self._endpoint)
             log.warning("The model's provider sent an error", reason=str(error), said=error.said)
@@ -122,7 +122,7 @@ class RemoteModel:
         attempts_left = MAX_ATTEMPTS
         while True:
             sent = with_valid_reasoning(
-                fit(request, traits), self._writer(traits), is_bound=traits.binds_reasoning
+                prepare(request, traits), self._writer(traits), is_bound=traits.binds_reasoning
             )
             wanted = parameters_of(self._options(), PROTOCOLS[traits.protocol])
             parameters = [p for p in wanted if p.label not in traits.refused_parameters]
@@ -185,31 +185,31 @@ class RemoteModel:
     async def _read(
         self,
         response: aiohttp.ClientResponse,
-        transcript: Transcript,
+        builder: AnswerBuilder,
         sent: Request,
         traits: Traits,
     ) -> Answer:
         protocol = PROTOCOLS[traits.protocol]
-        parser, reader = EventParser(protocol.decoder), protocol.reader(transcript)
+        parser, reader = EventParser(protocol.decoder), protocol.reader(builder)
 
         def take(chunk: bytes) -> bool:
             reader.take(parser.feed(chunk))
             # Some servers give no finish reason. Usage shows that the model did come to its end.
-            if parser.saw_done and transcript.usage and not transcript.finish:
-                is_cut = transcript.usage.output_tokens >= sent.max_tokens
-                transcript.finish = "length" if is_cut else "complete"
-            return transcript.finish is not None
+            if parser.saw_done and builder.usage and not builder.finish:
+                is_cut = builder.usage.output_tokens >= sent.max_tokens
+                builder.finish = "length" if is_cut else "complete"
+            return builder.finish is not None
 
         try:
             await self._connection.read_body(response, take)
-        except TranscriptFullError:
-            transcript.finish = "length"
+        except AnswerFullError:
+            builder.finish = "length"
         except BROKEN_STREAM:
             pass  # Harmless after the finish reason, and caught below before it.
-        if transcript.finish:
+        if builder.finish:
             writer = self._writer(traits)
-            return transcript.answer(
-                transcript.finish, lambda: label_reasoning(reader.reasoning(), writer, sent)
+            return builder.answer(
+                builder.finish, lambda: label_reasoning(reader.reasoning(), writer, sent)
             )
         if response.content_type != "text/event-stream":
             raise RefusalError(response.status, None)

@@ -13,6 +13,7 @@ from chatlane.worker.models.base import (
     ToolResult,
     Usage,
 )
+from chatlane.worker.models.builder import CHARS_PER_PART, AnswerBuilder
 from chatlane.worker.models.conversation import arguments_of, data_url, result_text
 from chatlane.worker.models.failures import RefusalError
 from chatlane.worker.models.markers import cache_fields, marker
@@ -20,7 +21,6 @@ from chatlane.worker.models.protocol import Json, Protocol, StreamReader
 from chatlane.worker.models.reasoning import reasoning_of
 from chatlane.worker.models.sse import leniently
 from chatlane.worker.models.traits import Traits
-from chatlane.worker.models.transcript import CHARS_PER_PART, Transcript
 
 
 class Item(Struct, gc=False):
@@ -71,8 +71,8 @@ class Event(Struct, gc=False):
 
 
 class EventReader(StreamReader[Event]):
-    def __init__(self, transcript: Transcript) -> None:
-        super().__init__(transcript)
+    def __init__(self, builder: AnswerBuilder) -> None:
+        super().__init__(builder)
         self._has_refused = False
         self._thoughts: list[Json] = []
         self._phase: str | None = None
@@ -82,10 +82,10 @@ class EventReader(StreamReader[Event]):
         for event in events:
             match event.type:
                 case "response.output_text.delta":
-                    self.transcript.say(event.delta)
+                    self.builder.say(event.delta)
                 case "response.refusal.delta":
                     self._has_refused = True
-                    self.transcript.say(event.delta)
+                    self.builder.say(event.delta)
                 case "response.output_item.added" if event.item and event.item.type == "message":
                     self._start_message()
                 case "response.output_item.done" if event.item:
@@ -98,25 +98,25 @@ class EventReader(StreamReader[Event]):
                     flat = {"code": event.code, "message": event.message}
                     raise RefusalError(None, event.error or flat)
                 case _:  # Arguments and reasoning come again, whole, when their item is done.
-                    self.transcript.charge(len(event.delta))
+                    self.builder.count_hidden(len(event.delta))
 
     def reasoning(self) -> Json:
         return {"items": self._thoughts, "phase": self._phase}
 
     def _start_message(self) -> None:
-        self.transcript.charge(CHARS_PER_PART)
+        self.builder.count_hidden(CHARS_PER_PART)
         if self._messages:
-            self.transcript.say("\n\n")
+            self.builder.say("\n\n")
         self._messages += 1
 
     def _take_item(self, item: Item) -> None:
         if item.type == "message":
             self._phase = item.phase
         elif item.type == "function_call":
-            call = self.transcript.start_call(item.call_id)
-            self.transcript.charge(len(item.name))
+            call = self.builder.start_call(item.call_id)
+            self.builder.count_hidden(len(item.name))
             call.name = item.name
-            self.transcript.hide(item.arguments, call.arguments)
+            self.builder.hide(item.arguments, call.arguments)
         # Nothing is stored at the provider, so an id alone would refer to nothing.
         elif item.type == "reasoning" and (item.encrypted_content or item.content):
             thought: Json = {"type": "reasoning", "id": item.id, "summary": item.summary or []}
@@ -124,19 +124,19 @@ class EventReader(StreamReader[Event]):
                 thought["encrypted_content"] = item.encrypted_content
             else:
                 thought["content"] = item.content
-            self.transcript.charge(CHARS_PER_PART + len(str(thought)))
+            self.builder.count_hidden(CHARS_PER_PART + len(str(thought)))
             self._thoughts.append(thought)
 
     def _finish(self, event: Event) -> None:
         response = event.response
         if counts := leniently(response.usage, Counts):
-            self.transcript.usage = counts.as_usage()
+            self.builder.usage = counts.as_usage()
         reason = (response.incomplete_details or {}).get("reason")
         if self._has_refused or reason == "content_filter":
-            self.transcript.finish = "refused"
+            self.builder.finish = "refused"
         else:
             is_cut = reason or event.type == "response.incomplete"
-            self.transcript.finish = "length" if is_cut else "complete"
+            self.builder.finish = "length" if is_cut else "complete"
 
 
 def _body(request: Request, traits: Traits) -> Json:

@@ -20,7 +20,7 @@ from chatlane.worker.window import IMAGE_TOKENS
 
 DEFAULT_CHARS = 60_000
 CHARS_PER_WINDOW_TOKEN = 2
-"""About half of the window, which leaves room for the instructions and the reply."""
+"""About half of the window, which leaves space for the instructions and the reply."""
 SMALL_BYTES = MEGABYTE
 LARGE_AT_ONCE = 6
 

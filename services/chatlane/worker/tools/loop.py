@@ -94,7 +94,7 @@ class ToolLoop:
             await self._record(Called(message))
 
     def _pending(self) -> tuple[ToolCall, int] | None:
-        """The first call without a result, and the place that its result will take."""
+        """The first call without a result, and the position that its result will take."""
         messages = self._prompt.current
         for results, message in enumerate(reversed(messages)):
             if isinstance(message, AssistantMessage) and results < len(message.tool_calls):
@@ -103,7 +103,7 @@ class ToolLoop:
                 break
         return None
 
-    async def _settle(self, call: ToolCall, place: int) -> ApprovalNeeded | None:
+    async def _settle(self, call: ToolCall, position: int) -> ApprovalNeeded | None:
         try:
             if self._is_running:
                 notice = f"I was interrupted while using {call.name}: it may or may not have run."
@@ -120,17 +120,17 @@ class ToolLoop:
                 is_approved = tool.component.id == self._approved
                 if not is_approved and (needed := await self._consent.missing(tool, arguments)):
                     return needed
-                finished = await self._run(tool, arguments, place)
+                finished = await self._run(tool, arguments, position)
         except ToolError as error:
             output = self._bounded(ToolOutput(str(error), is_error=True))
             finished = Finished(output, in_doubt=isinstance(error, UnknownOutcomeError))
         await self._record(finished)
         return None
 
-    async def _run(self, tool: Tool, arguments: dict[str, Any], place: int) -> Finished:
+    async def _run(self, tool: Tool, arguments: dict[str, Any], position: int) -> Finished:
         await self._consent.note_call(tool, arguments)
         await self._record(Started(tool.needs_approval))
-        use = ToolUse(self._turn, f"{self._turn.id}-{place}")
+        use = ToolUse(self._turn, f"{self._turn.id}-{position}")
         output = self._bounded(await self._invoke(tool, use, arguments))
         await self._consent.note_result(tool, arguments, output, self._prompt.current)
         return Finished(output, reports=tool.reports)

@@ -1,4 +1,4 @@
-"""Cuts long texts into parts, and chooses those of a document that a prompt has room for."""
+"""Cuts long texts into parts, and chooses those of a document that a prompt has space for."""
 
 import asyncio
 from collections.abc import Iterator

@@ -25,7 +25,7 @@ class Head(Record, frozen=True):
     basis: Mapping[str, str]
     """All else that the prompt depends on. The sitting ends when any of it changes."""
     holds_all: bool = False
-    """It began with every earlier turn, or with as many as the window had room for."""
+    """It began with every earlier turn, or with as many as the window had space for."""
 
 
 class Added(Record, frozen=True):

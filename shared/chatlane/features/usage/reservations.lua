@@ -57,7 +57,7 @@ local function sweep(day)
   end
 end
 
-local function has_room(left, user, role)
+local function may_start(left, user, role)
   local reserved = redis.call("HMGET", key("reserved"), user, "all")
   return tonumber(reserved[1] or 0) < left.user
     and tonumber(reserved[2] or 0) < left.bot * (role == "guest" and GUESTS_SHARE or 1)
@@ -73,7 +73,7 @@ function reservations.take(day, caps, name, wanted)
   if not (user_cap or caps.bot) or left.user <= 0 or left.bot <= 0 then
     return used
   end
-  if not has_room(left, wanted.user, wanted.role) then
+  if not may_start(left, wanted.user, wanted.role) then
     if once.keep_quiet("reservations", SWEEP_EVERY_MS) then
       sweep(day)
       return reservations.take(day, caps, name, wanted)

@@ -7,11 +7,10 @@ from hashlib import sha256
 from typing import Any
 
 from chatlane.db.scripts import to_json
-from chatlane.extension import Tool, ToolOutput, ToolUse
+from chatlane.extension import Tool, ToolOutput, ToolSpec, ToolUse
 from chatlane.extension.search import SEARCH_NAME
 from chatlane.pipeline.registry import REGISTRY
 from chatlane.planner.definition import McpServer
-from chatlane.worker.models.base import ToolSpec
 from chatlane.worker.tools.mcp.link import Link
 from chatlane.worker.tools.mcp.listing import Listed, is_among
 from chatlane.worker.tools.mcp.schemas import plain_object

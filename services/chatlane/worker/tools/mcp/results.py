@@ -33,8 +33,8 @@ def to_output(tool: str, result: types.CallToolResult) -> ToolOutput:
         return notes[encoded]
 
     def add_file(encoded: str, mime: str | None, name: str) -> str:
-        room = MAX_FILE_BYTES - sum(len(file.data) for file in files)
-        if len(files) == MAX_FILES or len(encoded.rstrip("=")) * 3 // 4 > room:
+        space = MAX_FILE_BYTES - sum(len(file.data) for file in files)
+        if len(files) == MAX_FILES or len(encoded.rstrip("=")) * 3 // 4 > space:
             limit = f"{MAX_FILES} files and {MAX_FILE_BYTES // MEGABYTE} MB"
             return f"[A file is left out: a result may hold {limit}.]"
         try:

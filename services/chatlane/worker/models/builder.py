@@ -30,11 +30,11 @@ LONE_CLOSING_TAG = re.compile(r"\n</think>\n+")
 MAX_HIDDEN_CHARS = 1_000_000
 """Reasoning and tool calls together: several times what any model writes in one answer."""
 CHARS_PER_PART = 1000
-"""Charged for each call or block, which bounds their number."""
+"""Counted for each call or block, which bounds their number."""
 
 
-class TranscriptFullError(Exception):
-    """Time to hang up."""
+class AnswerFullError(Exception):
+    """The answer has passed its limit, so the rest of the stream is not read."""
 
 
 class PendingCall:
@@ -45,7 +45,9 @@ class PendingCall:
         self.arguments = StringIO()
 
 
-class Transcript:
+class AnswerBuilder:
+    """One answer as it streams in. Its visible part goes straight into the `Draft`."""
+
     def __init__(self, draft: Draft) -> None:
         self.finish: Finish | None = None
         self.usage: Usage | None = None
@@ -54,7 +56,7 @@ class Transcript:
         """With their tags."""
         self._draft = draft
         self._visible = draft.utf8
-        self._visible_room = draft.max_chars
+        self._chars_left = draft.max_chars
         self._closing_tag = ""
         self._held = ""
 
@@ -63,30 +65,30 @@ class Transcript:
             text = self._skip_thoughts(text)
         if not text:
             return
-        self._visible_room -= len(text)
-        if self._visible_room < 0:
-            self._visible += text[: self._visible_room].encode()
-            raise TranscriptFullError
+        self._chars_left -= len(text)
+        if self._chars_left < 0:
+            self._visible += text[: self._chars_left].encode()
+            raise AnswerFullError
         self._visible += text.encode()
 
     def hide(self, text: str, into: StringIO) -> None:
-        self.charge(len(text))
+        self.count_hidden(len(text))
         into.write(text)
 
-    def charge(self, hidden_chars: int) -> None:
+    def count_hidden(self, hidden_chars: int) -> None:
         self._draft.hidden_chars += hidden_chars
         if self._draft.hidden_chars > MAX_HIDDEN_CHARS:
-            raise TranscriptFullError
+            raise AnswerFullError
 
     def start_call(self, call_id: str | None) -> PendingCall:
-        self.charge(CHARS_PER_PART + len(call_id or ""))
+        self.count_hidden(CHARS_PER_PART + len(call_id or ""))
         # Some servers give calls no id, or all the same one, yet a result must name its call.
         self.calls.append(PendingCall(call_id, all(call.id != call_id for call in self.calls)))
         return self.calls[-1]
 
     def answer(self, finish: Finish, reasoning: Callable[[], dict[str, Any] | None]) -> Answer:
         if self._held and not self._closing_tag:
-            self._visible += self._held[: self._visible_room].encode()
+            self._visible += self._held[: self._chars_left].encode()
         text = _after_unopened_thoughts(self._visible.decode())
         # Calls in an answer that was cut off may be cut off themselves, and must not run.
         if finish != "complete" or not self.calls:
@@ -110,7 +112,7 @@ class Transcript:
             if text[:1] not in TAG_STARTS:
                 return text
             if opening := next(filter(text.startswith, THOUGHT_TAGS), None):
-                self.charge(CHARS_PER_PART)
+                self.count_hidden(CHARS_PER_PART)
                 self.inline_thoughts.write(opening)
                 self._closing_tag, text = THOUGHT_TAGS[opening], text.removeprefix(opening)
             elif any(tag.startswith(text) for tag in THOUGHT_TAGS):

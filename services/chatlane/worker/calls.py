@@ -1,6 +1,4 @@
-"""What turns and summaries both need to know about the models: order, window and cost."""
-
-from collections.abc import Sequence
+"""Makes one call to a model: traces it, and works out what it cost."""
 
 from msgspec.structs import replace
 
@@ -19,18 +17,6 @@ INPUT_MARGIN = 1.5
 """Code and unusual scripts take more tokens than the estimate."""
 UNSEEN_TOKENS = 65_536
 """More than a provider adds to a call out of our sight, as reasoning or in a prompt of its own."""
-
-
-class Roster:
-    def __init__(self, models: Sequence[Model]) -> None:
-        self._models = models
-
-    def in_order(self, chosen: str | None) -> list[Model]:
-        """The one that a chat has chosen with /model comes first."""
-        return sorted(self._models, key=lambda model: model.name != chosen)
-
-    def window(self, model: Model) -> int:
-        return model.context_tokens
 
 
 async def ask_and_charge(
