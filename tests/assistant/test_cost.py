@@ -53,6 +53,12 @@ async def test_an_attempt_that_broke_off_is_counted(ada, model, gateway):
     assert await used(gateway, ada) > len(LONG)
 
 
+async def test_so_is_one_that_broke_off_while_the_model_was_reasoning(ada, model, gateway):
+    model.will_stop_short(reasoning=["Let me think. " * 1000])
+    await talk(ada, "hi")
+    assert await used(gateway, ada) > 3000
+
+
 async def test_a_summary_is_counted(twelve_turns, ada, model, gateway):
     summary = model.will_hang(when="Earlier summary")
     await talk(ada, *["hi"] * 13)
@@ -104,7 +110,7 @@ async def spare(gateway):
 
 
 async def test_a_failing_model_hands_over_and_is_tried_again_later(spare, ada, model):
-    model.will_fail(429, retry_after=2)
+    model.will_fail(429, retry_after=2, times=2)
     assert await talk(ada, "one") == "From the spare."
 
     async def is_back():

@@ -72,7 +72,7 @@ async def test_no_worker_and_then_no_sender(gateway, telegram):
 
 
 async def test_a_model_outage_is_given_with_its_reason(gateway, ada, model):
-    model.will_fail(429, "You exceeded your quota", retry_after=600)
+    model.will_fail(429, "You exceeded your quota", retry_after=600, times=2)
     ada.says("hello?")
     findings = await explained(gateway, ada, "waiting for the model")
     assert "is over a limit (429)" in findings

@@ -3,9 +3,10 @@
 from msgspec.structs import replace
 
 from chatlane.features.usage.store import Spending, Spent
+from chatlane.planner.tokens import tokens_in
 from chatlane.tracing import PROVIDER_NAMES, Attributes, span
 from chatlane.worker.models.base import Answer, Draft, Model, ModelError, Request, Usage
-from chatlane.worker.window import estimate_usage
+from chatlane.worker.window import input_tokens
 
 FINISH_REASONS = {
     "complete": "stop",
@@ -26,12 +27,11 @@ async def ask_and_charge(
         answer = await _traced_ask(model, request, draft)
     except BaseException as error:
         # A call that was cut short is billed all the same; one that was refused is not.
-        if draft.utf8 or not isinstance(error, ModelError):
-            _add(spending, model, estimate_usage(request, draft.text()))
+        if draft.utf8 or draft.hidden_chars or not isinstance(error, ModelError):
+            _add(spending, model, _estimate(request, draft))
         raise
-    usage = _believable(request, answer)
-    _add(spending, model, usage)
-    return replace(answer, usage=usage)
+    _add(spending, model, answer.usage or Usage())
+    return answer
 
 
 async def _traced_ask(model: Model, request: Request, draft: Draft) -> Answer:
@@ -45,8 +45,8 @@ async def _traced_ask(model: Model, request: Request, draft: Draft) -> Answer:
     }
     with span(f"chat {name or provider}", about, "CLIENT") as current:
         answer = await model.ask(request, draft)
+        usage = _believable(answer.usage or Usage(), request, draft)
         if current:
-            usage = _believable(request, answer)
             current.set_attributes(
                 {
                     "gen_ai.response.finish_reasons": [FINISH_REASONS[answer.finish]],
@@ -56,18 +56,22 @@ async def _traced_ask(model: Model, request: Request, draft: Draft) -> Answer:
                     "gen_ai.usage.cache_creation.input_tokens": usage.cache_write_tokens,
                 }
             )
-        return answer
+        return replace(answer, usage=usage)
 
 
 def most_tokens(request: Request) -> int:
-    return round(estimate_usage(request, "").input_tokens * INPUT_MARGIN) + request.max_tokens
+    return round(input_tokens(request) * INPUT_MARGIN) + request.max_tokens
 
 
-def _believable(request: Request, answer: Answer) -> Usage:
+def _estimate(request: Request, draft: Draft) -> Usage:
+    """For a call that was cut short, or a server that reports no usage. Reasoning counts too."""
+    hidden = min(tokens_in(draft.hidden_chars), request.max_tokens)
+    return Usage(input_tokens(request), tokens_in(len(draft.utf8)) + hidden)
+
+
+def _believable(said: Usage, request: Request, draft: Draft) -> Usage:
     """A figure that cannot be true gives way to our estimate. It could use up everybody's cap."""
-    said, message = answer.usage or Usage(), answer.message
-    calls = "".join(call.arguments for call in message.tool_calls)
-    estimate = estimate_usage(request, message.text + calls)
+    estimate = _estimate(request, draft)
     if not 0 < said.input_tokens <= 4 * estimate.input_tokens + UNSEEN_TOKENS:
         return estimate
     is_output_true = 0 < said.output_tokens <= request.max_tokens + UNSEEN_TOKENS

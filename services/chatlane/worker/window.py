@@ -7,7 +7,7 @@ from msgspec import Struct, json
 
 from chatlane.extension import ToolSpec
 from chatlane.planner.tokens import size_of, tokens_in
-from chatlane.worker.models.base import AssistantMessage, Message, Request, Usage, UserMessage
+from chatlane.worker.models.base import AssistantMessage, Message, Request, UserMessage
 from chatlane.worker.state import CannotAnswerError
 
 IMAGE_TOKENS = 1200
@@ -108,12 +108,8 @@ def _cache_marks(prompt: Prompt, messages: list[Message]) -> tuple[int, ...]:
     return (0,) if prompt.caching == "opening" else ()
 
 
-def estimate_usage(request: Request, answer: str) -> Usage:
-    """For a call that was cut short, or a server that reports no usage."""
-    return Usage(
-        _tokens(_fixed_bytes(request.system, request.tools), request.messages),
-        _tokens(len(answer.encode()), ()),
-    )
+def input_tokens(request: Request) -> int:
+    return _tokens(_fixed_bytes(request.system, request.tools), request.messages)
 
 
 def chars_for_result(prompt: Prompt, window: int) -> int:
