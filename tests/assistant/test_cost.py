@@ -117,7 +117,9 @@ async def test_a_failing_model_hands_over_and_is_tried_again_later(spare, ada, m
         return await talk(ada, "/new", "again") == "You said: again"
 
     await eventually(is_back, interval=0.3)
-    assert model.requests[1].started_at - model.requests[0].started_at > 1.9
+    first, probe, again, *_ = model.requests
+    assert probe.is_probe
+    assert again.started_at - first.started_at > 1.9
 
 
 async def test_an_owner_chooses_a_chats_model(spare, ada, telegram):
