@@ -88,6 +88,8 @@ class InboundMessage(Record, frozen=True, kw_only=True):
     """
     more_may_follow: bool = False
     """The turn waits a moment for another part of `bundle`."""
+    alone: bool = False
+    """It needs an answer of its own, so `whileBusy` never joins it to other messages."""
     shows_drafts: bool = False
     """Although it is a group's, the channel can show an answer while it is written."""
     turn: int | None = None

@@ -157,7 +157,7 @@ async def test_a_command_is_not_run_again_after_a_takeover(gateway, ada, bot_wit
     await eventually(lambda: runs)
     await gateway.stop("worker")
     await gateway.start("worker")
-    await ada.sees("may or may not have run")
+    await ada.sees("/pay was started, and may have taken effect")
     assert runs == [1]
 
 

@@ -116,9 +116,12 @@ class MessageRouter:
             return event
         if isinstance(event, Edited):
             first = event.message.event_id
-            edit = replace(event.message, event_id=event.event_id, edit_of=first, bundle=first)
+            edit = replace(
+                event.message, event_id=event.event_id, edit_of=first, bundle=first, alone=True
+            )
             route = self._route(edit)
-            is_wanted = route.kind == "prompt"  # Editing runs no command, and changes no remark.
+            # Editing runs no command, and changes no remark.
+            is_wanted = route.kind == "prompt" and not self._is_for_workers(route.message)
         else:
             route = self._route(event)
             is_wanted = route.kind != "remark" or bool(event.is_group and Remark.of(event).text)
@@ -129,8 +132,11 @@ class MessageRouter:
         name, rest = parse_command(message)
         if command := self._registry.commands.get(name):
             return Route(message, command, rest)
-        if name in ANSWERED_BY_WORKERS or name in self._registry.turn_commands:
-            return Route(replace(message, addressed=True))
+        if self._is_for_workers(message):
+            # It reads only its own text, so whatever is sent with it needs a turn of its own.
+            return Route(
+                replace(message, addressed=True, alone=True, bundle=None, more_may_follow=False)
+            )
         if not message.addressed:
             return Route(message)
         if name == ASK:
@@ -142,6 +148,11 @@ class MessageRouter:
         if not (text.strip() or message.attachments or (message.quote and not message.unreadable)):
             return Route(message, NO_CONTENT)
         return Route(message)
+
+    def _is_for_workers(self, message: InboundMessage) -> bool:
+        """Whether it is a command that waits in the inbox."""
+        name, _ = parse_command(message)
+        return name in ANSWERED_BY_WORKERS or name in self._registry.turn_commands
 
     def _is_pairing_code(self, text: str) -> bool:
         chosen = self._settings.pairing_code.lower()

@@ -25,9 +25,10 @@ async def run_command(turn: Turn, journal: Journal, command: TurnCommand, text: 
     name, seconds = f"/{command.name}", turn.settings.tool_seconds
     if command.audience == "trusted" and turn.lease.role == "guest":
         raise CannotAnswerError(f"Only an owner or a member can use {name}.", "a guest's command")
+    # The user is told so unless the command ends well, and /retry does not repeat it.
+    turn.effects.append(f"{name} was started, and may have taken effect.")
     if journal.read(turn):
-        notice = f"I was interrupted during {name}: it may or may not have run."
-        raise CannotAnswerError(notice, "its command was interrupted")
+        raise CannotAnswerError("I was interrupted.", "its command was interrupted")
     await journal.write(turn, Started())
     try:
         async with asyncio.timeout(seconds) as limit:
@@ -38,6 +39,6 @@ async def run_command(turn: Turn, journal: Journal, command: TurnCommand, text: 
         log.exception("An extension's command failed", command=name)
         what = f"took over {seconds:g} s" if limit.expired() else "failed"
         cause = f"its command raised {type(error).__name__}"
-        raise CannotAnswerError(f"{name} {what}. Please try again later.", cause) from None
+        raise CannotAnswerError(f"{name} {what}.", cause) from None
     turn.files.extend(output.files)
     return output.text

@@ -2,11 +2,12 @@
 
 import importlib
 import importlib.util
+import inspect
 import sys
 import traceback
 from functools import cache
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import ModuleType
 
 from chatlane.errors import SetupError
 from chatlane.extension.commands import TurnCommand
@@ -29,8 +30,9 @@ def load_extension(name: str, folder: Path) -> Feature:
         module = _import_file(path) if path else importlib.import_module(name)
     except (Exception, SystemExit) as error:
         raise SetupError(redact(f"Extension {name}: {_describe(error, home)}")) from None
-    functions = dict.fromkeys(v for v in vars(module).values() if isinstance(v, FunctionType))
-    made = [item for function in functions for item in getattr(function, MARK, ())]
+    # Another decorator may have made a function any kind of object, and one may have two names.
+    marks = (inspect.getattr_static(value, MARK, ()) for value in vars(module).values())
+    made = list(dict.fromkeys(item for mark in marks for item in mark))
     if not made:
         raise SetupError(f"Extension {name} adds nothing. Put @tool or @command on a function.")
     return Feature(

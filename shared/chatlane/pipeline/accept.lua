@@ -54,7 +54,7 @@ end
 local function join_turn(lane, message)
   local id = origin_of(message)
   local origin = id and read_entry(lane, id)
-  if not origin or origin.user ~= message.user then
+  if not origin or origin.alone or origin.user ~= message.user then
     return
   end
   local first = read_entries(lane.stream, 1)[1]

@@ -13,7 +13,7 @@ from chatlane.db.scripts import Args, Json, Script
 from chatlane.extension import Role
 from chatlane.features.access.directory import Named
 from chatlane.features.access.store import policy_of
-from chatlane.features.approvals.answers import answer_in, command_in
+from chatlane.features.approvals.answers import answer_in
 from chatlane.features.talk import Remark
 from chatlane.messages import Attachment, InboundMessage
 from chatlane.secrets import redact
@@ -78,7 +78,6 @@ class Incoming(Args, frozen=True, kw_only=True):
     trace: str | None = None
     is_edit: bool = False
     alone: bool = False
-    """It is never collected into one turn with other messages."""
     yes_or_no: bool = False
     may_be_bot: bool = False
     files: Json[Sequence[Attachment]] | None = None
@@ -158,7 +157,7 @@ def _incoming(message: InboundMessage, kind: MessageKind) -> Incoming:
         trace=traceparent() if kind == "prompt" else None,
         more=message.more_may_follow,
         is_edit=message.edit_of is not None,
-        alone=bool(message.edit_of or command_in(message.text)),
+        alone=message.alone,
         yes_or_no=answer_in(message.text) is not None,
         files=Json(message.attachments) if message.attachments else None,
     )

@@ -5,7 +5,7 @@
 -- A turn that is too long for the model would fail as a whole, where each message alone would not.
 local MOST_COLLECTED, MOST_COLLECTED_BYTES = 20, 16000
 
--- A reminder, an edit and the answer to an approval each mean something only on their own.
+-- A reminder, an edit, a command and the answer to an approval each mean something only on their own.
 local function stands_alone(lane, entry)
   return entry.alone or (entry.yes_or_no and approvals.any_in(lane.channel))
 end

@@ -135,6 +135,7 @@ class Chats:
             unreadable=unreadable,
             quote=quote,
             turn=turn,
+            alone=not is_shown,  # A request to the API waits for the answer to its own message.
         )
         await self.intake.accept([message])
 
