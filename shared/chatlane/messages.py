@@ -98,6 +98,9 @@ class InboundMessage(Record, frozen=True, kw_only=True):
     """Set by the core, never by an adapter: the `event_id` of the message that it corrects."""
     timer: Literal["reminder", "prompt"] | None = None
     """Set by the core, never by an adapter: text to say back, or a scheduled question."""
+    catches_up: bool = False
+    """Set by the core, never by an adapter: answer what this user wrote while a person had the
+    chat."""
 
     @property
     def memory_scope(self) -> str:

@@ -65,6 +65,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     turn_seconds: Seconds = 600
     tool_seconds: Seconds = 60
     outage_seconds: Seconds = 6 * 3600
+    handover_seconds: Seconds = 1800
     history_days: Positive = 90
 
     worker_concurrency: Positive = 2000
@@ -97,6 +98,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     @property
     def history_ms(self) -> int:
         return self.history_days * DAY_MS
+
+    @property
+    def handover_ms(self) -> int:
+        return round(self.handover_seconds * 1000)
 
     @property
     def media_bytes(self) -> int:

@@ -47,6 +47,8 @@ def additions(context: Context, added: Added, images: tuple[Image, ...] = ()) ->
 
 def answering(context: Context, turn: PastTurn, rounds: Sequence[Round]) -> list[Message]:
     """The tool calls, if this user may still see their results, and the answer."""
+    if turn.handover == "user":
+        return []
     is_withheld = turn.trusted and context.turn.lease.role == "guest"
     if not rounds or is_withheld or not all(_still_holds(context, each) for each in rounds):
         return [AssistantMessage(turn.answer)]

@@ -49,7 +49,7 @@ class Indicator:
     @contextmanager
     def working(self, turn: Turn) -> Iterator[None]:
         # Nobody is waiting for a scheduled prompt, and it may end without a reply.
-        if not turn.first.timer:
+        if not (turn.first.timer or turn.lease.for_person):
             self._turns[turn] = Shown(time.monotonic())
             self._has_turns.set()
         try:

@@ -6,7 +6,7 @@ from chatlane.db.scripts import Json
 from chatlane.features.approvals import PendingApproval
 from chatlane.features.history.turns import PastTurn
 from chatlane.messages import Reply
-from chatlane.pipeline.inbox import TurnResult
+from chatlane.pipeline.inbox import ForPerson, TurnResult
 from chatlane.planner.tokens import tokens_in
 from chatlane.secrets import redact
 from chatlane.worker.history import paragraphs
@@ -22,6 +22,7 @@ def result_of(
     *,
     answer: str | None = None,
     approval: PendingApproval | None = None,
+    for_person: ForPerson | None = None,
     declined: str | None = None,
     failure: str | None = None,
 ) -> TurnResult:
@@ -33,7 +34,10 @@ def result_of(
         notes = notes | {"active": context.active_note(), "plan": record.explanation()}
         unanswered = written.findings.unanswered(context.assistant) or None
     past = record.past_turn() if record else question.as_turn(turn) if question else None
+    if past and for_person:
+        past = replace(past, at=turn.lease.entries[0].stored_ms, handover="user")
     stopped = " ".join([STOPPED, *turn.effects]) if record else None
+    is_kept = answer or for_person
     return TurnResult(
         reply=Json(_addressed(turn, reply)) if reply else None,
         history=_answered(past, answer),
@@ -42,9 +46,10 @@ def result_of(
         file_texts=(question.texts or None) if question else None,
         sitting=record.sitting() if record and answer is not None else None,
         anchor=turn.first.is_group,
-        kept_files=dict.fromkeys(turn.question.images, True) if turn.question and answer else None,
+        kept_files=dict.fromkeys(question.images, True) if question and is_kept else None,
         approval=approval,
         has_effects=bool(turn.effects),
+        for_person=for_person,
         notes={name: text for name, text in notes.items() if text != turn.lease.chat.get(name, "")},
         totals=record.totals() if record else None,
         summary_rule=record.summary_rule() if record else None,

@@ -27,6 +27,7 @@ MOST_UNPROMPTED = 3
 """A fresh prompt holds only the last few reminders, and they take no place from the talk."""
 LOOK_BACK_TURNS = 1000
 LONGEST_SITTING = 150
+MOST_HANDED_OVER = 100
 FRAME_TOKENS = 18
 """A turn's time, and the marks between its speakers."""
 SURE_FIT = 0.4
@@ -92,6 +93,9 @@ async def start_afresh(context: Context, reason: str, new_tokens: int) -> Past:
     """A short past: the plan's components, and the last few turns that fit beside the message."""
     plan, history, cache = context.plan, context.history, context.model.cache
     most = plan.history_turns if plan.history_is_set else LEANING_TURNS
+    # A person may have promised anything, so the model gets all that they and the user wrote.
+    handed = 0 if plan.history_is_set else await history.handed_over(MOST_HANDED_OVER)
+    most, wants_all = most + handed, plan.history_is_set or plan.leans or handed
     talk: dict[int, PastTurn] = {}
     unprompted: dict[int, PastTurn] = {}
     async for number, turn in history.backwards(most + LOOK_BACK_TURNS):
@@ -99,13 +103,13 @@ async def start_afresh(context: Context, reason: str, new_tokens: int) -> Past:
             talk[number] = turn
         elif len(unprompted) < MOST_UNPROMPTED:
             unprompted[number] = turn
-        is_enough = len(talk) >= THREAD_TURNS and not (plan.history_is_set or plan.leans)
+        is_enough = len(talk) >= THREAD_TURNS and not wants_all
         if len(talk) == most or (is_enough and number <= history.end - LEANING_TURNS):
             break
 
     fixed, sizes = plan.stats.selected_tokens + new_tokens, [*map(_tokens, talk.values())]
     count = most
-    if not (plan.history_is_set or plan.leans):
+    if not wants_all:
         count = turns_to_carry(cache, sizes, fixed, after_pause=_has_paused(context))
     space = space_for_past(fixed, context.model.context_tokens, context.turn.settings.reply_tokens)
     if is_cramped := sum(sizes[:count]) > space:

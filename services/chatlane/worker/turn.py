@@ -9,6 +9,7 @@ from chatlane.worker.commands import command_in, run_command
 from chatlane.worker.context import plan_context
 from chatlane.worker.failover import Failover
 from chatlane.worker.framing import has_no_news
+from chatlane.worker.handover import catch_up, keep_for_person
 from chatlane.worker.history import paragraphs
 from chatlane.worker.journal import Journal
 from chatlane.worker.models.base import Answer
@@ -49,11 +50,14 @@ class TurnServices:
 async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
     """Raises if the turn has no answer, and runner.py then decides how it ends."""
     # Read. Some messages need no model.
+    command = command_in(turn, services.tools.registry)
+    if turn.lease.for_person and not (turn.first.timer or command):
+        return await keep_for_person(turn, services.questions)
     decision = await approvals.read_decision(turn)
     resumed = decision.suspended if decision else None
     if turn.first.timer == "reminder":
         return _without_model(turn, REMINDER, turn.first.text)
-    if command := command_in(turn, services.tools.registry):
+    if command:
         text = await run_command(turn, services.journal, *command)
         return _without_model(turn, turn.first.text, text)
     if decision and not decision.allowed:
@@ -62,6 +66,10 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
     if resumed:
         text = f"{resumed.question}\n[Approved {resumed.tool_name}]"
         question = Question(text, resumed.own_words, file_bytes=services.questions.file_bytes)
+    elif turn.first.catches_up:
+        if not (left := await catch_up(turn, services.questions)):
+            return result_of(turn)
+        question = left
     else:
         question = await services.questions.read(turn)
     turn.question = question

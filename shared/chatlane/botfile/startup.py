@@ -17,3 +17,4 @@ class Startup(Record, frozen=True, kw_only=True):
     extensions: Sources = ()
     welcome: str = ""
     hide_commands: Names = ()
+    handover: bool = False

@@ -14,6 +14,8 @@ Level = Literal["ok", "busy", "warning", "problem"]
 LEVELS: dict[str, Level] = {
     "delivered": "ok",
     "silent": "ok",
+    "back with the bot": "ok",
+    "person requested": "warning",
     "stopped": "warning",
     "stop requested": "warning",
     "put off": "warning",

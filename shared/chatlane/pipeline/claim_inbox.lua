@@ -2,6 +2,7 @@
 --- use lanes/claim
 --- use pipeline/collect
 --- use features/access/lib
+--- use features/handover/lib
 --- use features/history/lib
 --- use features/media/lib
 --- use features/memory/lib
@@ -79,7 +80,9 @@ local function prepare(lane, first, state)
     args.suspect_slots[state.crashes] = args.suspect_slots[state.crashes] - 1
   end
 
-  local used = args.caps and bookkeeping(reservations.take, args.day, args.caps, lane.channel, {
+  local chat = read_hash(chats.fields(lane.channel))
+  local for_person = handover.covers(chat, last.id) and not has_used_tools(state) or nil
+  local used = args.caps and not for_person and bookkeeping(reservations.take, args.day, args.caps, lane.channel, {
     user = user,
     role = role,
     token = args.token,
@@ -92,7 +95,8 @@ local function prepare(lane, first, state)
   return {
     entries = entries,
     role = role,
-    chat = unless_empty(read_hash(chats.fields(lane.channel))),
+    chat = unless_empty(chat),
+    for_person = for_person,
     journal = unless_empty(take_journal(state)),
     zone = zone_of(user),
     used = used,

@@ -10,10 +10,11 @@ local function stands_alone(lane, entry)
   return entry.alone or (entry.yes_or_no and approvals.any_in(lane.channel))
 end
 
--- Tools were called for the question as it was, so it must not change under them.
+-- Tools or a command were run for the question as it was, so it must not change under them.
 local function has_used_tools(state)
   for name, record in pairs(state) do
-    if name == "approval" or (string.find(name, "^journal:") and string.find(record, '^{"type":"called"')) then
+    local step = string.find(name, "^journal:") and string.match(record, '^{"type":"(%a+)"')
+    if name == "approval" or step == "called" or step == "started" then
       return true
     end
   end

@@ -2,13 +2,15 @@
 --
 -- "committed"
 -- "stopped"  a user stopped it first, or has been blocked, so the reply was dropped
--- "restarted"  the message has grown or been edited, so the reply was dropped and it waits again
+-- "restarted"  the message has changed, or the chat has changed hands, so it waits again
 -- "lost"     nothing changed: the lease is gone, or this call is a repeat
 --- use pipeline/last_turn
 --- use pipeline/lib
 --- use features/access/lib
 --- use features/approvals/lib
+--- use features/handover/lib
 --- use features/history/lib
+--- use features/unanswered/lib
 --- use features/usage/reservations
 --- use features/media/lib
 local channel, id = args.channel, args.entries[1]
@@ -22,7 +24,8 @@ if not holds(lane, args.token) then
   end
   return answer("lost")
 end
-if must_restart(lane, args.token) then
+local last, for_person = args.entries[#args.entries], args.for_person
+if must_restart(lane, args.token) or (for_person and not handover.covers(read_hash(chats.fields(channel)), last)) then
   even_when_full()
   release(lane, 0, "", {})
   usage.charge(args.day, args.user, channel, args.spending)
@@ -50,6 +53,13 @@ for _, entry in ipairs(failure and args.entries or {}) do
 end
 local others_wait = redis.call("XLEN", lane.stream) > #args.entries
 local reply_id = reply and queue_reply(channel, reply, args.user, args.anchor or others_wait, id, args.trace)
+if for_person then
+  -- An earlier attempt at the turn may have left a preview.
+  show_frame(channel, for_person.frame)
+  if not stopped then
+    handover.note_message(channel, args.user, last, for_person.catch_up)
+  end
+end
 redis.call("XDEL", lane.stream, unpack(args.entries))
 advance(lane)
 if args.frees_slot then
@@ -61,6 +71,13 @@ if bookkeeping(chats.is_current, channel, serial_of(id)) then
     turn = turn and bookkeeping(history.without_quotes_of, channel, author, turn)
   end
   local number = turn and bookkeeping(history.append, channel, turn, args.file_texts)
+  if number and for_person then
+    bookkeeping(history.put_before_replies, channel, id)
+  end
+  if number and args.unanswered then
+    local mark = { channel = channel, entry = id, number = number, folders = args.unanswered }
+    bookkeeping(unanswered.note, mark, args.keep_ms)
+  end
   if number and args.sitting and not stopped and erased == "" then
     bookkeeping(history.update_sitting, channel, number, args.sitting)
   end
@@ -88,7 +105,7 @@ end
 chats.keep(channel, args.keep_ms)
 chats.note_user(args.user, channel, args.keep_ms)
 
-local outcome = stopped and "stopped" or failure and "failed" or "answered"
+local outcome = stopped and "stopped" or failure and "failed" or for_person and "forwarded" or "answered"
 timeline.record(channel, {
   event = outcome == "answered" and not reply and "silent" or outcome,
   turn = id,

@@ -5,6 +5,7 @@ from chatlane.errors import SetupError
 from chatlane.extension import Feature, Registry
 from chatlane.extension.loading import load_extension
 from chatlane.extension.search import SEARCH_NAME
+from chatlane.pipeline.handover import REQUESTS
 from chatlane.pipeline.registry import REGISTRY
 from chatlane.planner.validation import suggest
 from chatlane.settings import Settings
@@ -23,18 +24,19 @@ def registry_for(settings: Settings) -> Registry:
     startup = load_startup(path)
     folder = path.parent.resolve()
     extensions = [load_extension(name, folder) for name in dict.fromkeys(startup.extensions)]
-    _refuse_taken_names(extensions)
+    built_in = Registry([*REGISTRY.features, *([REQUESTS] if startup.handover else [])])
+    _refuse_taken_names(built_in, extensions)
     hidden = {name.removeprefix("/").lower() for name in startup.hide_commands}
-    registry = Registry([*REGISTRY.features, *extensions], welcome=startup.welcome, hidden=hidden)
+    registry = Registry([*built_in.features, *extensions], welcome=startup.welcome, hidden=hidden)
     commands = [*registry.commands, *registry.turn_commands]
     for name in hidden.difference(commands):
         raise SetupError(f"{path}: hideCommands: there is no /{name}. {suggest(name, commands)}")
     return registry
 
 
-def _refuse_taken_names(extensions: list[Feature]) -> None:
-    commands = (ASK, *ANSWERED_BY_WORKERS, *REGISTRY.commands, *REGISTRY.turn_commands)
-    tools = (SEARCH_NAME, *(tool.spec.name for tool in REGISTRY.tools))
+def _refuse_taken_names(built_in: Registry, extensions: list[Feature]) -> None:
+    commands = (ASK, *ANSWERED_BY_WORKERS, *built_in.commands, *built_in.turn_commands)
+    tools = (SEARCH_NAME, *(tool.spec.name for tool in built_in.tools))
     owners = dict.fromkeys([*(f"/{name}" for name in commands), *tools], "chatlane itself")
     for extension in extensions:
         names = [f"/{command.name}" for command in extension.turn_commands]

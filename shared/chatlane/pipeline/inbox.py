@@ -12,6 +12,7 @@ from chatlane.db.database import Database
 from chatlane.db.scripts import Args, Json, Script, to_json
 from chatlane.extension import ChatLease
 from chatlane.features.approvals import PendingApproval
+from chatlane.features.handover import CatchUp
 from chatlane.features.history.sitting import SittingUpdate
 from chatlane.features.history.summaries import SummaryRule
 from chatlane.features.history.turns import PastTurn
@@ -39,6 +40,15 @@ class TurnLease(ChatLease, kw_only=True):
     """What earlier attempts at this turn recorded, as JSON."""
     used: Used = Used()
     failing_models: list[str] = field(default_factory=list)
+    for_person: bool = False
+    """A person has the chat, or has already replied to this message."""
+
+
+class ForPerson(Args, frozen=True):
+    """What a turn writes that only keeps its message for a person."""
+
+    catch_up: CatchUp
+    frame: Json[Activity]
 
 
 class TurnResult(Args, frozen=True, kw_only=True):
@@ -55,6 +65,7 @@ class TurnResult(Args, frozen=True, kw_only=True):
     approval: PendingApproval | None = None
     has_effects: bool = False
     """A tool has changed something, so the turn must not be run again."""
+    for_person: ForPerson | None = None
     notes: Mapping[str, str] | None = None
     """Fields to set on the chat. An empty value deletes one."""
     totals: Mapping[str, int] | None = None

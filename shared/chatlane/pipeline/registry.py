@@ -4,7 +4,7 @@ from chatlane import chats, features
 from chatlane.db import keys as db_keys
 from chatlane.extension import Feature, Registry
 from chatlane.lanes import keys as lane_keys
-from chatlane.pipeline import accept, erasure, new, stop, take_back
+from chatlane.pipeline import accept, erasure, handover, new, stop, take_back
 
 # Erasers run in this order: the lanes' first, which end the user's turns, and last the one for the
 # index of their chats, which the others need.
@@ -27,9 +27,12 @@ REGISTRY: Registry = Registry(
         features.load("adapter_state"),
         features.load("addresses"),
         features.load("approvals"),
+        features.load("handover"),
+        handover.RETURNS,
         features.load("media"),
         features.load("outages"),
         features.load("transcripts"),
+        features.load("unanswered"),
         features.load("timeline"),
         Feature("chats", keys=chats.KEYS),
     ]

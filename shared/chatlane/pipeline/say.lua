@@ -5,6 +5,8 @@
 --- use chats/lib
 --- use pipeline/last_turn
 --- use pipeline/lib
+--- use features/approvals/lib
+--- use features/handover/lib
 --- use features/history/lib
 local earlier = once.seen(args.event)
 if earlier then
@@ -13,9 +15,22 @@ elseif redis.call("XLEN", lane_of("outbox", args.channel).stream) >= args.queue_
   return answer("queue_full")
 end
 once.mark(args.event, args.digest)
-queue_reply(args.channel, args.reply, args.channel)
-last_turn.drop(args.channel) -- This is the last turn from here on.
-bookkeeping(history.append_said, args.channel, args.channel, cjson.decode(args.reply).text or "")
-chats.keep(args.channel, args.keep_ms)
-chats.note_user(args.channel, args.channel, args.keep_ms)
+local channel, text = args.channel, cjson.decode(args.reply).text or ""
+local user = channel
+if args.attends_ms and handover.state(channel) then
+  -- The reply is about whoever wrote last, so it is erased with them.
+  local waiting = read_entries(lane_of("inbox", channel).stream, 1)[1]
+  user = waiting and waiting.user or history.last_user(channel) or channel
+  local id = queue_reply(channel, args.reply, user)
+  handover.hold(channel, "taken", args.attends_ms, args.keep_ms)
+  handover.note_reply(channel, id)
+  bookkeeping(history.append_persons, channel, user, text, id)
+else
+  queue_reply(channel, args.reply, user)
+  bookkeeping(history.append_said, channel, user, text)
+end
+last_turn.drop(channel) -- This is the last turn from here on.
+bookkeeping(approvals.interrupt_all, channel)
+chats.keep(channel, args.keep_ms)
+chats.note_user(user, channel, args.keep_ms)
 return answer("queued")

@@ -25,6 +25,8 @@ class Say(Args, frozen=True, kw_only=True):
     reply: Json[Reply]
     queue_limit: int
     keep_ms: int
+    attends_ms: int | None = None
+    """If a person wrote it: for how much longer they keep a chat that is handed over."""
 
 
 Outcome = Literal["queued", "repeated", "key_reused", "queue_full"]
@@ -36,13 +38,20 @@ REFUSALS = {
 
 
 async def say(
-    database: Database, settings: Settings, channel: str, text: str, key: str | None = None
+    database: Database,
+    settings: Settings,
+    channel: str,
+    text: str,
+    key: str | None = None,
+    *,
+    by_person: bool = False,
 ) -> bool:
     """Queue Markdown for a chat on any platform. False if `key` has already sent it.
 
     Raises `RefusedError`.
     """
-    _check(settings, channel, text)
+    check_channel(channel)
+    check_text(settings, text)
     arguments = Say(
         channel=channel,
         event=f"say:{_digest(key) if key else uuid.uuid4().hex}",
@@ -50,6 +59,7 @@ async def say(
         reply=Json(Reply(redact(text), markdown=True)),
         queue_limit=MOST_UNSENT_NOTICES,
         keep_ms=settings.history_ms,
+        attends_ms=settings.handover_ms if by_person else None,
     )
     outcome = await database.call(SAY, arguments)
     if outcome in REFUSALS:
@@ -58,13 +68,16 @@ async def say(
     return outcome == "queued" or not key
 
 
-def _check(settings: Settings, channel: str, text: str) -> None:
+def check_channel(channel: str) -> None:
     if not (parts := CHANNEL.fullmatch(channel)):
         cure = "Write the channel as PLATFORM:ID, such as telegram:42. Names do not work."
         raise RefusedError("invalid_channel", cure)
     if parts[1] not in (platforms := installed_platforms()):
         cure = f"There is no platform {parts[1]}. Use {', '.join(platforms)}."
         raise RefusedError("invalid_channel", cure)
+
+
+def check_text(settings: Settings, text: str) -> None:
     if not text.strip():
         raise RefusedError("empty_text", "The text is empty.")
     if len(text) > settings.reply_chars:

@@ -14,13 +14,16 @@ from chatlane.pipeline.say import say
 def command(channel: str, text: str, key: str | None) -> None:
     """Send Markdown as the bot to CHANNEL, such as telegram:42. If TEXT is -, read it from stdin.
 
-    It returns once the message is stored. A sender then delivers it.
+    It returns once the message is stored. A sender then delivers it. In a chat that is handed
+    over, it is the person's reply.
     """
     process = Process()
     try:
         text = sys.stdin.buffer.read().decode("utf-8-sig") if text == "-" else text
         text.encode()
-        is_new = process.run(lambda: say(process.database, process.settings, channel, text, key))
+        is_new = process.run(
+            lambda: say(process.database, process.settings, channel, text, key, by_person=True)
+        )
     except UnicodeError:
         raise click.ClickException(
             "The text is not UTF-8. Convert it, and send it again."

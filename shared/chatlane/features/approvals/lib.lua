@@ -36,6 +36,13 @@ function approvals.interrupt(channel, user)
   chats.set(channel, { ["asking:" .. user] = "" })
 end
 
+-- Somebody else has spoken as the bot. Anybody's next "yes" may answer that.
+function approvals.interrupt_all(channel)
+  for _, record in ipairs(redis.call("HVALS", key("approvals", channel))) do
+    approvals.interrupt(channel, cjson.decode(record).user)
+  end
+end
+
 function approvals.any_in(channel)
   return redis.call("EXISTS", key("approvals", channel)) == 1
 end

@@ -76,6 +76,37 @@ function history.append_said(channel, user, text)
   return history.append(channel, cjson.encode(turn))
 end
 
+-- Records what a person wrote in the bot's place, as the outbox entry `id`.
+function history.append_persons(channel, user, text, id)
+  local question = "[A person from the team had this chat, and wrote this in your place]"
+  local turn = { at = now, user = user, question = question, answer = text, handover = "person", entry = id }
+  turn.tokens = math.ceil(#text / 4)
+  return history.append(channel, cjson.encode(turn))
+end
+
+-- A person can reply while a message is still in the inbox. This moves that message, the newest
+-- turn, to its true place. No prompt can hold those replies yet, since turns run one at a time.
+function history.put_before_replies(channel, id)
+  local turns, place = key("history", channel), -1
+  local message = redis.call("LINDEX", turns, place)
+  while true do
+    local record = redis.call("LINDEX", turns, place - 1)
+    local turn = record and cjson.decode(record)
+    if not (turn and turn.handover == "person" and serial_of(turn.entry) > serial_of(id)) then
+      return
+    end
+    redis.call("LSET", turns, place, record)
+    place = place - 1
+    redis.call("LSET", turns, place, message)
+  end
+end
+
+-- Whose turn is the newest, if there is one.
+function history.last_user(channel)
+  local record = redis.call("LINDEX", key("history", channel), -1)
+  return record and cjson.decode(record).user
+end
+
 -- `update` is a `SittingUpdate` from the turn that got this number.
 function history.update_sitting(channel, number, update)
   local sitting = key("sitting", channel)

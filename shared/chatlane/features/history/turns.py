@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterable, Mapping
 from datetime import UTC, datetime
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -12,6 +13,8 @@ from chatlane.extension import TurnContext
 from chatlane.messages import Record
 
 REMINDER = "[A reminder fell due]"
+LAST_TURNS = 3
+"""A hand-over is still the subject for so many turns, and so many reminders do not end one."""
 
 
 class Quotation(Record, frozen=True):
@@ -85,6 +88,8 @@ class PastTurn(Record, frozen=True):
     entry: str = ""
     """The id by which the timeline knows it."""
     sent: Sent | None = None
+    handover: Literal["user", "person"] | None = None
+    """While a person has the chat, a turn holds one side: a user's question, or the answer."""
 
     @property
     def quoted(self) -> str:
@@ -162,6 +167,17 @@ class History:
             for item in (await self.read(reversed(range(max(end - size, stop), end)))).items():
                 yield item
             end, size = end - size, 2 * size
+
+    async def handed_over(self, most: int) -> int:
+        """How many of the newest turns are from a hand-over."""
+        count = 0
+        if any(turn.handover for turn in self.recent(LAST_TURNS)):
+            async for number, turn in self.backwards(most):
+                if turn.handover:
+                    count = self.end - number
+                elif self.end - number > count + LAST_TURNS:
+                    break
+        return count
 
     async def text_of(self, file: Attached) -> str:
         redis, key = self.database.redis, self.database.key("attached", self.channel)

@@ -33,7 +33,8 @@ async def follow(
                     yield _checked(line)
                     return
         if is_over:
-            raise ApiError(409, "stopped", "The answer was stopped or erased.", headers=NO_RETRY)
+            text = "The answer was stopped or erased, or a person has this chat."
+            raise ApiError(409, "stopped", text, headers=NO_RETRY)
         frame, watch.activity = watch.activity, None
         yield frame if frame and frame.reply_to == message_id else None
     cure = "Send the request again with the same Idempotency-Key to get its answer."

@@ -186,6 +186,8 @@ class Page:
                 )
                 event = {"type": "draft", "turn": frame.turn, "nodes": nodes, "ended": frame.ended}
                 await stream.send(event)
+                # A message that is kept for a person gets no reply to end the page's wait.
+                watch.was_reset |= frame.ended and not await self._host.is_busy(channel)
             elif not await watch.wait(http.KEEP_ALIVE_S):
                 await stream.keep_alive()
 
