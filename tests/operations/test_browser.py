@@ -62,11 +62,11 @@ async def test_an_invitation_pairs_a_user_who_can_then_be_revoked(page, gateway,
 async def test_text_appears_on_request_and_stays_text(page, scene):
     await scene.fail(1, text=f"private {HOSTILE}", reason=HOSTILE)
     await scene.write(1, text=f"private {HOSTILE}")
-    for path in ("/dead", "/chat?id=telegram:1"):
+    for path in ("/dead", "/conversation?id=telegram:1"):
         await page.goto(path)
         assert "private" not in await page.content()
         await page.get_by_role("link", name="Show message text").click()
-        await expect(page.locator("blockquote")).to_contain_text(f"private {HOSTILE[:54]}")
+        await expect(page.locator("blockquote, .bubble")).to_contain_text(f"private {HOSTILE[:54]}")
         await expect(page.locator("main img")).to_have_count(0)
 
 

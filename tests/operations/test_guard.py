@@ -12,6 +12,7 @@ from tests.operations.support import TOKEN, all_dead
 
 ACTIONS = ("/stop", "/dead/retry", "/dead/drop", "/logout")
 ACTIONS += tuple(f"/people/{name}" for name in ("invite", "revoke", "block", "unblock", "erase"))
+ACTIONS += ("/conversation/take", "/conversation/release", "/conversation/reply")
 
 
 def visitor(address):
@@ -30,7 +31,7 @@ async def test_nothing_is_shown_or_done_without_the_token(dashboard, scene):
     async with visitor(dashboard) as http:
         for guess in ("", "wrong", "ключ", TOKEN[:-1]):
             assert (await http.post("/login", data={"token": guess})).status == 401
-        for path in (*PAGES, "/chat?id=telegram:1&text=1"):
+        for path in (*PAGES, "/conversation/export?id=telegram:1", "/conversation/picture"):
             response = await http.get(path)
             assert response.status == 401
             assert "private" not in await response.text()

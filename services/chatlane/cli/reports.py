@@ -26,6 +26,7 @@ PATIENCE_S = 30
 PIPED_WIDTH = 200
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one line of JSON.")
+text_option = click.option("--text", is_flag=True, help="Show what was written, too.")
 limit_option = click.option(
     "--limit", type=click.IntRange(1, 1000), default=20, show_default=True, help="Most rows."
 )
@@ -58,10 +59,14 @@ def run_operation(work: Callable[[Process], Awaitable[T]]) -> T:
         raise click.ClickException(inert(str(error))) from None
 
 
+def open_console() -> Console:
+    return Console(width=None if sys.stdout.isatty() else PIPED_WIDTH, highlight=False)
+
+
 def present(
     report: Callable[[Process], Awaitable[Report]], as_json: bool, watch: bool = False
 ) -> None:
-    console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH, highlight=False)
+    console = open_console()
     live = Live(console=console, auto_refresh=False, screen=True)
     in_place = watch and console.is_terminal and not as_json
 

@@ -9,6 +9,7 @@ from rich.text import Text
 from chatlane.logs import inert
 
 STYLES = {
+    "dim": "dim",
     "ok": "green",
     "busy": "cyan",
     "warning": "yellow",

@@ -6,7 +6,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from chatlane.botfile import BotFile
-from chatlane.dashboard import costs, dead, people, playground, queues
+from chatlane.dashboard import conversations, costs, dead, people, playground, queues
 from chatlane.dashboard.guard import Guard, add_headers
 from chatlane.dashboard.pages import BOT_FILE, DATABASE, SETTINGS, render
 from chatlane.db.database import Database
@@ -27,7 +27,7 @@ def create_app(
     app.cleanup_ctx.append(playground.keep_library)
     app.on_response_prepare.append(add_headers)
     app.add_routes(guard.routes())
-    for pages in (queues, dead, costs, people, playground):
+    for pages in (queues, conversations, dead, costs, people, playground):
         app.add_routes(pages.routes)
     app.router.add_static("/static", Path(__file__).parent / "static", name="static")
     return app

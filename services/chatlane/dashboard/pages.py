@@ -16,7 +16,18 @@ from chatlane.settings import Settings
 
 PAGE_ROWS = 50
 LAST_OFFSET = 10**9
-PAGES = ("/", "/queues", "/chats", "/chat", "/dead", "/costs", "/people", "/person", "/playground")
+PAGES: tuple[str, ...] = (
+    "/",
+    "/queues",
+    "/chats",
+    "/chat",
+    "/dead",
+    "/costs",
+    "/people",
+    "/person",
+    "/playground",
+)
+PAGES += ("/conversation", "/unanswered")
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from chatlane.dashboard.pages import (
     render,
 )
 from chatlane.features.access.directory import names_of
+from chatlane.operations.handover import read_handovers
 
 OVERVIEW_ROWS = 6
 REFUSALS_SHOWN = 10
@@ -34,6 +35,7 @@ async def overview_page(request: web.Request) -> web.Response:
         "overview",
         overview=overview,
         working=status,
+        handovers=await read_handovers(database, OVERVIEW_ROWS),
         findings=status.others(operations.explain_queues(overview)),
         names=await names_of(database, (lane.channel for lane in overview.lanes)),
         charts=draw_charts(series, SPANS[span]),
@@ -73,6 +75,7 @@ async def chats_page(request: web.Request) -> web.Response:
         "chats",
         overview=await operations.read_overview(database),
         chats=chats,
+        handovers=await read_handovers(database, PAGE_ROWS),
         refusals=await operations.recent_refusals(database, REFUSALS_SHOWN) if is_unknown else [],
         offset=offset,
         rows=PAGE_ROWS,
@@ -91,7 +94,6 @@ async def chat_page(request: web.Request) -> web.Response:
         chat=chat,
         names={channel: chat.title},
         findings=operations.explain_chat(chat),
-        said=await operations.read_texts(database, channel) if "text" in request.query else None,
     )
 
 

@@ -43,11 +43,12 @@ def _without_files(turn: Turn, problem: str) -> Question:
 
 async def catch_up(turn: Turn, questions: QuestionReader) -> Question | None:
     """Points the model at the user's messages that got no reply. None if they have been erased."""
-    first, words = turn.first, []
+    first = turn.first
+    words: list[str] = []
     async for _, past in History(turn).backwards(LOOK_BACK_TURNS):
         if past.handover == "person":
             break
-        if past.user == first.sender and past.handover:
+        if past.user == first.sender and past.handover == "user":
             words.insert(0, past.question)
         elif past.user == first.sender and past.is_talk and words:
             break

@@ -51,6 +51,7 @@ class Question(Struct):
             unprompted=bool(first.timer),
             tokens=tokens + sum(file.tokens for file in self.files),
             entry=turn.id,
+            handover="return" if first.catches_up else None,
         )
 
 

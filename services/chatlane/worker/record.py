@@ -39,13 +39,14 @@ class TurnRecord:
         plan, assistant = context.plan, context.assistant
         steps = self._written.prompt.steps
         is_trusted = context.turn.lease.role != "guest" and bool(assistant.withheld_from("guest"))
+        unanswered = tuple(self._written.findings.unanswered(assistant))
         sent = Sent(context.model.name, plan.family, len(past.turns), self._tokens, past.restart)
         return replace(
             message,
             rounds=self._kept,
             trusted=is_trusted and bool(self._kept),
             tokens=message.tokens + tokens_of(steps),
-            sent=replace(sent, added=self._reasons()),
+            sent=replace(sent, added=self._reasons(), unanswered=unanswered),
         )
 
     def sitting(self) -> SittingUpdate:

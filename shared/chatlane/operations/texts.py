@@ -40,8 +40,16 @@ async def read_texts(database: Database, channel: str) -> list[Said]:
     for turn in await last_turns(database, channel, PAST_TURNS):
         said += [Said(turn.at, turn.user, turn.question), Said(turn.at, "bot", turn.answer)]
     for kind in ("outbox", "inbox"):
-        stream = database.key(kind, channel)
-        for entry_id, fields in await database.redis.xrange(stream, count=QUEUED_ENTRIES):
-            by = fields[b"user"].decode() if kind == "inbox" else "bot"
-            said.append(Said(time_of(entry_id.decode()), by, text_of(fields[b"json"]), queued=True))
+        said += (await read_queued(database, kind, channel)).values()
+    return [one for one in said if one.text]
+
+
+async def read_queued(database: Database, kind: str, channel: str) -> dict[str, Said]:
+    """The first entries of a chat's inbox or outbox, by id."""
+    said = {}
+    for raw_id, fields in await database.redis.xrange(
+        database.key(kind, channel), count=QUEUED_ENTRIES
+    ):
+        id, by = raw_id.decode(), fields[b"user"].decode() if kind == "inbox" else "bot"
+        said[id] = Said(time_of(id), by, text_of(fields[b"json"]), queued=True)
     return said

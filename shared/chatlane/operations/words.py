@@ -1,11 +1,20 @@
 """Figures and states as the CLI and the dashboard put them."""
 
+from chatlane.features.handover import Handover
+from chatlane.features.history.turns import Sent
 from chatlane.features.usage.prices import Cost, in_dollars
 from chatlane.lanes.snapshot import Lane
 from chatlane.settings import DAY_MS
 
 STATE_NAMES = {"waiting": "waiting", "put_off": "put off", "running": "running"}
 ENTRY_NAMES = {"inbox": "message", "outbox": "reply", "downloads": "download"}
+HANDOVER_STATES = {"asked": "waiting for a person", "taken": "with a person"}
+SPEAKERS = {
+    "turn": "Bot",
+    "unprompted": "Bot, unprompted",
+    "catch_up": "Bot, after the hand-over",
+    "from_person": "A person",
+}
 REFUSALS = {
     "stranger": "not paired",
     "blocked": "blocked",
@@ -74,6 +83,22 @@ def caps(used: int, bot_cap: int, user_cap: int) -> str:
 def about_prices(cost: Cost) -> str:
     unpriced = f" No price is listed for {', '.join(cost.unpriced)}." if cost.unpriced else ""
     return f"Money is an estimate at list prices, and days end at 00:00 UTC.{unpriced}"
+
+
+def handover_detail(handover: Handover, now: float) -> str:
+    waiting = "A message has no reply yet. " if handover.unreplied else ""
+    # In whole minutes, so that a live page does not change under the pointer.
+    minutes = round((handover.until - now) / 60_000)
+    return f"{waiting}It returns to the bot {f'in {minutes} min' if minutes > 0 else 'shortly'}."
+
+
+def explain_sent(sent: Sent) -> list[tuple[str, str]]:
+    """What a turn's prompt held and why, as labels with their details."""
+    how = f"started afresh, since {sent.restart}" if sent.restart else "carried on from the last"
+    size = f"about {sent.tokens:,} tokens, with {counted(sent.turns, 'earlier turn')}"
+    lines = [("Model", sent.model), ("Taken for", sent.family), ("Prompt", f"{size}; {how}")]
+    lines += [("Added", f"{', '.join(names)} ({why})") for why, names in sent.added.items()]
+    return lines + [("Nothing in", folder) for folder in sent.unanswered]
 
 
 def labelled(id: str, name: str) -> str:

@@ -107,7 +107,7 @@ chats.note_user(args.user, channel, args.keep_ms)
 
 local outcome = stopped and "stopped" or failure and "failed" or for_person and "forwarded" or "answered"
 timeline.record(channel, {
-  event = outcome == "answered" and not reply and "silent" or outcome,
+  event = outcome == "forwarded" and "left to a person" or outcome == "answered" and not reply and "silent" or outcome,
   turn = id,
   user = args.user,
   claimed_at = args.claimed_at,

@@ -79,7 +79,7 @@ async def return_unattended(database: Database, settings: Settings) -> None:
     # The script decides by Redis's clock, so this goes on until it finds one that is not due.
     while first := await database.patiently(lambda: redis.zrange(key, 0, 0)):
         await give_back(database, settings, first[0].decode(), "unattended")
-        if await database.patiently(lambda: redis.zscore(key, first[0])):  # noqa: B023
+        if await database.patiently(lambda: redis.zscore(key, first[0])):
             return
 
 

@@ -7,7 +7,9 @@ import click
 import msgspec
 
 from chatlane import operations
+from chatlane.cli import handover
 from chatlane.cli import queues_output as output
+from chatlane.cli.conversation_output import handovers_view
 from chatlane.cli.process import Process
 from chatlane.cli.reports import (
     PATIENCE_S,
@@ -17,15 +19,17 @@ from chatlane.cli.reports import (
     limit_option,
     present,
     run_operation,
+    text_option,
 )
+from chatlane.cli.tables import stack
 from chatlane.operations import DeadFilter, OperationError, promptly
+from chatlane.operations.handover import read_handovers
 from chatlane.operations.words import counted
 
 NEWEST_DEAD = 5
 SEE_DEAD = " That is not all that you asked for: see `chatlane queues dead`."
 
 watch_option = click.option("--watch", is_flag=True, help="Refresh every second, until Ctrl-C.")
-text_option = click.option("--text", is_flag=True, help="Show what was written, too.")
 
 
 def dead_filters(function: Callable[..., None]) -> Callable[..., None]:
@@ -63,9 +67,16 @@ def command(
         status = await operations.read_status(database, process.settings, overview)
         facts = {"status": status, "findings": findings, "backlog": overview.backlog}
         view = output.overview_view(overview, status, findings, overview.count(kind, state), dead)
-        return facts | _fields(overview), view
+        handed = await read_handovers(database, limit)
+        return facts | _fields(overview) | {"handovers": handed}, stack(
+            view, handovers_view(handed)
+        )
 
     present(report, as_json, watch)
+
+
+for subcommand in handover.COMMANDS:
+    command.add_command(subcommand)
 
 
 @command.command()

@@ -55,6 +55,7 @@ function isInUse(part) {
 
 function swap(part, page) {
   const fresh = page.getElementById(part.id);
+  for (const { id } of all("details[id][open]", part)) page.getElementById(id)?.setAttribute("open", "");
   if (!fresh || fresh.isEqualNode(part)) return;
   const focused = part.querySelector("a:focus");
   const sameLinks = () => all("a", part).filter((link) => link.href === focused?.href);
@@ -107,6 +108,15 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("change", ({ target }) => {
   if ("all" in target.dataset) {
     for (const box of all("[name=id]", target.form)) box.checked = target.checked;
+  }
+});
+
+// Enter sends a reply, and Shift with Enter starts a new line.
+document.addEventListener("keydown", (event) => {
+  const sends = event.key === "Enter" && !event.shiftKey && !event.isComposing && hasPointer;
+  if (sends && event.target.matches("[data-sends]")) {
+    event.preventDefault();
+    if (event.target.value.trim()) event.target.form.requestSubmit();
   }
 });
 

@@ -62,6 +62,8 @@ class Sent(Record, frozen=True):
     """Why the prompt started afresh. Empty if it carried on from the turn before."""
     added: Mapping[str, tuple[str, ...]] = {}
     """The components and passages that entered the prompt with this turn, by reason."""
+    unanswered: tuple[str, ...] = ()
+    """The knowledge folders that had nothing for the question."""
 
 
 class PastTurn(Record, frozen=True):
@@ -88,8 +90,9 @@ class PastTurn(Record, frozen=True):
     entry: str = ""
     """The id by which the timeline knows it."""
     sent: Sent | None = None
-    handover: Literal["user", "person"] | None = None
-    """While a person has the chat, a turn holds one side: a user's question, or the answer."""
+    handover: Literal["user", "person", "return"] | None = None
+    """While a person has the chat, a turn holds one side: the user's or the person's. On
+    its return, the bot answers what the person has not."""
 
     @property
     def quoted(self) -> str:

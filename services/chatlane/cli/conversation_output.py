@@ -1,0 +1,86 @@
+"""Conversations and hand-overs, for a terminal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+
+from chatlane.cli.tables import plain, stack, table_of
+from chatlane.operations import words
+from chatlane.operations.conversation import Conversation, Exchange
+from chatlane.operations.handover import HandedOver
+from chatlane.operations.unanswered import Unanswered
+
+
+def conversation_view(chat: Conversation) -> RenderableType:
+    title = words.labelled(chat.channel, chat.names.get(chat.channel, ""))
+    state = f", {words.HANDOVER_STATES[chat.handover.state]}" if chat.handover else ""
+    queued = (
+        Group(plain(f"{_name(said.by, chat.names)}, queued", "warning"), *_indented(said.text))
+        for said in chat.queued
+    )
+    return stack(
+        plain(f"{title}: {words.counted(chat.total, 'turn')}{state}"),
+        plain(f"For earlier turns, add --before {chat.earlier}") if chat.earlier else None,
+        *(turn_view(turn, chat.names) for turn in chat.turns),
+        *queued,
+    )
+
+
+def turn_view(turn: Exchange, names: Mapping[str, str]) -> RenderableType:
+    return Group(plain(f"Turn {turn.number}, {_time(turn.at)}", "dim"), *_lines(turn, names))
+
+
+def handovers_view(handed: HandedOver) -> RenderableType | None:
+    rows = [
+        (
+            words.labelled(chat.channel, handed.names.get(chat.channel, "")),
+            plain(words.HANDOVER_STATES[chat.state], "warning" if chat.state == "asked" else ""),
+            f"{words.duration(handed.now - chat.since)} ago",
+            words.handover_detail(chat, handed.now),
+        )
+        for chat in handed.chats
+    ]
+    return table_of(f"Handed over: {handed.total:,}", ("Chat", "State", "Since", "Detail"), rows)
+
+
+def unanswered_view(questions: Sequence[Unanswered], with_text: bool) -> RenderableType | None:
+    columns = ("When", "Chat", "Turn", "Searched", *(["Text"] if with_text else []))
+    rows = [
+        (_time(q.at), q.channel, str(q.number), ", ".join(q.folders), q.question or "")
+        for q in questions
+    ]
+    return table_of("", columns, [row[: len(columns)] for row in rows])
+
+
+def _lines(turn: Exchange, names: Mapping[str, str]) -> Iterator[RenderableType]:
+    if turn.has_question:
+        files = [*(name or "a document" for name in turn.documents)]
+        files += [words.counted(turn.pictures, "picture")] if turn.pictures else []
+        yield plain(
+            _name(turn.user, names) + (f", with {', '.join(files)}" if files else ""), "busy"
+        )
+        yield from _indented(turn.quoted, turn.question)
+    for call in turn.calls:
+        yield plain(f"Called {call.name}{', which failed' if call.is_error else ''}", "warning")
+        yield from _indented(call.arguments, call.result)
+    if turn.kind != "to_person":
+        yield plain(words.SPEAKERS[turn.kind], "ok")
+        yield from _indented(turn.answer)
+    for label, detail in words.explain_sent(turn.sent) if turn.sent else ():
+        yield plain(f"{label}: {detail}", "dim")
+
+
+def _indented(*texts: str | None) -> Iterator[RenderableType]:
+    """So that no line of a user's can pass for a speaker's name."""
+    for line in (line for text in texts if text for line in text.split("\n")):
+        yield Padding(plain(line.expandtabs(4)), (0, 0, 0, 4), expand=False)
+
+
+def _name(user: str, names: Mapping[str, str]) -> str:
+    return words.labelled(user, names.get(user, ""))
+
+
+def _time(ms: int) -> str:
+    return f"{datetime.fromtimestamp(ms / 1000).astimezone():%Y-%m-%d %H:%M:%S}"

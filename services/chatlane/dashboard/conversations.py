@@ -1,0 +1,115 @@
+"""A chat's conversation and its hand-over, and the list of unanswered questions."""
+
+import re
+import secrets
+import time
+
+import msgspec
+from aiohttp import web
+
+from chatlane.dashboard.pages import (
+    DATABASE,
+    LAST_OFFSET,
+    PAGE_ROWS,
+    SETTINGS,
+    back,
+    form,
+    offset_in,
+    render,
+    whole_number,
+)
+from chatlane.operations.conversation import all_turns, read_conversation, read_picture
+from chatlane.operations.handover import release_chat, reply_as_person, take_chat
+from chatlane.operations.unanswered import list_unanswered
+
+routes = web.RouteTableDef()
+
+
+@routes.get("/conversation")
+async def conversation_page(request: web.Request) -> web.Response:
+    with_text = "text" in request.query
+    before = _number(request, "before") if "before" in request.query else None
+    conversation = await read_conversation(
+        request.app[DATABASE], _channel(request), PAGE_ROWS, before, with_text=with_text
+    )
+    return render(
+        request,
+        "conversation",
+        chat=conversation,
+        with_text=with_text,
+        before=before,
+        rows=PAGE_ROWS,
+        now=time.time() * 1000,
+        reply_key=secrets.token_hex(8),
+    )
+
+
+@routes.get("/conversation/picture")
+async def picture(request: web.Request) -> web.Response:
+    turn, position = _number(request, "turn"), _number(request, "position")
+    data = await read_picture(request.app[DATABASE], _channel(request), turn, position)
+    if data is None:
+        raise web.HTTPNotFound
+    return web.Response(body=data, content_type="image/jpeg")
+
+
+@routes.get("/conversation/export")
+async def export(request: web.Request) -> web.Response:
+    channel = _channel(request)
+    turns = [turn async for turn in all_turns(request.app[DATABASE], channel)]
+    lines = msgspec.json.Encoder().encode_lines(turns)
+    return _download(lines, channel, "jsonl", "application/jsonl")
+
+
+@routes.post("/conversation/take")
+async def take(request: web.Request) -> web.Response:
+    channel = (await form(request)).get("chat", "")
+    handed, text = await take_chat(request.app[DATABASE], request.app[SETTINGS], channel)
+    return await back(request, text if handed.must_finish else "")
+
+
+@routes.post("/conversation/release")
+async def release(request: web.Request) -> web.Response:
+    channel = (await form(request)).get("chat", "")
+    _, text = await release_chat(request.app[DATABASE], request.app[SETTINGS], channel)
+    return await back(request, text)
+
+
+@routes.post("/conversation/reply")
+async def reply(request: web.Request) -> web.Response:
+    fields = await form(request)
+    channel, text = fields.get("chat", ""), fields.get("text", "").replace("\r\n", "\n")
+    # A form that is sent twice sends one reply, and one that is used again sends another.
+    key = f"{fields.get('key', '')} {channel} {text}"
+    await reply_as_person(request.app[DATABASE], request.app[SETTINGS], channel, text, key)
+    return await back(request)
+
+
+@routes.get("/unanswered")
+async def unanswered_page(request: web.Request) -> web.Response:
+    offset, with_text = offset_in(request), "text" in request.query
+    questions = await list_unanswered(
+        request.app[DATABASE], PAGE_ROWS + 1, offset, with_text=with_text
+    )
+    return render(
+        request,
+        "unanswered",
+        questions=questions,
+        with_text=with_text,
+        offset=offset,
+        rows=PAGE_ROWS,
+    )
+
+
+def _channel(request: web.Request) -> str:
+    return request.query.get("id", "").strip()
+
+
+def _number(request: web.Request, name: str) -> int:
+    return whole_number(request.query.get(name, "0"), 0, LAST_OFFSET)
+
+
+def _download(body: bytes, channel: str, ending: str, content_type: str) -> web.Response:
+    name = re.sub(r"[^A-Za-z0-9]+", "-", channel)
+    headers = {"Content-Disposition": f'attachment; filename="{name}.{ending}"'}
+    return web.Response(body=body, content_type=content_type, headers=headers)
