@@ -6,7 +6,7 @@ from chatlane.db.database import Database
 from chatlane.features.access.directory import names_of
 from chatlane.features.history.pages import read_page
 from chatlane.features.history.turns import PastTurn
-from chatlane.features.unanswered import Mark, read_marks
+from chatlane.features.unanswered import Mark, drop_mark, read_marks
 
 MOST_MOVED = 200
 """How far back a turn is looked for, once erasure has renumbered its chat's turns."""
@@ -27,11 +27,13 @@ async def list_unanswered(
 ) -> list[Unanswered]:
     """Newest first. Those that have been erased, or have expired, are left out."""
     found: list[tuple[Mark, int, PastTurn]] = []
-    for mark in await read_marks(database):
+    for record, mark in (await read_marks(database)).items():
         if len(found) == offset + limit:
             break
         if turn := await _find(database, mark, 1) or await _find(database, mark, MOST_MOVED):
             found.append((mark, *turn))
+        else:
+            await drop_mark(database, record)  # So that it is searched for only once.
     titles = await names_of(database, (mark.channel for mark, _, _ in found[offset:]))
     return [
         Unanswered(

@@ -20,11 +20,16 @@ class Mark(msgspec.Struct, frozen=True):
 _decoder = msgspec.json.Decoder(Mark)
 
 
-async def read_marks(database: Database) -> list[Mark]:
-    """Newest first."""
+async def read_marks(database: Database) -> dict[bytes, Mark]:
+    """Newest first, by their stored form."""
     key = database.key("unanswered")
     records = await database.patiently(lambda: database.redis.lrange(key, 0, -1))
-    return [_decoder.decode(record) for record in records]
+    return {record: _decoder.decode(record) for record in records}
+
+
+async def drop_mark(database: Database, record: bytes) -> None:
+    key = database.key("unanswered")
+    await database.patiently(lambda: database.redis.lrem(key, 1, record.decode()))
 
 
 FEATURE = Feature(
