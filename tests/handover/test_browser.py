@@ -7,8 +7,8 @@ import pytest
 from playwright.async_api import expect
 
 from tests.handover.conftest import channel_of
+from tests.operations.conftest import press
 from tests.operations.support import HOSTILE
-from tests.operations.test_browser import press
 from tests.reading.samples import photo, saved
 from tests.waiting import talk
 
