@@ -158,6 +158,18 @@ async def test_reminders_and_commands_go_on_and_count_as_no_reply(ada, operator,
     assert await operator.releases(ada) == 1
 
 
+async def test_undo_and_retry_take_nothing_out_of_a_hand_over(ada, operator):
+    await talk(ada, "hello")
+    await operator.takes(ada)
+    ada.says("a refund, please")
+    await operator.sees(ada, "refund")
+    await talk(ada, "/retry")
+    await operator.says(ada, "No.")
+    await ada.sees("No.")
+    await talk(ada, "/undo")
+    assert await operator.history(ada) == ["hello", "a refund, please", "No."]
+
+
 async def test_a_file_or_a_cap_keeps_no_message_from_the_person(ada, operator, gateway):
     await talk(ada, "hello")
     await operator.takes(ada)

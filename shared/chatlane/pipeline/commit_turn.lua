@@ -24,8 +24,8 @@ if not holds(lane, args.token) then
   end
   return answer("lost")
 end
-local last, for_person = args.entries[#args.entries], args.for_person
-if must_restart(lane, args.token) or (for_person and not handover.covers(read_hash(chats.fields(channel)), last)) then
+local last_id, for_person = args.entries[#args.entries], args.for_person
+if must_restart(lane, args.token) or (for_person and not handover.covers(read_hash(chats.fields(channel)), last_id)) then
   even_when_full()
   release(lane, 0, "", {})
   usage.charge(args.day, args.user, channel, args.spending)
@@ -56,8 +56,9 @@ local reply_id = reply and queue_reply(channel, reply, args.user, args.anchor or
 if for_person then
   -- An earlier attempt at the turn may have left a preview.
   show_frame(channel, for_person.frame)
+  last_turn.drop(channel)
   if not stopped then
-    handover.note_message(channel, args.user, last, for_person.catch_up)
+    handover.note_message(channel, args.user, last_id, for_person.catch_up)
   end
 end
 redis.call("XDEL", lane.stream, unpack(args.entries))

@@ -1,6 +1,7 @@
 -- Returns a chat to the bot, and queues a turn for each user whom the person has not answered.
 --
 -- How many such turns, or null if nothing changed.
+--- use pipeline/last_turn
 --- use pipeline/lib
 --- use features/handover/lib
 --- use features/history/lib
@@ -16,6 +17,7 @@ local waiting = handover.finish(channel)
 if args.why == "unattended" and state == "asked" then
   local user = history.last_user(channel) or channel
   queue_reply(channel, args.apology, user)
+  last_turn.drop(channel)
   bookkeeping(history.append_said, channel, user, cjson.decode(args.apology).text)
   chats.keep(channel, args.keep_ms)
   chats.note_user(user, channel, args.keep_ms)

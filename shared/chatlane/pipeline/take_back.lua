@@ -25,7 +25,9 @@ local function take_back()
   end
   local turn = last_turn.read(args.channel)
   local newest = not (turn or args.again) and history.last(args.channel, 1)[1]
-  turn = turn or (newest and { user = cjson.decode(newest).user, in_history = true })
+  newest = newest and cjson.decode(newest)
+  -- What a user and a person wrote to each other is no turn of the bot's.
+  turn = turn or (newest and not newest.handover and { user = newest.user, in_history = true })
   if not turn then
     return "nothing"
   elseif turn.user ~= args.user and not args.anyones then
