@@ -10,6 +10,7 @@ import pytest
 
 import chatlane.operations
 import chatlane.pipeline.hosting
+import chatlane.pipeline.unattended
 import chatlane.worker.service  # noqa: F401  Between them, these load every script.
 from chatlane import chats
 from chatlane.db import keys as db_keys

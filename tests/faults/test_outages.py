@@ -1,10 +1,13 @@
-"""The model's provider fails."""
+"""The model's provider fails, or no worker is there to ask it."""
 
 import pytest
 
+from chatlane.operations import alarm
+from chatlane.pipeline.unattended import NOTICE, tell_unattended
 from chatlane.worker import runner
 from chatlane.worker.runner import OUTAGE_NOTICE
 from tests.fakes.models import Reply
+from tests.waiting import eventually
 
 
 @pytest.fixture(autouse=True)
@@ -67,3 +70,31 @@ async def test_a_500_that_one_message_causes_is_that_messages_fault(gateway, mod
     bob.says("hi")
     await ada.sees("Fine.")
     assert await bob.replies(1) == ["Fine."]
+
+
+async def test_while_no_worker_runs_each_waiting_chat_is_told_once(gateway, telegram, monkeypatch):
+    monkeypatch.setattr(alarm, "LOOK_EVERY_S", 0.05)
+    monkeypatch.setattr(alarm, "SETTLED_MS", 100)
+    await gateway.start("ingest", "sender")
+    ada = telegram.user("Ada")
+    ada.says("Anybody there?")
+    await ada.sees(NOTICE.text)
+
+    await tell_unattended(gateway.database, 0)
+    await gateway.start("worker")
+
+    assert await ada.replies(2) == [NOTICE.text, "You said: Anybody there?"]
+
+
+async def test_a_chat_that_waits_for_a_busy_worker_is_not_told_that(gateway, telegram, model):
+    await gateway.start(model_concurrency=1)
+    essay, ada = model.will_hang("Once"), telegram.user("Ada")
+    telegram.user("Bob").says("Write an essay")
+    await essay.started
+    ada.says("hi")
+    await eventually(lambda: gateway.keys(f"inbox:telegram:{ada.id}"))
+
+    await tell_unattended(gateway.database, 0)
+    essay.release()
+
+    assert await ada.replies(1) == ["You said: hi"]

@@ -103,6 +103,10 @@ local function count_lanes(queue)
   return { running = running, due = due, all = running + redis.call("ZCARD", ready) }
 end
 
+local function has_consumer(queue)
+  return redis.call("ZCOUNT", key("live", queue), now, "+inf") > 0
+end
+
 local function is_locked(name)
   return redis.call("EXISTS", key("lock", name)) == 1
 end

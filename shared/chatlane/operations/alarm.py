@@ -13,6 +13,7 @@ from chatlane.operations.queues import read_overview
 from chatlane.operations.status import CAP_REACHED, read_status
 from chatlane.operations.words import duration
 from chatlane.pipeline.owners import tell_owners
+from chatlane.pipeline.unattended import tell_unattended
 from chatlane.settings import Settings
 
 log = structlog.get_logger()
@@ -28,6 +29,7 @@ async def keep_watch(database: Database, settings: Settings) -> None:
         try:
             async with promptly():
                 await check_alarm(database, settings)
+            await tell_unattended(database, SETTLED_MS)
         except UnreachableError:
             continue
         except Exception:
