@@ -109,6 +109,8 @@ class AdapterState(Protocol):
 
 
 class BotAdapter(Protocol[Part]):
+    """One chat platform. Ingest calls `run`, and the sender `split` and `send`."""
+
     @property
     def platform(self) -> str:
         """The entry point's name, and the prefix of this platform's ids."""

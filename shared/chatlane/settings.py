@@ -36,6 +36,8 @@ OPEN_DAILY_TOKENS = 10_000_000
 
 
 class Settings(Struct, frozen=True, kw_only=True):
+    """What all services agree on. Each field is read from `CHATLANE_` and its name in capitals."""
+
     data_dir: str = ""
     key_prefix: str = "chatlane:"
     bot: str = ""

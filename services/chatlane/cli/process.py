@@ -28,6 +28,8 @@ WANTED_OPEN_FILES = 65_536
 
 
 class Process:
+    """One command's settings and connection to Redis, and the signal that asks it to stop."""
+
     database: Database
     """Set once `run` has connected."""
 

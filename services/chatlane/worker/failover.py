@@ -190,7 +190,8 @@ class Failover:
             failures.rejections[model] = ModelRejectedError(
                 f"{model.name} rejected the request ({error.status})."
             )
-        else:  # It may have been chance.
+        else:
+            # The provider serves others, so the same request may work on another try.
             failures.glitch = ModelGlitchError(reason)
 
     async def _serves_others(self, model: Model) -> bool:

@@ -74,7 +74,7 @@ async def run_jobs(database: Database, settings: Settings, jobs: Sequence[Job]) 
         try:
             await worker.main()
         except Exception as error:
-            # Whatever arq makes of a lost connection, the worker's turns must go on.
+            # No error in arq may end the worker, whose turns do not depend on it.
             if not is_outage(error):
                 log.warning("Timed jobs failed, and start again", reason=repr(error))
             elif isinstance(error, OutOfMemoryError):

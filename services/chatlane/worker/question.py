@@ -17,6 +17,8 @@ NOUNS = {"image": "the image", "audio": "the recording", "document": "the file"}
 
 
 class Question(Struct):
+    """What a turn's messages ask, with their quotations, pictures and documents."""
+
     text: str
     """With its speaker and its origin."""
     own_words: str

@@ -53,7 +53,7 @@ class Runner:
         self._indicator = indicator
         self._budget = budget
         self._running: dict[str, Turn] = {}
-        # A stop can overtake the answer to the claim.
+        # A stop can be published before this worker hears that it has claimed the turn.
         self._recent_stops: FIFOCache[str, None] = FIFOCache(maxsize=1024)
 
     def stop(self, name: str) -> None:

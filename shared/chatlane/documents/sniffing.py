@@ -7,7 +7,7 @@ UNKNOWN_TYPE = "application/octet-stream"
 def type_of(data: bytes) -> str:
     import chardet  # Most turns have no file, and so need not load it.
 
-    # With one candidate, it spends no time on encodings.
+    # Only the file's type is wanted, so one candidate encoding spares chardet that search.
     found = chardet.detect(
         data, max_bytes=SIGNATURE_BYTES, include_encodings=["utf-8"], no_match_encoding="utf-8"
     )

@@ -57,7 +57,8 @@ def server_binary(data_dir: Path) -> Path:
 def _maker_of(folder: Path) -> Maker | None:
     """Read from the start of the snapshot that the append-only file builds on."""
     for snapshot in folder.glob("appendonlydir/*.base.rdb"):
-        with suppress(FileNotFoundError), snapshot.open("rb") as file:  # A rewrite replaces it.
+        # A rewrite of the append-only file may delete the snapshot at any moment.
+        with suppress(FileNotFoundError), snapshot.open("rb") as file:
             start = file.read(64).decode("latin-1")
             if found := re.search(r"(redis|valkey)-ver.(\d+\.\d+)", start, re.DOTALL):
                 return Maker(found[1].title(), found[2], start.startswith("VALKEY"))

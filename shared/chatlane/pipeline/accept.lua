@@ -1,6 +1,5 @@
 -- Screens a batch of messages, and stores the prompts among them. A full Redis refuses it.
 --
---
 -- For each message, an `outcome` and the sender's `role`:
 --   "accepted"   stored, or for a command, free to run
 --   anything else   no turn is queued

@@ -1,6 +1,5 @@
 -- Leases chats that have a reply to send or, failing that, a typing or preview frame.
 --
---
 -- `sending` stays above 0 until the sender knows what became of the part, so that whoever
 -- takes over after a crash marks it as a possible repeat.
 --- use lanes/claim

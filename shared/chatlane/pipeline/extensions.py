@@ -19,7 +19,8 @@ def registry_for(settings: Settings) -> Registry:
     path = settings.bot_path
     if path is None:
         return REGISTRY
-    if not path.exists():  # A worker refuses to start then. Ingest can do without.
+    # A worker refuses to start without its bot file, but ingest can still store messages.
+    if not path.exists():
         return REGISTRY
     startup = load_startup(path)
     folder = path.parent.resolve()

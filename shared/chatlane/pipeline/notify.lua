@@ -1,6 +1,5 @@
 -- Queues a reply that no turn produced.
 --
---
 -- Whether it was queued.
 --- use db/once
 --- use lanes/rates

@@ -1,6 +1,5 @@
 -- Decides whether the append-only file is to be rewritten now.
 --
---
 -- The requests that a rewrite would meet, with spaces between them, or null.
 --- use db/once
 local requests = redis.call("SMEMBERS", key("rewrites"))

@@ -1,6 +1,5 @@
 -- Records how far a reply has got.
 --
---
 -- false if the lease was lost, and nothing changed.
 --- use chats/lib
 --- use features/timeline/lib

@@ -1,6 +1,5 @@
 -- Moves dead entries to the back of their lanes, under new ids.
 --
---
 -- How many entries were `queued`; how many stay because their writer is `blocked` or `revoked`; and
 -- how many were `stale`, and dropped: replies that apologise for a message which has been retried.
 --- use db/once

@@ -1,7 +1,6 @@
 -- Stops a reply that is partly sent or else the chat's first turn, and confirms it. With `all`, it
 -- stops that reply and every turn.
 --
---
 -- "stopped", "idle", "forbidden" or "duplicate"
 --- use db/once
 --- use pipeline/lib

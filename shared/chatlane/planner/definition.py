@@ -79,6 +79,8 @@ class Governance(Record, frozen=True, kw_only=True):
 
 
 class BotComponent(Governance, frozen=True, kw_only=True):
+    """One piece of a bot's instructions, with the rules for when it is sent."""
+
     in_prompt: ClassVar[bool] = True
 
     id: Id
@@ -173,6 +175,8 @@ class Knowledge(Governance, frozen=True, kw_only=True):
 
 
 class McpServer(Governance, frozen=True, kw_only=True):
+    """How to start or reach one MCP server, and the rules for its tools."""
+
     command: Command | None = None
     url: Url | None = None
     env: dict[str, str] = {}  # noqa: RUF012 (msgspec copies an empty default)

@@ -49,6 +49,8 @@ Summary = Annotated[
 
 
 class Component(Record, frozen=True, kw_only=True):
+    """One piece of context that a plan may include, omit or defer."""
+
     id: Id
     type: ComponentType
     tokens_approx: Count

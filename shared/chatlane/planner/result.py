@@ -11,6 +11,8 @@ from chatlane.planner.registry import Action
 
 
 class Plan(msgspec.Struct, frozen=True, kw_only=True):
+    """The decision on every component of a registry, for one request."""
+
     signals: Signals
     """The signals used, whether the caller's or the router's."""
     decisions: tuple[Decision, ...]

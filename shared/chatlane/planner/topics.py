@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING
 
 from chatlane.planner.definition import Topic
 from chatlane.planner.validation import PlanError
-from chatlane.planner.words import Vocabulary, all_terms, clip, is_all_grammar
+from chatlane.planner.words import MESSAGE_CHARS, Vocabulary, all_terms, clip, is_all_grammar
 
 if TYPE_CHECKING:
     from chatlane.planner.ranking.topics import TopicRanker
-
-MESSAGE_CHARS = 2000
 
 
 class TopicMatcher:

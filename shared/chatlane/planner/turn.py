@@ -27,6 +27,8 @@ class Stats(Record, frozen=True, kw_only=True):
 
 
 class TurnPlan(Struct, frozen=True, kw_only=True):
+    """Which components and how much history one message gets, and why."""
+
     family: str
     confidence: float = 0.0
     signals: Signals | None = None

@@ -10,6 +10,8 @@ from os.path import commonprefix
 
 from chatlane.planner.stopwords import STOP_CHARACTERS, STOP_WORDS
 
+MESSAGE_CHARS = 2000
+"""How much of a long message is read to find what it needs."""
 LONGEST_WORD = 40
 
 # Accents, Hebrew points, Arabic vowel signs and invisible joiners: people type them or not.

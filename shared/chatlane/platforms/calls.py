@@ -62,7 +62,8 @@ class CallError(Exception):
 
     @classmethod
     def from_network(cls, error: BaseException) -> "CallError":
-        if isinstance(error, aiohttp.ClientConnectorError):  # It names only the host and port.
+        # This error names only the host and port, so its text holds no token.
+        if isinstance(error, aiohttp.ClientConnectorError):
             return cls("unavailable", f"no connection ({error})")
         if isinstance(error, aiohttp.ConnectionTimeoutError | aiohttp.InvalidURL):
             return cls("unavailable", f"no connection ({type(error).__name__})")

@@ -32,6 +32,8 @@ class _Saved(msgspec.Struct):
 
 
 class Cursors:
+    """Each chat's last stored message, and the chats whose history must still be read."""
+
     def __init__(self, state: AdapterState, bot: str, position_at: Callable[[float], int]) -> None:
         self._state, self._name, self._position_at = state, f"cursors:{bot}", position_at
         self._saved = _Saved(position_at(time.time()))

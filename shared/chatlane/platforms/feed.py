@@ -66,6 +66,8 @@ async def look_up(call: Awaitable[T], seconds: float | None = None) -> T | None:
 
 
 class Feed(Generic[Raw]):
+    """A queue between a platform's socket and the core, which also fills the socket's gaps."""
+
     def __init__(self, intake: Intake, cursors: Cursors, source: Source[Raw]) -> None:
         self._intake, self._cursors, self._source = intake, cursors, source
         self._waiting: asyncio.Queue[Raw] = asyncio.Queue(MOST_WAITING)
@@ -141,7 +143,8 @@ class Feed(Generic[Raw]):
                 self._history_paused_until = time.monotonic() + (error.wait_s or HISTORY_PAUSE_S)
             self._cursors.put_back(chat, start if error.may_pass else None)
             return
-        except Exception:  # The debt is saved, so this would end every later run too.
+        except Exception:
+            # Gaps are stored, so raising would make every later start fail on this one too.
             log.exception("Skipped a history that could not be read", chat=chat)
             self._cursors.put_back(chat, None)
             return

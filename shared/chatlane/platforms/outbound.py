@@ -18,6 +18,8 @@ log = structlog.get_logger()
 
 
 class Outbound(Board):
+    """Sends a part or a frame, minding the chat's preview. A subclass makes the API calls."""
+
     def __init__(self, state: AdapterState) -> None:
         self.previews = Previews(state, self)
 
@@ -62,7 +64,7 @@ class Outbound(Board):
                     await self.previews.clear(channel)
                 await self.indicate(channel, activity)
         except Exception as error:  # reading a note can fail too
-            # Limits here are by route, so this one says nothing about replies.
+            # Rate limits are by route, so a wait for frames must not hold up replies.
             limit = activity_outcome(channel, error)
             return RetryLater(limit.reason) if limit else None
         return None

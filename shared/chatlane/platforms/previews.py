@@ -55,6 +55,8 @@ class Board(Protocol):
 
 
 class Previews:
+    """Posts, edits and removes each chat's preview, and keeps note of it for other senders."""
+
     def __init__(self, state: AdapterState, board: Board) -> None:
         self._state, self._board = state, board
         self._posting: dict[str, asyncio.Task[None]] = {}
@@ -127,7 +129,8 @@ class Previews:
             await asyncio.sleep(error.wait_s or REMOVE_AGAIN_S)
             note = await self._state.get(_name(channel))
             if not (note and (note == _UNKNOWN or note.startswith(_STALE))):
-                return  # A later frame or reply has seen to it.
+                # A later frame or reply has removed the preview meanwhile.
+                return
             try:
                 await self._remove(channel, note)
                 return
@@ -140,12 +143,14 @@ class Previews:
         try:
             message = await self._board.post_preview(channel, activity)
         except CallError as error:
-            if not error.may_have_arrived:  # There is nothing to look for.
+            # No preview was posted, so nobody need search the chat for one later.
+            if not error.may_have_arrived:
                 await self._note(channel, None)
             raise
         if await self._state.get(_name(channel)) == claim:
             await self._note(channel, f"{activity.turn} {message}")
-        else:  # A reply has overtaken it.
+        else:
+            # The reply was sent while this preview was being posted.
             await self._board.delete(channel, message)
 
     def _posted(self, channel: str) -> None:

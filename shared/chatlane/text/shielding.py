@@ -42,6 +42,8 @@ _CJK = re.compile("[\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff
 
 
 class Shield:
+    """One text with placeholders for its formulas, and the means to put them back."""
+
     def __init__(self, source: str) -> None:
         self._formulas: list[tuple[str, str, bool]] = []
         """Each as it was written, its LaTeX, and whether it is a block."""

@@ -22,6 +22,8 @@ class _Styled:
 
 
 class Writer:
+    """A Document in the making, with the styles and indents that are open at its end."""
+
     def __init__(self) -> None:
         self.visible_pieces = 0
         """Goes up whenever more than whitespace is written."""

@@ -57,7 +57,8 @@ async def check_models(env: Environment, settings: Settings) -> AsyncIterator[Fi
                     yield finding
             else:
                 yield Finding("warning", "echo only repeats you. Set CHATLANE_MODEL to a model.")
-    await Reader(env, settings).close()  # It refuses bad settings for documents.
+    # Making a Reader checks the settings for documents.
+    await Reader(env, settings).close()
     yield await _check_voice(env, settings)
 
 

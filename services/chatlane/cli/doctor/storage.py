@@ -7,7 +7,7 @@ from redis.exceptions import ResponseError
 from chatlane.adapter import Finding
 from chatlane.db.database import Database
 
-NEARLY_FULL = 0.7
+TOO_FULL_TO_DRAIN = 0.7
 """Draining a backlog can take a third more memory than holding it."""
 
 
@@ -21,7 +21,7 @@ async def check_redis(database: Database) -> AsyncIterator[Finding]:
             "failure",
             f"With {policy}, a full Redis deletes messages. Set maxmemory-policy noeviction in it.",
         )
-    if info["maxmemory"] and (share := info["used_memory"] / info["maxmemory"]) > NEARLY_FULL:
+    if info["maxmemory"] and (share := info["used_memory"] / info["maxmemory"]) > TOO_FULL_TO_DRAIN:
         yield Finding(
             "warning",
             f"Memory is {share:.0%} full. Raise maxmemory, or lower CHATLANE_MEDIA_MB or "

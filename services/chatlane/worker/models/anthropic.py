@@ -63,6 +63,8 @@ class Event(Struct, gc=False):
 
 
 class EventReader(StreamReader[Event]):
+    """Reads the stream of a message, in which each block has an index of its own."""
+
     def __init__(self, builder: AnswerBuilder) -> None:
         super().__init__(builder)
         self._arguments: dict[int, StringIO] = {}

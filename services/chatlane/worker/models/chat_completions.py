@@ -93,6 +93,8 @@ class Chunk(Struct, gc=False):
 
 
 class ChunkReader(StreamReader[Chunk]):
+    """Reads the stream of a completion, in all the dialects that compatible servers speak."""
+
     def __init__(self, builder: AnswerBuilder) -> None:
         super().__init__(builder)
         self._has_refused = False

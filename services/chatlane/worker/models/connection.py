@@ -85,14 +85,16 @@ class Connection:
             chunk = await response.content.readany()
             started = time.monotonic()
             while chunk and not take(chunk):
-                del chunk  # Or each waiting stream would hold its last one.
+                # Free the chunk now, or thousands of waiting streams would each hold one.
+                del chunk
                 if self._open_streams >= BUSY_STREAMS:
                     await _rest(response, (time.monotonic() - started) * REST_SHARE)
                 chunk = await response.content.readany()
             while chunk and not response.content.at_eof():
                 async with asyncio.timeout(LINGER_S):
                     take(chunk := await response.content.readany())
-            take(b"\n")  # The last line may lack its own.
+            # Ends the last line, which some servers send without a newline.
+            take(b"\n")
         finally:
             self._open_streams -= 1
 

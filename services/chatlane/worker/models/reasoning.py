@@ -6,19 +6,16 @@ with its writer and a digest of the request that it answered.
 """
 
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import json
 from msgspec.structs import replace
 
 from chatlane.worker.models.base import AssistantMessage, Message, Request
 
-if TYPE_CHECKING:
-    from hashlib import _Hash
-
 
 def label_reasoning(data: Any, writer: str, sent: Request) -> dict[str, Any]:
-    digest = _digest_of_start(sent)
+    digest = sha256(_opening(sent))
     for message in sent.messages:
         digest.update(_encode(message))
     return {"writer": writer, "prefix": digest.hexdigest(), "data": data}
@@ -31,7 +28,7 @@ def reasoning_of(message: AssistantMessage) -> Any:
 def with_valid_reasoning(request: Request, writer: str, *, is_bound: bool) -> Request:
     if not any(map(_has_reasoning, request.messages)):
         return request
-    digest, messages = _digest_of_start(request), []
+    digest, messages = sha256(_opening(request)), []
     for message in request.messages:
         if isinstance(message, AssistantMessage) and (label := message.reasoning):
             is_stale = is_bound and label.get("prefix") != digest.hexdigest()
@@ -52,8 +49,8 @@ def _has_reasoning(message: Message) -> bool:
     return isinstance(message, AssistantMessage) and message.reasoning is not None
 
 
-def _digest_of_start(request: Request) -> "_Hash":
-    return sha256(json.encode([request.system, request.tools]))
+def _opening(request: Request) -> bytes:
+    return json.encode([request.system, request.tools])
 
 
 def _encode(message: Message) -> bytes:

@@ -71,6 +71,8 @@ class Event(Struct, gc=False):
 
 
 class EventReader(StreamReader[Event]):
+    """Reads the stream of a response. Text is taken as it comes, and other items once whole."""
+
     def __init__(self, builder: AnswerBuilder) -> None:
         super().__init__(builder)
         self._has_refused = False

@@ -72,7 +72,8 @@ def _sound_type(attachment: Attachment, data: bytes) -> str | None:
     if aac.is_adts(data):
         return aac.ADTS
     if not data:
-        return None  # The converter says that it is empty.
+        # An empty file goes to the converter, which refuses it with a reason.
+        return None
     mime = type_of(data)
     claims_sound = attachment.kind == "audio" or attachment.mime.startswith("audio/")
     if mime.startswith("audio/") or (claims_sound and mime.startswith("video/")):

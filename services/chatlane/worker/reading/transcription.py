@@ -49,6 +49,8 @@ def _pause(state: tenacity.RetryCallState) -> float:
 
 
 class Transcriber:
+    """Sends recordings to one endpoint, and meters what each costs."""
+
     def __init__(self, endpoint: Endpoint, model: str) -> None:
         self._endpoint = endpoint
         self._model = model

@@ -40,6 +40,8 @@ class NoSpeechError(UnreadableError):
 
 
 class Voice:
+    """Turns recordings into text, if a server is set up for that."""
+
     def __init__(self, env: Environment, settings: Settings) -> None:
         self._endpoint = _choose_endpoint(env, settings)
         is_openai = self._endpoint and self._endpoint.is_official

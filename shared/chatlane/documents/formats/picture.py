@@ -120,7 +120,7 @@ def _opaque(image: Image.Image) -> Image.Image:
     image = image.convert("RGBA")
     alpha = image.getchannel("A")
     is_light = ImageStat.Stat(image.convert("L"), alpha).mean[0] > LIGHT
-    # Light lines on nothing would vanish on white.
+    # A light drawing on a transparent background would vanish on white.
     ground = Image.new("RGB", image.size, "dimgray" if is_light else "white")
     ground.paste(image, mask=alpha)
     return ground

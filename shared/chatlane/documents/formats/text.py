@@ -13,7 +13,7 @@ TERMINAL_CODE = re.compile(
 )
 CONTROL = re.compile(r"[\0-\x08\x0e-\x1f\x7f]+")
 MAX_CONTROL_SHARE = 0.02
-# Rarer ones would win by chance on a file with few accents.
+# Only common encodings: a rare one could win by chance on a file with few accents.
 ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *(f"cp{page}" for page in range(1250, 1258)),

@@ -40,7 +40,8 @@ NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 def mark_book(parts: Parts) -> None:
     for name in names(parts, r"(?i).*\.x?html?"):
-        with suppress(etree.XMLSyntaxError):  # Books have faults too, and then count as HTML.
+        # A chapter that is not valid XML is left as it is, and read as HTML.
+        with suppress(etree.XMLSyntaxError):
             # In HTML, <title/> would take in all that follows it.
             parts[name] = etree.tostring(parse(parts[name]), method="c14n")
         if b"<" in parts[name][:1024]:  # Otherwise it is encrypted, and anydoc says so.

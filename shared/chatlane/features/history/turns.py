@@ -67,6 +67,8 @@ class Sent(Record, frozen=True):
 
 
 class PastTurn(Record, frozen=True):
+    """One question and its answer, as the history stores them."""
+
     at: int
     """Unix milliseconds."""
     user: str

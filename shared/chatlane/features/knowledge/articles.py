@@ -88,7 +88,8 @@ class ArticleReader:
             return msgspec.msgpack.decode((self._cache / key).read_bytes(), type=Article)
         if not name.lower().endswith(PLAIN_TEXT):
             return key, data
-        from chatlane.documents.formats.text import decode  # It loads chardet.
+        # Imported late, since it loads chardet.
+        from chatlane.documents.formats.text import decode
 
         return self._make(key, name, decode(data))
 

@@ -3,7 +3,7 @@
 -- null to go ahead, or the outage.
 --- use lanes/lib
 --- use features/timeline/lib
-local FIRST_PAUSE_MS, LONGEST_PAUSE_MS, LONGEST_OBEYED_MS = 500, 15000, 3600000
+local FIRST_PAUSE_MS, LONGEST_PAUSE_MS = 500, 15000
 -- How long one trial call has the model to itself.
 local TRIAL_MS = 3000
 -- An outage that nobody has run into for this long is forgotten.
@@ -20,7 +20,7 @@ if args.reason then
     local failures = redis.call("HINCRBY", record, "failures", 1)
     retry_at = now + math.min(FIRST_PAUSE_MS * 2 ^ (failures - 1), LONGEST_PAUSE_MS)
   end
-  retry_at = math.max(retry_at, now + math.min(args.retry_after_ms or 0, LONGEST_OBEYED_MS))
+  retry_at = math.max(retry_at, now + (args.retry_after_ms or 0))
   write_hash(record, { reason = args.reason, since = since, retry_at = retry_at, trial = 0 })
   redis.call("PEXPIRE", record, retry_at - now + FORGET_MS)
   timeline.count({ model_errors = 1 })

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from chatlane.planner.ranking.embedding import DIMENSIONS, Floats, token_vectors
 from chatlane.planner.ranking.terms import analyse
-from chatlane.planner.words import clip
+from chatlane.planner.words import MESSAGE_CHARS, clip
 
 ENCODING = 1
 """The first byte of an encoded text. Raise it with any change to the terms or the embedding."""
@@ -16,7 +16,6 @@ HEADER_BYTES = 1 + DIMENSIONS
 POSTING = np.dtype([("key", "<u4"), ("count", "u1")])
 
 TEXT_CHARS = 20_000
-MESSAGE_CHARS = 2000
 BEFORE_CHARS = 600
 GRAMMAR_WEIGHT = 0.5
 """What a stop word adds to a text's meaning, beside any other word."""

@@ -47,6 +47,8 @@ class Options(msgspec.Struct, frozen=True):
 
 
 class DiscordAdapter:
+    """Receives through Discord's gateway, and sends through its REST API."""
+
     platform = PLATFORM
     exclusive = True
 

@@ -60,6 +60,8 @@ class Dispatch(NamedTuple):
 
 
 class Gateway:
+    """The bot's session with the gateway, across any number of connections."""
+
     def __init__(self, api: Api, url: str, *, reads_content: bool) -> None:
         self._api, self._url = api, url
         self._session: Session | None = None

@@ -48,6 +48,8 @@ class Arrival(NamedTuple):
 
 
 class Receiver:
+    """Turns live events, and messages that were missed in a gap, into the core's events."""
+
     def __init__(
         self, api: Api, state: AdapterState, me: str, application: str, intake: Intake
     ) -> None:

@@ -86,7 +86,6 @@ class Message(Content, kw_only=True):
     """Only from the gateway, like `member`."""
     member: Member | None = None
     webhook_id: str | None = None
-    mention_roles: list[str] = []
     referenced_message: "Message | None" = None
     message_snapshots: list[Snapshot] = []
     edited_timestamp: str | None = None

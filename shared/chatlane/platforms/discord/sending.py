@@ -28,6 +28,8 @@ _BUTTONS_PER_ROW, _MAX_LABEL = 5, 80
 
 
 class DiscordOutbound(Outbound):
+    """Posts, edits and deletes the bot's messages on Discord."""
+
     def __init__(self, api: Api, state: AdapterState) -> None:
         super().__init__(state)
         self._api = api

@@ -41,6 +41,8 @@ log = structlog.get_logger()
 
 
 class SignalAdapter:
+    """Receives and sends through a signal-cli daemon."""
+
     platform = ids.PLATFORM
     exclusive = True
 

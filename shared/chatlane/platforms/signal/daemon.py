@@ -34,6 +34,8 @@ _answers = msgspec.json.Decoder(_Answer)
 
 
 class Daemon:
+    """The HTTP connection to one signal-cli daemon."""
+
     def __init__(self, config: Config) -> None:
         self._url, self._account = f"{config.url}/api/v1", config.account
 

@@ -19,7 +19,8 @@ from chatlane.platforms.signal.schema import (
 )
 
 _UNREADABLE = {
-    "view_once": "a view-once message",  # Reading it would mean keeping it.
+    # Its sender does not want it kept, and a turn would store it.
+    "view_once": "a view-once message",
     "sticker": "a sticker",
     "payment": "a payment",
 }

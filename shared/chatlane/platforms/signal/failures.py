@@ -62,7 +62,8 @@ def from_results(results: Sequence[Result]) -> CallError | None:
     reason = ", ".join(sorted(types))
     if token := next((result.token for result in results if result.token), None):
         reason = f"{reason}. {_CHALLENGE.format(token)}"
-        wait_s = min(wait_s, UNSTATED_WAIT_S)  # It can be a day, which solving the captcha ends.
+        # Signal may ask for a day's wait, but solving the captcha ends that early.
+        wait_s = min(wait_s, UNSTATED_WAIT_S)
     return _error(meaning or ("refused", ""), reason, wait_s or UNSTATED_WAIT_S)
 
 

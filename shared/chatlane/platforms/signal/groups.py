@@ -18,6 +18,8 @@ _LISTED = "groups"
 
 
 class KnownGroups:
+    """The groups that the bot has heard from, so that a new one stands out."""
+
     def __init__(self, daemon: Daemon, state: AdapterState) -> None:
         self._daemon, self._state = daemon, state
         self._known: LRUCache[str, bool] = LRUCache(4096)

@@ -36,6 +36,8 @@ log = structlog.get_logger()
 
 
 class Receiver:
+    """Listens to the daemon, and hands what it hears to the core in order."""
+
     def __init__(
         self, daemon: Daemon, state: AdapterState, me: Contact, spool: Spool | None
     ) -> None:

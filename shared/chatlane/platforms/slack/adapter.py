@@ -41,6 +41,8 @@ class Options(msgspec.Struct, frozen=True):
 
 
 class SlackAdapter:
+    """Receives through Socket Mode, and sends through Slack's Web API."""
+
     platform = PLATFORM
     # Slack would spread events over several connections, which loses a chat's order.
     exclusive = True

@@ -55,6 +55,8 @@ Put = Callable[[Delivered], Awaitable[None]]
 
 
 class Socket(SocketModeClient):
+    """One Socket Mode connection, which passes envelopes on without acknowledging them."""
+
     def __init__(self, api: Api, url: str, put: Put, previous: "Socket | None") -> None:
         super().__init__(
             "", web_client=api.web, auto_reconnect_enabled=False, ping_interval=PING_EVERY_S

@@ -47,6 +47,8 @@ class Arrival:
 
 
 class Receiver:
+    """Turns live events, and messages that were missed in a gap, into the core's events."""
+
     def __init__(self, api: Api, state: AdapterState, me: str, intake: Intake) -> None:
         self._api, self._me = api, me
         self._cursors = Cursors(state, me, position_at)

@@ -39,6 +39,8 @@ _INERT = {"unfurl_links": False, "unfurl_media": False, "mrkdwn": False, "parse"
 
 
 class SlackOutbound(Outbound):
+    """Posts, streams, edits and deletes the bot's messages on Slack."""
+
     def __init__(self, api: Api, state: AdapterState) -> None:
         super().__init__(state)
         self._api, self._state = api, state
@@ -134,7 +136,8 @@ class SlackOutbound(Outbound):
 
     async def delete(self, channel: str, message: str) -> None:
         address, ts = Address.parse(channel), Stream.parse(message).ts
-        with suppress(CallError):  # Deleting says whether that mattered.
+        # The stream may have ended already. If not, the deletion fails and reports it.
+        with suppress(CallError):
             await self._end_stream(address, message)
         await self._api.call("chat.delete", channel=address.conversation, ts=ts)
 
@@ -187,7 +190,8 @@ class SlackOutbound(Outbound):
             try:
                 await self.post(replace(part, payload=piece, buttons=buttons), delivery)
             except CallError as error:
-                if position > 1 and error.may_pass:  # The next attempt repeats a piece.
+                # Earlier pieces have arrived, so the next attempt must be marked as a repeat.
+                if position > 1 and error.may_pass:
                     raise CallError("unanswered", str(error)) from None
                 raise
 

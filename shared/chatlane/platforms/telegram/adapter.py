@@ -41,6 +41,8 @@ HINT_TIMEOUT_S = 3.0
 
 
 class TelegramAdapter:
+    """Receives by polling or by webhook, and sends through the Bot API."""
+
     platform = PLATFORM
 
     def __init__(self, config: Config, state: AdapterState) -> None:

@@ -38,6 +38,8 @@ def _as_piece(event: Event, update: Update) -> Piece | Event:
 
 
 class Receiver:
+    """Stores a batch of updates, for polling and the webhook alike."""
+
     def __init__(self, api: Api, aliases: Aliases, me: User, intake: Intake) -> None:
         self._api, self._aliases, self._intake = api, aliases, intake
         self._reader = EventReader(me)

@@ -8,6 +8,7 @@ import structlog
 from chatlane.adapter import Delivery, Outcome, RetryLater, Sent, Uncertain
 from chatlane.messages import Activity
 from chatlane.platforms.calls import CallError, activity_outcome, probe_before_repeat
+from chatlane.platforms.outbound import ACTIVITY_TIMEOUT_S
 from chatlane.platforms.parts import REPEAT_ENDING, REPEAT_MARK, Part, draft_of
 from chatlane.platforms.telegram.api import TRANSFER_TIMEOUT_S, Api
 from chatlane.platforms.telegram.failures import Code, MigratedError
@@ -17,7 +18,6 @@ from chatlane.platforms.telegram.parts import is_photo, substitutes
 from chatlane.platforms.telegram.rich import rich_message
 from chatlane.text import Document
 
-ACTIVITY_TIMEOUT_S = 3.0
 # Telegram would fetch a URL that the model wrote, and the URL can carry the chat's contents.
 _NO_PREVIEW = {"is_disabled": True}
 
@@ -25,6 +25,8 @@ log = structlog.get_logger()
 
 
 class Outbound:
+    """Makes the Bot API calls for a part or a frame, and says how each ended."""
+
     def __init__(self, api: Api, aliases: Aliases) -> None:
         self._api, self._aliases = api, aliases
         self._has_drafts = True

@@ -22,6 +22,8 @@ log = structlog.get_logger()
 
 
 class Webhook:
+    """An HTTP server that confirms each update once the core has stored it."""
+
     def __init__(self, api: Api, receiver: Receiver, config: Config) -> None:
         self._api, self._receiver = api, receiver
         self._options, self._secret = config.options, config.webhook_secret
