@@ -49,7 +49,7 @@ class WebAdapter:
 
     async def send(self, part: Reply, delivery: Delivery) -> Outcome:
         if not ids.CHANNEL.fullmatch(delivery.channel):
-            return Refused("no web chat has such an id. That of an API user is web:api:USER")
+            return Refused(ids.NO_SUCH_CHAT)
         line = Line(
             text=part.text,
             files=kept_files(delivery.key, part.files),

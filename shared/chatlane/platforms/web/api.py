@@ -84,6 +84,8 @@ class Api:
     async def _send(self, request: web.Request) -> web.Response:
         self._check_key(request)
         given, key = await http.read_json(request, Send), request.headers.get("Idempotency-Key")
+        if given.channel.startswith("web:") and not ids.CHANNEL.fullmatch(given.channel):
+            raise http.invalid(ids.NO_SUCH_CHAT, "channel")
         async with promptly():
             is_new = await self._host.say(given.channel, given.text, key)
         return json_response({"channel": given.channel, "repeated": not is_new}, 202)

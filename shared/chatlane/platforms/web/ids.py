@@ -5,6 +5,7 @@ import re
 from urllib.parse import quote
 
 CHANNEL = re.compile(r"web:(?:(?:once:)?[0-9a-f]{24}|api:[\w.~%-]+)", re.ASCII)
+NO_SUCH_CHAT = "No web chat has such an id. An API user's is web:api:USER, percent-encoded."
 
 
 def digest(text: str | bytes) -> str:
