@@ -67,7 +67,11 @@ async def test_a_front_end_that_resends_the_conversation_carries_on_or_branches(
     start.append(said("assistant", await ask(client, *start)))
     assert "pirate" not in model.requests[-1].system
     await ask(client, *start, "How many legs?")
-    await ask(client, *start, "How many wings?")  # The question was edited.
+    edited = [*start, "How many wings?"]
+    edited.append(said("assistant", "Four."))
+    model.will_say("Four.")
+    await ask(client, *edited[:-1])
+    await ask(client, *edited, "Are you sure?")
     assert "I keep bees" in model.requests[-1].text
     assert "legs" not in model.requests[-1].text
     assert len(await bot.keys("transcript:*")) == 2

@@ -4,6 +4,8 @@ import aiohttp
 import pytest
 
 from chatlane.hosting import RefusedError
+from chatlane.messages import InboundMessage
+from chatlane.pipeline.accept import InboxWriter
 from chatlane.pipeline.erasure import forget
 from chatlane.pipeline.registry import REGISTRY
 from chatlane.pipeline.say import say
@@ -63,11 +65,20 @@ async def test_a_message_that_cannot_be_sent_is_refused_at_once(web):
     assert await web.keys("outbox:*") == []
 
 
-async def test_what_was_sent_to_a_user_is_erased_with_them(gateway, telegram):
+async def test_what_was_sent_to_a_user_is_erased_with_them(gateway):
     await say(gateway.database, Settings(), "telegram:42", "Your Zebra has shipped")
     assert len(await keys_that_hold(gateway, "Zebra")) == 2
     await forget(gateway.database, REGISTRY, "telegram:42")
     assert await keys_that_hold(gateway, "Zebra") == set()
+
+
+async def test_it_is_erased_where_a_private_chat_has_an_id_of_its_own(gateway):
+    message = InboundMessage(channel="slack:D1", event_id="slack:1", sender="slack:U1", text="Hi")
+    await InboxWriter(gateway.database, Settings(access="open")).accept([(message, "prompt")])
+    await say(gateway.database, Settings(), "slack:D1", "Your Zebra has shipped")
+    assert await gateway.keys("history:*") == ["history:slack:D1"]
+    await forget(gateway.database, REGISTRY, "slack:U1")
+    assert await gateway.keys("history:*") == []
 
 
 async def test_a_chat_that_nobody_drains_does_not_grow_for_ever(gateway, monkeypatch):

@@ -9,7 +9,8 @@ local may_be_in_summary = history.numbering(channel) > 0
 local is_changed = false
 edit_list(turns, function(record)
   local turn, kept = cjson.decode(record), nil
-  if turn.user == args.user then
+  -- What was sent to the chat as a whole may be about anybody who has written in it.
+  if turn.user == args.user or (turn.unprompted and turn.user == channel) then
     history.release(channel, turn)
   else
     kept = (turn.quote or turn.quotes or turn.files) and history.without_quotes_of(channel, args.user, record) or record
