@@ -19,7 +19,7 @@ class InRedis(WebHarness):
     async def serve(self):
         """Pages read from a second ingest, which outlives the suite's own."""
         async with super().serve():
-            port = free_port()
+            port = next(p for p in iter(free_port, None) if str(p) != self.settings["WEB_PORT"])
             self.events_url = f"http://127.0.0.1:{port}"
             env = Environment({**self.settings, "WEB_PORT": str(port)})
             async with receiving(self.create(env, MemoryState())):

@@ -84,10 +84,11 @@ async def test_without_a_proxy_a_forwarded_address_is_ignored(web, visit):
     assert await ada.says("Hi") == 429
 
 
-async def test_no_visitor_reads_anothers_lines_or_files(bot, visit):
+async def test_no_visitor_reads_anothers_lines_or_files(bot, visit, model):
     ada, bob = visit(), visit()
     await ada.says("Mine", [NOTES], id="a" * 24)
-    answer = await ada.sees("Zebra")
+    answer = await ada.sees("Mine")
+    assert "Zebra" in model.requests[-1].text
     path = f"files/{ada.lines[0]['files'][0]['id']}"
     assert await ada.call(path) == (200, b"Zebra")
     assert (await bob.call(path))[0] == 404
