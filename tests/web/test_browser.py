@@ -166,6 +166,9 @@ async def test_files_go_both_ways_and_a_tool_is_approved_by_button(
     assert notes.lines == ["milk"]
     await page.reload()
     await expect(approve).to_be_disabled()
+    model.will_call("slow_read", {"seconds": 15})
+    await write(page, "Take your time")
+    await expect(page.locator("#draft")).to_have_text("Using slow_read…")
 
 
 async def test_what_is_written_during_an_outage_arrives_in_order(page, web, monkeypatch):
