@@ -14,7 +14,8 @@ from benchmarks.wide.desk import Desk, Ticket, open_desk
 from benchmarks.wide.meter import CPU_PER_TURN, cpu_ms_each, health_urls, note, probing
 from chatlane.db.database import Database
 from chatlane.db.scripts import to_json
-from chatlane.features.access.store import User
+from chatlane.features.access.store import Access, User
+from chatlane.features.usage.store import CHARGE, Charge, Spent, last_days
 from chatlane.settings import Settings
 from tests.operations.support import TOKEN
 from tests.operations.test_guard import signed_in
@@ -24,6 +25,7 @@ from tests.waiting import eventually
 IS_WIDE = True
 USUAL = 10_000
 BATCH = 1000
+MODEL = "openai:gpt-4o-mini"
 FEW_CHATS = 200
 RAMP_TURNS, TIMED_TURNS = 2000, 1500
 """A worker starts with as many turns as it has room for. Timing begins once those are over."""
@@ -86,14 +88,23 @@ async def wall_ms(desk: Desk, work: Callable[[], Awaitable[None]], times: int) -
 
 async def add_users_and_dead_entries(redis_url: str, count: int) -> None:
     fields = {"kind": "inbox", "entry": "1-1", "reason": "refused", "v": 1, "json": "{}"}
+    days = last_days(30)
     async with Database.open(redis_url, Settings().key_prefix) as database:
         for start in range(0, count, BATCH):
             async with database.redis.pipeline(transaction=False) as pipeline:
                 for n in range(start, start + BATCH):
                     who = {"channel": f"telegram:{n}", "user": f"telegram:{n}"}
+                    user = User("member", n, f"User {n}")
                     pipeline.xadd(database.key("dead"), fields | who)
-                    pipeline.hset(database.key("users"), who["user"], to_json(User("member", n)))
+                    pipeline.hset(database.key("users"), who["user"], to_json(user))
                 await pipeline.execute()
+            for n in range(start, start + BATCH):
+                payer, spending = f"telegram:{n}", {MODEL: Spent(1, 500 + n % 997, 0, 100)}
+                charge = Charge(
+                    id=payer, day=days[n % len(days)], user=payer, channel=payer, spending=spending
+                )
+                await database.call(CHARGE, charge)
+        await Access(database).count_users()
 
 
 async def dismiss(desk: Desk, name: str) -> None:
@@ -127,8 +138,13 @@ async def look(desk: Desk, chats: int, record: Note) -> None:
         "last page of Queues": f"/queues?offset={chats - 50}",
         "page of a chat": f"/chat?id=telegram:{next(iter(contender.stage.telegram.chats))}",
         "Dead": "/dead",
-        "Dead, searched in vain": "/dead?reason=nothing",
+        "Dead, each step of a search": "/dead?reason=nothing",
         "People": "/people",
+        "People, searched for a name that all have": "/people?search=user",
+        "Chats": "/chats",
+        "Chats, searched for a name that all have": "/chats?search=user",
+        "Chats, searched in vain": "/chats?search=zz",
+        "Costs, over 30 days": "/costs?period=30+days",
         "Playground": "/playground",
     }
 
@@ -139,13 +155,6 @@ async def look(desk: Desk, chats: int, record: Note) -> None:
 
     await browse(desk, pages, record)
     record("`chatlane queues`", "ms", await wall_ms(desk, queues, 3))
-
-
-async def look_back(desk: Desk, record: Note) -> None:
-    """Chats lists only those that have had a turn."""
-    for name in ("worker", "sender"):
-        await dismiss(desk, name)
-    await browse(desk, {"Chats": "/chats", "Chats, searched in vain": "/chats?search=zz"}, record)
 
 
 async def measure(bench: Bench, messages: int, chats: int) -> None:
@@ -164,8 +173,6 @@ async def measure(bench: Bench, messages: int, chats: int) -> None:
         if chats == messages:
             await look(desk, chats, record)
         await drain(desk, record)
-        if chats == messages:
-            await look_back(desk, record)
 
 
 async def run(bench: Bench) -> None:

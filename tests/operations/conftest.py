@@ -41,15 +41,14 @@ def serving(database, url=None, settings=None, bot_file=None):
 
 
 @pytest.fixture
-def settings():
-    """The dashboard's."""
-    return Settings()
+def bot_file():
+    return BotFile(None)
 
 
 @pytest.fixture
-async def dashboard(real_database, settings):
+async def dashboard(real_database, bot_file):
     """Its address."""
-    async with serving(real_database, settings=settings) as address:
+    async with serving(real_database, bot_file=bot_file) as address:
         yield address
 
 

@@ -2,6 +2,7 @@ import pytest
 
 from chatlane import operations
 from chatlane.features.access.store import Access
+from chatlane.messages import Reply
 from chatlane.operations import DeadFilter
 from tests.fakes.telegram.faults import Fault
 from tests.fakes.telegram.people import JPEG
@@ -125,3 +126,11 @@ async def test_retrying_everything_brings_the_answer_without_the_apology(
     await gateway.settled()
     assert (retried.queued, retried.stale, await gateway.dead()) == (1, 1, [])
     assert ada.chat.texts == ["You said: hello"]
+
+
+async def test_word_of_an_outage_is_not_sent_late(scene):
+    await scene.write(1)
+    await scene.inbox.release((await scene.claim())[0], 600, "model", notice=Reply("Not now."))
+    await scene.outbox.record((await scene.claim(scene.outbox))[0], failure="Forbidden")
+    assert (await operations.retry(scene.database, await all_dead(scene.database))).stale == 1
+    assert await scene.stream("outbox", "telegram:1") == []

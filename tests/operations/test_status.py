@@ -2,7 +2,6 @@
 
 import json
 
-import pytest
 from playwright.async_api import expect
 
 from chatlane import operations
@@ -35,7 +34,6 @@ async def test_a_second_poller_is_named_with_its_cure(page, gateway, telegram, m
     await shows(page, WORKING)
 
 
-@pytest.mark.parametrize("settings", [Settings(daily_tokens=1)])
 async def test_a_reached_cap_is_named_and_its_messages_are_not_answered(page, gateway, telegram):
     await gateway.start(daily_tokens=1)
     bob = telegram.user("Bob")

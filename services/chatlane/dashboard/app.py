@@ -1,5 +1,7 @@
 """Puts the dashboard together."""
 
+import asyncio
+from importlib import import_module
 from pathlib import Path
 
 from aiohttp import web
@@ -25,12 +27,18 @@ def create_app(
     app = web.Application(middlewares=[guard.check, _explain], client_max_size=LARGEST_FORM_BYTES)
     app[DATABASE], app[SETTINGS], app[BOT_FILE] = database, settings, bot_file
     app.cleanup_ctx.append(playground.keep_library)
+    app.on_startup.append(_load_prices)
     app.on_response_prepare.append(add_headers)
     app.add_routes(guard.routes())
     for pages in (queues, conversations, dead, costs, people, playground):
         app.add_routes(pages.routes)
     app.router.add_static("/static", Path(__file__).parent / "static", name="static")
     return app
+
+
+async def _load_prices(app: web.Application) -> None:
+    """The list takes half a second to import, which the first page should not wait for."""
+    await asyncio.to_thread(import_module, "genai_prices.data")
 
 
 @web.middleware

@@ -6,6 +6,8 @@ from aiohttp import web
 
 from chatlane.dashboard.pages import BOT_FILE, SETTINGS, form, render
 from chatlane.features.knowledge.library import Library
+from chatlane.operations import Finding
+from chatlane.operations.status import OLD_BOT_FILE
 from chatlane.planner.router import route
 from chatlane.planner.turn import DECISION_WORDS
 
@@ -32,10 +34,12 @@ async def playground_page(request: web.Request) -> web.Response:
         plan = bot.plan_turn(text, is_group=is_group, is_reply=is_reply, token_budget=budget)
         if route(text).family != "simple_greeting":
             found = await request.app[LIBRARY].preview(bot.knowledge, text, PREVIEW_TOKENS)
+    error = request.app[BOT_FILE].error()
     return render(
         request,
         "playground",
         bot=settings.bot or "the built-in assistant",
+        broken=error and Finding("problem", OLD_BOT_FILE, error),
         text=text,
         is_group=is_group,
         is_reply=is_reply,

@@ -7,6 +7,7 @@ from chatlane.botfile import BotFile
 from chatlane.db.database import Database
 from chatlane.environment import Environment
 from chatlane.features.knowledge.library import Library, refuse_oversized
+from chatlane.features.usage.caps import publish_caps
 from chatlane.lanes.consumer import Consumer
 from chatlane.pipeline.extensions import registry_for
 from chatlane.pipeline.inbox import Inbox
@@ -71,6 +72,7 @@ class Worker:
             capacity=settings.worker_concurrency,
             drain_s=settings.drain_seconds,
             detail=", ".join(names),
+            trouble=self._bot_file.error,
             on_stop=runner.stop,
         )
         jobs = [*self._registry.jobs, Summariser(database, settings, chain, budget).job()]
@@ -84,6 +86,7 @@ class Worker:
             beside = (
                 indicator.run(),
                 relay_stops(),
+                publish_caps(database, settings),
                 run_jobs(database, settings, jobs),
                 tools.assistant(),
                 *(model.learn_window() for model in self._models),

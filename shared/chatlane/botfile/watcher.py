@@ -12,7 +12,7 @@ Stamp = tuple[int, ...] | None
 
 
 class BotFile:
-    """Raises `SetupError` if the file is broken at the start; later it only logs."""
+    """Raises `SetupError` if the file is broken at the start; later it keeps the old bot."""
 
     def __init__(
         self, path: Path | None, check_seconds: float = 1.0, *, extra: Sequence[BotComponent] = ()
@@ -22,6 +22,7 @@ class BotFile:
 
         self._log = structlog.get_logger()
         self._path = path
+        self._error = ""
         self._extra = extra
         self._check_seconds = check_seconds
         self._stamps: dict[Path, Stamp] = {}
@@ -33,12 +34,19 @@ class BotFile:
         if self._path and monotonic() >= self._next_check:
             if any(_stamp(path) != stamp for path, stamp in self._stamps.items()):
                 try:
-                    self._bot = self._load()
+                    self._bot, self._error = self._load(), ""
                     self._log.info("Reloaded the bot file", path=str(self._path))
                 except SetupError as error:
+                    self._error = str(error)
                     self._log.error(f"Keeping the previous bot. {error}")
             self._next_check = monotonic() + self._check_seconds
         return self._bot
+
+    def error(self) -> str:
+        """Why `current` last gave an older bot than the file holds, unless that has been fixed."""
+        if self._error:
+            self.current()
+        return self._error
 
     def _load(self) -> Bot:
         self._stamps = {}

@@ -82,7 +82,13 @@ def expire_in_batches(module_file: str, name: str, *, longest_ms: int | None = N
 
 
 KEYS = (
-    Key("meta", "hash", "format version, last serial, access policy", "kept", erase=NOT_PERSONAL),
+    Key(
+        "meta",
+        "hash",
+        "format version, last serial, access policy, caps",
+        "kept",
+        erase=NOT_PERSONAL,
+    ),
     Key("seen:<event>", "string", "marks an event as handled", "48 hours", erase=NOT_PERSONAL),
     # arq also keeps `arq:job:`, `arq:in-progress:` and `arq:retry:` keys. They have no prefix.
     Key("jobs", "zset", "arq's queue", "until run", erase=NOT_PERSONAL),

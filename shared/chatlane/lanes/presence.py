@@ -16,7 +16,7 @@ class Presence(msgspec.Struct, frozen=True):
     slots: int = 0
     """The most lanes that all consumers together may hold; 0 for no limit."""
     trouble: str = ""
-    """For ingest, why it cannot receive."""
+    """For ingest, why it cannot receive. For a worker, what is wrong with its bot file."""
 
 
 async def live_consumers(database: Database, queue: str) -> list[Presence]:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from chatlane.db.database import Database
 from chatlane.features.access.directory import names_of
 from chatlane.features.access.store import Access
+from chatlane.features.usage.caps import read_caps
 from chatlane.features.usage.prices import Cost, cost_of
 from chatlane.features.usage.rankings import Payers, rank_earlier_usage, top_spenders
 from chatlane.features.usage.store import WHOLE_BOT, Spending, last_days, sum_spending
@@ -46,12 +47,13 @@ async def read_costs(database: Database, settings: Settings, days: int, most: in
     whole, period, *daily = await sum_spending(database, [keys, keys[:days], *([k] for k in keys)])
     by_day = await _priced(dict(zip(month, daily, strict=True)))
     by_model = await _priced({model: {model: spent} for model, spent in period.items()})
+    caps = await read_caps(database, settings)
     await rank_earlier_usage(database, days)
     return Costs(
         today=by_day[0].cost,
         month=await asyncio.to_thread(cost_of, whole),
-        bot_cap=settings.bot_cap,
-        user_cap=settings.user_cap("member"),
+        bot_cap=caps.bot,
+        user_cap=caps.user,
         period_days=days,
         days=by_day[::-1],
         models=_largest_first(by_model),

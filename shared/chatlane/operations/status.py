@@ -8,6 +8,7 @@ from msgspec import Struct
 from chatlane.db.database import Database
 from chatlane.features.timeline.counters import TURN_OUTCOMES, read_series
 from chatlane.features.timeline.streaks import read_streak
+from chatlane.features.usage.caps import read_caps
 from chatlane.features.usage.store import WHOLE_BOT, used_today
 from chatlane.lanes.snapshot import Queue
 from chatlane.operations.diagnosis import NO_PLATFORM, Finding, absent, memory, outages
@@ -19,6 +20,7 @@ from chatlane.settings import Settings
 FAILURES_IN_A_ROW = 3
 """Fewer can be the fault of one message, or of one user who has blocked the bot."""
 CAP_REACHED = "The bot has reached its daily cap"
+OLD_BOT_FILE = "The bot file has an error, so its previous version is in use"
 RETRY = "Once that is fixed, `chatlane queues retry` queues what was given up on."
 
 
@@ -107,10 +109,13 @@ def _receiving(queue: Queue) -> Iterator[Finding]:
 
 async def _answering(database: Database, settings: Settings, overview: Overview) -> list[Finding]:
     findings = list(outages(overview))
-    if 0 < settings.bot_cap <= (await used_today(database, WHOLE_BOT)).bot:
+    for error in dict.fromkeys(one.trouble for one in overview.inbox.consumers if one.trouble):
+        findings.append(Finding("warning", OLD_BOT_FILE, error))
+    cap = (await read_caps(database, settings)).bot
+    if 0 < cap <= (await used_today(database, WHOLE_BOT)).bot:
         advice = (
-            f"It has used its {settings.bot_cap:,} tokens, and starts again at 00:00 UTC. "
-            "To go on now, raise CHATLANE_DAILY_TOKENS and restart."
+            f"It has used its {cap:,} tokens, and starts again at 00:00 UTC. "
+            "To go on now, raise CHATLANE_DAILY_TOKENS and restart the workers."
         )
         findings.append(Finding("problem", CAP_REACHED, advice))
     return findings + await _consuming(database, overview.inbox, overview.now)

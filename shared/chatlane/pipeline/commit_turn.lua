@@ -52,7 +52,7 @@ for _, entry in ipairs(failure and args.entries or {}) do
   last.dead[#last.dead + 1] = bury(lane, entry, failure)
 end
 local others_wait = redis.call("XLEN", lane.stream) > #args.entries
-local reply_id = reply and queue_reply(channel, reply, args.user, args.anchor or others_wait, id, args.trace)
+local reply_id = reply and queue_reply(channel, reply, args.user, args.anchor or others_wait, { turn = id, trace = args.trace })
 if for_person then
   -- An earlier attempt at the turn may have left a preview.
   show_frame(channel, for_person.frame)

@@ -57,16 +57,19 @@ local function requeue(lane, fields)
   return id
 end
 
--- `anchor` asks the sender to tie the reply to its question, whose entry id is `turn`.
-local function queue_reply(channel, json, user, anchor, turn, trace)
+-- `anchor` asks the sender to tie the reply to its question. `about` may give that question's entry
+-- id as `turn`, and its `trace`. A `passing` notice, such as word of an outage, is never retried.
+local function queue_reply(channel, json, user, anchor, about)
+  about = about or {}
   local outbox = lane_of("outbox", channel)
   resume(outbox, "notice_budget")
   return append(outbox, {
     json = json,
     user = user,
     anchor = anchor and 1 or nil,
-    turn = turn,
-    trace = trace,
+    turn = about.turn,
+    passing = about.passing and 1 or nil,
+    trace = about.trace,
     urgent = user and access.is_trusted(user) and 1 or nil,
   })
 end

@@ -14,7 +14,7 @@ if args.activity then
   show_frame(args.channel, args.activity)
 end
 if args.notice and not stopped_entry(lane) then
-  queue_reply(args.channel, args.notice, args.user)
+  queue_reply(args.channel, args.notice, args.user, false, { passing = true })
 end
 
 if args.kind == "outbox" and args.state.tries then

@@ -1,7 +1,7 @@
 -- Moves dead entries to the back of their lanes, under new ids.
 --
 -- How many entries were `queued`; how many stay because their writer is `blocked` or `revoked`; and
--- how many were `stale`, and dropped: replies that apologise for a message which has been retried.
+-- how many were `stale`, and dropped: apologies for a wait, or for a message that has been retried.
 --- use db/once
 --- use pipeline/lib
 --- use features/access/lib
@@ -48,7 +48,7 @@ end
 
 local function obstacle(fields)
   if fields.kind ~= "inbox" then
-    return fields.turn and once.seen("retried:" .. fields.turn) and "stale"
+    return (fields.passing or (fields.turn and once.seen("retried:" .. fields.turn))) and "stale"
   elseif not access.role_of(fields.user, fields.room) then
     return access.is_blocked(fields.user) and "blocked" or "revoked"
   end

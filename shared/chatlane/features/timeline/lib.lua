@@ -47,9 +47,10 @@ function timeline.count(amounts)
   local minute, ever = key("stats", math.floor(now / 60000)), key("stats")
   for name, amount in pairs(amounts) do
     if amount ~= 0 then
-      bookkeeping(redis.call, "HINCRBY", minute, name, amount)
+      if bookkeeping(redis.call, "HINCRBY", minute, name, amount) == amount then
+        redis.call("PEXPIRE", minute, MINUTE_COUNTERS_MS)
+      end
       bookkeeping(redis.call, "HINCRBY", ever, name, amount)
     end
   end
-  redis.call("PEXPIRE", minute, MINUTE_COUNTERS_MS)
 end
