@@ -27,7 +27,7 @@ _forks.set_forkserver_preload(
 
 @dataclass(frozen=True)
 class Constant:
-    """Shortens one of the product's timeouts."""
+    """Changes one of the product's timeouts or limits."""
 
     module: str
     name: str

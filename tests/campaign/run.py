@@ -12,7 +12,7 @@ from tests.campaign import acts, checker
 from tests.campaign.assistant import subject_of
 from tests.campaign.chats import GaveUpError
 from tests.campaign.checker import Findings
-from tests.campaign.faults import GROUPS, KINDS, LEASE_S, SHORT_TIMEOUTS
+from tests.campaign.faults import CHANGED_CONSTANTS, GROUPS, KINDS, LEASE_S
 from tests.campaign.fleet import SERVICES
 from tests.campaign.hooks import InjectedError, NeverTheRealDiscord, RaisingHandlers, SteppingClock
 from tests.campaign.records import Evidence, Request
@@ -101,7 +101,7 @@ class Campaign:
         fleet.env |= self._plan.env
         fleet.links = [await proxy.new_link(), await proxy.new_link()]
         hooks = NeverTheRealDiscord(), RaisingHandlers(), SteppingClock()
-        fleet.changes = [*SHORT_TIMEOUTS, *hooks, *self._plan.sabotage]
+        fleet.changes = [*CHANGED_CONSTANTS, *hooks, *self._plan.sabotage]
         await fleet.start(*SERVICES, *SERVICES)
         await self._world.admit_groups()
         # After a gap, Discord and Slack are read back only in chats that the bot already knows.
