@@ -58,15 +58,20 @@ class RaisingHandlers:
 
 
 def _raising(handler, function):
-    @wraps(function)
-    def raising(*arguments, **options):
-        if armed(Path(), handler).exists() and (
-            handler == "job" or f"{DOOMED} {handler}" in repr(arguments)
-        ):
+    def strike(arguments):
+        is_armed = armed(Path(), handler).exists()
+        if is_armed and (handler == "job" or f"{DOOMED} {handler}" in repr(arguments)):
             raise InjectedError(handler)
+
+    def at_once(*arguments, **options):
+        strike(arguments)
         return function(*arguments, **options)
 
-    return raising
+    async def when_awaited(*arguments, **options):
+        strike(arguments)
+        return await function(*arguments, **options)
+
+    return wraps(function)(at_once if handler == "reply" else when_awaited)
 
 
 class SteppingClock:
