@@ -1,5 +1,6 @@
 """Shows a message's content as Discord's apps do: at each position, the first rule that matches."""
 
+import functools
 import re
 
 _RULES = {
@@ -24,6 +25,7 @@ _RULES = {
 _PLAIN = re.compile(r".(?:(?!http)[A-Za-z])*", re.DOTALL)
 
 
+@functools.cache  # A campaign looks at its chats several times a second.
 def displayed(source):
     """The text, and each style with the text that it covers."""
     text, styled, position = [], [], 0
