@@ -37,7 +37,7 @@ EXPECTED = {
     "docx": (*PROSE, SCRIPTS, *FOOTNOTE, *MARGINS),
     "odt": (*PROSE, SCRIPTS, *FOOTNOTE, *MARGINS),
     "rtf": (*PROSE, SCRIPTS, *FOOTNOTE),
-    "epub": (*PROSE, SCRIPTS, "Ask today[1](#", "Until March."),
+    "epub": (*PROSE, SCRIPTS, "Ask today[<sup>1</sup>](#", "Until March."),
     **dict.fromkeys(("html", "mhtml", "webarchive"), (*PROSE, SCRIPTS, "A pot", r"\frac{m}{a}")),
     **dict.fromkeys(("xlsx", "ods"), SHEETS),
     **dict.fromkeys(("pptx", "odp"), SLIDES),

@@ -2,18 +2,18 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import anydoc
 
 from chatlane.documents.document import LOCKED, TOO_LARGE, UNSUPPORTED, UnreadableError
-from chatlane.documents.marks import html, marks, odf, ooxml, rtf
+from chatlane.documents.marks import excel, html, marks, odf, ooxml, rtf
 
 MAX_UNPACKED_BYTES = 128 * 2**20
-MARKERS = {
+MARKERS: dict[str, Callable[[marks.Parts], None]] = {
     "docx": ooxml.mark_word,
     "pptx": ooxml.mark_slides,
-    "xlsx": ooxml.mark_sheets,
+    "xlsx": lambda parts: excel.mark(parts, lambda workbook: _convert(_zipped(workbook))),
     "odt": odf.mark,
     "ods": odf.mark,
     "odp": odf.mark,
@@ -50,7 +50,8 @@ def read(data: bytes) -> str:
         raise UnreadableError(UNSUPPORTED)
     parts = {name: archive.read(name) for name in archive.namelist()}
     MARKERS[kind](parts)
-    return _convert(_zipped(parts))
+    text = _convert(_zipped(parts))
+    return text if text.replace(marks.PICTURE, "").strip() else ""
 
 
 def read_page(page: str) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 from liteparse import LiteParse, ParsedPage, ParseError
 
 from chatlane.documents.document import LOCKED, MAX_CHARS, Document, UnreadableError
+from chatlane.documents.formats.pdf_columns import misread_rows
 from chatlane.documents.formats.pdf_marks import marked
 
 MAX_PAGES = 2000
@@ -25,7 +26,7 @@ def read(data: bytes, max_pictures: int) -> Document:
     pictures: list[bytes] = []
     has_text, length, total = False, 0, 0
     for page, total in _pages(data):
-        lines = [marked(page), *_filled_fields(page), *_comments(page)]
+        lines = [marked(page), misread_rows(page), *_filled_fields(page), *_comments(page)]
         has_text = has_text or any(lines)
         if _is_scan(page):
             if len(pictures) < max_pictures:

@@ -1,4 +1,4 @@
-"""Finds what liteparse drops from a page: strikes, and superscripts inside tables."""
+"""Finds what liteparse drops from a page: strikes, and some superscripts."""
 
 import re
 from collections import Counter
@@ -25,12 +25,13 @@ def marked(page: ParsedPage) -> str:
     if not page.text.strip():
         return ""  # Its Markdown is an empty code block.
     strokes = _strokes(page)
-    found = Counter(
-        pair for item in page.text_items for pair in (*_raised(item), *_struck(item, strokes))
-    )
+    found = Counter(pair for item in page.text_items for pair in _struck(item, strokes))
+    found.update(_raised(page))
     text, notes = page.markdown.strip(), []
     for (plain, shown), count in found.items():
-        pattern = rf"(?<![\w>]){re.escape(plain)}(?!\w)"
+        # liteparse puts a space before the minus of an exponent.
+        words = re.escape(plain).replace(r"\-", " ?-").replace("−", " ?[-−]")
+        pattern = rf"(?<![\w>]){words}(?!\w)"
         changed, places = re.subn(pattern, shown.replace("\\", r"\\"), text)
         if places == count:
             text = changed
@@ -39,10 +40,10 @@ def marked(page: ParsedPage) -> str:
     return "\n\n".join([text, *notes])
 
 
-def _raised(item: TextItem) -> Iterator[tuple[str, str]]:
-    for base, word in pairwise(item.words or ()):
-        touches = word.x - (base.x + base.width) < base.height / 5
-        is_high = word.y + word.height < base.y + base.height * 0.7
+def _raised(page: ParsedPage) -> Iterator[tuple[str, str]]:
+    for base, word in pairwise(word for item in page.text_items for word in item.words or ()):
+        touches = abs(word.x - (base.x + base.width)) < base.height / 5
+        is_high = base.y < word.y + word.height < base.y + base.height * 0.7
         if touches and is_high and word.text.lstrip("-−").isalnum():
             yield base.text + word.text, f"{base.text}<sup>{word.text}</sup>"
 

@@ -1,12 +1,14 @@
 """Web pages and the chapters of e-books, which anydoc needs as well-formed XHTML."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 
 from lxml import etree
 
 from chatlane.documents.formats.text import decode
 from chatlane.documents.marks.marks import (
+    STRUCK,
     SUBSCRIPT,
     SUPERSCRIPT,
     Element,
@@ -16,19 +18,22 @@ from chatlane.documents.marks.marks import (
     replace,
     wrap,
 )
+from chatlane.documents.marks.symbols import BOXES
 
 UNSEEN = ("script", "style", "template", "noscript", "svg", "nav", "iframe", "datalist")
 # anydoc runs the words of these together, unless they are a <div> that holds a paragraph.
 BLOCKS = {
     *("address", "article", "aside", "button", "center", "dd", "details", "dl", "dt", "fieldset"),
-    *("figcaption", "figure", "footer", "form", "header", "legend", "main", "option", "section"),
-    *("div", "select", "summary", "textarea"),
+    *("figcaption", "figure", "footer", "form", "header", "legend", "main", "section"),
+    *("div", "summary", "textarea"),
 }
 TYPED_INPUTS = ("text", "number", "date", "email", "tel")
 PAGE_END = re.compile(r"</(body|html)\s*>", re.I)
 HIDDEN_STYLE = re.compile(r"display\s*:\s*none", re.I)
 POSITION_STYLE = re.compile(r"vertical-align\s*:\s*(sup|sub)", re.I)
 STRUCK_STYLE = re.compile(r"text-decoration[^;]*line-through", re.I)
+CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
+CLASS_SELECTOR = re.compile(r"\w*\.[\w-]+")
 POSITIONS = {"sup": SUPERSCRIPT, "sub": SUBSCRIPT}
 XML_NAME = re.compile(r"[a-z][\w-]*", re.I | re.A)
 USED_ATTRIBUTES = {
@@ -39,16 +44,18 @@ NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def mark_book(parts: Parts) -> None:
+    css = "".join(parts[name].decode(errors="replace") for name in names(parts, r".*\.css"))
+    styles = _class_styles(css)
     for name in names(parts, r"(?i).*\.x?html?"):
         # A chapter that is not valid XML is left as it is, and read as HTML.
         with suppress(etree.XMLSyntaxError):
             # In HTML, <title/> would take in all that follows it.
             parts[name] = etree.tostring(parse(parts[name]), method="c14n")
         if b"<" in parts[name][:1024]:  # Otherwise it is encrypted, and anydoc says so.
-            parts[name] = mark_page(decode(parts[name]))
+            parts[name] = mark_page(decode(parts[name]), styles)
 
 
-def mark_page(page: str) -> bytes:
+def mark_page(page: str, book_styles: Mapping[str, str] | None = None) -> bytes:
     parser = etree.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
     )
@@ -56,11 +63,17 @@ def mark_page(page: str) -> bytes:
     root = etree.fromstring(f"{PAGE_END.sub('', page)}<p>".encode(), parser)
     for node in root.iter():  # An entity can stand for a character that XML forbids.
         node.text, node.tail = (NOT_IN_XML.sub(" ", text or "") for text in (node.text, node.tail))
+    css = "".join(style.text or "" for style in root.iter("style"))
+    styles = {**(book_styles or {}), **_class_styles(css)}
     etree.strip_elements(root, *UNSEEN, with_tail=False)
     for table in list(root.iter("table")):
         _open_if_layout(table)
+    for choice in list(root.iter("select")):
+        options = list(choice.iter("option"))
+        chosen = [each for each in options if each.get("selected") is not None] or options[:1]
+        replace(choice, "span", f" {', '.join(each.text or '' for each in chosen)} ")
     for element in list(root.iter("*")):
-        _mark(element)
+        _mark(element, styles)
     body = root.find("body")
     if body is not None and body.find(".//h1") is None and (title := root.findtext("head/title")):
         heading = etree.Element("h1")
@@ -77,9 +90,26 @@ def _open_if_layout(table: Element) -> None:
                 part.tag = "div"
 
 
-def _mark(element: Element) -> None:
+def _class_styles(css: str) -> dict[str, str]:
+    """The rules that strike, raise or lower text, by selector, if that is just a class."""
+    styles = {}
+    for rule in CSS_COMMENT.sub("", css).split("}"):
+        selectors, _, style = rule.rpartition("{")
+        if STRUCK_STYLE.search(style) or POSITION_STYLE.search(style):
+            for selector in map(str.strip, selectors.split(",")):
+                if CLASS_SELECTOR.fullmatch(selector):
+                    styles[selector] = style
+    return styles
+
+
+def _mark(element: Element, styles: Mapping[str, str]) -> None:
     style, tag = element.get("style", ""), str(element.tag)
     is_hidden = element.get("hidden") is not None or HIDDEN_STYLE.search(style)
+    for name in element.get("class", "").split() if styles else ():
+        style += f";{styles.get(f'.{name}', '')};{styles.get(f'{tag}.{name}', '')}"
+    if STRUCK_STYLE.search(style) and tag not in ("s", "strike", "del"):
+        element.attrib.pop("class", None)  # Or anydoc may strike it a second time.
+        _strike(element)
     # KaTeX draws each formula a second time, out of spans.
     if (is_hidden and tag not in ("html", "body")) or element.get("class") == "katex-html":
         replace(element, "span")
@@ -90,12 +120,12 @@ def _mark(element: Element) -> None:
         etree.SubElement(element, "p").tail = " "
     elif tag == "input" and element.get("type", "text") in TYPED_INPUTS:
         replace(element, "span", NOT_IN_XML.sub("", f" {element.get('value', '')} "))
+    elif tag == "input" and element.get("type") in ("checkbox", "radio"):
+        replace(element, "span", f" {BOXES[element.get('checked') is not None]} ")
     elif tag == "label":
         element.tail = f" {element.tail or ''}"
     elif not XML_NAME.fullmatch(tag):  # Such as Word's <o:p>.
         element.tag = "span"
-    elif tag == "span" and STRUCK_STYLE.search(style):
-        element.tag = "del"
     position = POSITION_STYLE.search(style)
     if mark := POSITIONS.get(position[1].lower() if position else tag):
         wrap(element, mark)
@@ -105,3 +135,14 @@ def _mark(element: Element) -> None:
     kept = {name: value for name, value in element.items() if name in USED_ATTRIBUTES}
     element.attrib.clear()
     element.attrib.update({name: NOT_IN_XML.sub("", value) for name, value in kept.items()})
+
+
+def _strike(element: Element) -> None:
+    """Piece by piece, since it may be a whole row or list."""
+
+    def struck(text: str | None) -> str | None:
+        return STRUCK.around(text) if text and text.strip() and STRUCK.start not in text else text
+
+    element.text = struck(element.text)
+    for inner in element.iterdescendants("*"):
+        inner.text, inner.tail = struck(inner.text), struck(inner.tail)

@@ -28,6 +28,7 @@ class Mark(NamedTuple):
 SUPERSCRIPT = Mark("\ufdd0", "\ufdd1")
 SUBSCRIPT = Mark("\ufdd2", "\ufdd3")
 STRUCK = Mark("\ufdd4", "\ufdd5")
+PICTURE = "[Picture, not shown]"
 MARKDOWN = {SUPERSCRIPT: r"<sup>\1</sup>", SUBSCRIPT: r"<sub>\1</sub>", STRUCK: r"~~\1~~"}
 
 

@@ -1,11 +1,11 @@
-"""Word, PowerPoint and Excel files."""
+"""Word and PowerPoint files."""
 
-import re
+from itertools import islice
 
 from lxml import etree
 
 from chatlane.documents.marks.marks import (
-    STRUCK,
+    PICTURE,
     SUBSCRIPT,
     SUPERSCRIPT,
     Element,
@@ -15,12 +15,15 @@ from chatlane.documents.marks.marks import (
     editing,
     names,
     parse,
+    replace,
     sibling_tag,
     wrap,
 )
+from chatlane.documents.marks.symbols import BOXES, UNKNOWN, as_shown, is_symbol_font
 
 ALIGNMENTS = {"superscript": SUPERSCRIPT, "subscript": SUBSCRIPT}
-FORMULA_WITHOUT_RESULT = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
+RAISED_HALF_POINTS = 5
+"""Less than this only lines text up with its neighbours."""
 
 
 def mark_word(parts: Parts) -> None:
@@ -30,10 +33,11 @@ def mark_word(parts: Parts) -> None:
         with editing(parts, name) as root:
             for run in list(root.iter("{*}r")):
                 _mark_run(run, styles)
+            _spell_out(root)
             for reference in list(root.iter("{*}commentReference")):
                 if (found := comments.get(attribute(reference, "id"))) is not None:
                     reference.tag = sibling_tag(reference, "t")
-                    reference.text = comment(attribute(found, "author"), _words(found))
+                    reference.text = comment(attribute(found, "author"), words_in(found))
             for body in root.iterfind("{*}body"):
                 _add_margins(parts, body)
 
@@ -43,6 +47,35 @@ def _by_id(parts: Parts, pattern: str, key: str) -> dict[str | None, Element]:
     return {found: entry for entry in entries if (found := attribute(entry, key))}
 
 
+def _spell_out(root: Element) -> None:
+    """Gives a text to the elements that are seen but have none."""
+    for hyphen in list(root.iter("{*}noBreakHyphen")):
+        replace(hyphen, sibling_tag(hyphen, "t"), "-")
+    for sign in list(root.iter("{*}sym")):
+        code, font = chr(int(attribute(sign, "char") or "20", 16)), attribute(sign, "font")
+        replace(
+            sign, sibling_tag(sign, "t"), as_shown(code, font) if is_symbol_font(font) else UNKNOWN
+        )
+    for field in list(root.iterfind(".//{*}fldChar/{*}ffData/{*}checkBox")):
+        state = next(field.iter("{*}checked"), field.find("{*}default"))
+        _add_before(field, BOXES[is_on(state)])
+    for field in list(root.iterfind(".//{*}fldChar/{*}ffData/{*}ddList")):
+        chosen = int(attribute(field.find("{*}result"), "val") or 0)
+        for entry in field.findall("{*}listEntry")[chosen : chosen + 1]:
+            _add_before(field, attribute(entry, "val") or "")
+    for drawing in list(root.iter("{*}drawing")):
+        has_description = attribute(drawing.find("*/{*}docPr"), "descr")
+        if drawing.find(".//{*}pic") is not None and not has_description:
+            _add_before(drawing, PICTURE)
+
+
+def _add_before(inner: Element, text: str) -> None:
+    """In a run of its own, since anydoc reads nothing between a field's start and its result."""
+    for run in islice(inner.iterancestors("{*}r"), 1):
+        run.addprevious(added := etree.Element(run.tag))
+        etree.SubElement(added, sibling_tag(run, "t")).text = text
+
+
 def _mark_run(run: Element, styles: dict[str | None, Element]) -> None:
     if run.find("{*}rPr") is None:
         return
@@ -50,16 +83,20 @@ def _mark_run(run: Element, styles: dict[str | None, Element]) -> None:
     alignment = run.find("{*}rPr/{*}vertAlign")
     if alignment is None and style is not None:
         alignment = style.find("{*}rPr/{*}vertAlign")
+    height = (attribute(run.find("{*}rPr/{*}position"), "val") or "").strip()
+    is_raised = height.isdigit() and int(height) >= RAISED_HALF_POINTS
+    mark = ALIGNMENTS.get(attribute(alignment, "val") or "", SUPERSCRIPT if is_raised else None)
     for text in run.findall("{*}t"):
-        if _is_on(run.find("{*}rPr/{*}vanish")):
+        text.text = as_shown(text.text or "", attribute(run.find("{*}rPr/{*}rFonts"), "ascii"))
+        if is_on(run.find("{*}rPr/{*}vanish")):
             text.text = ""
-        elif mark := ALIGNMENTS.get(attribute(alignment, "val") or ""):
+        elif mark:
             wrap(text, mark)
 
 
 def _add_margins(parts: Parts, body: Element) -> None:
     for margin in ("header", "footer"):
-        found = (_words(parse(parts[name])) for name in names(parts, rf"word/{margin}\d*\.xml"))
+        found = (words_in(parse(parts[name])) for name in names(parts, rf"word/{margin}\d*\.xml"))
         for words in filter(None, dict.fromkeys(found)):
             element = body
             for tag in ("p", "r", "t"):
@@ -67,14 +104,14 @@ def _add_margins(parts: Parts, body: Element) -> None:
             element.text = f"[{margin.title()}: {words}]"
 
 
-def _words(root: Element) -> str:
+def words_in(root: Element) -> str:
     # A text box has a second copy of its words, for old versions of Word.
     etree.strip_elements(root, "{*}Fallback")
     pieces = (element.text or " " for element in root.iter("{*}t", "{*}p", "{*}tab", "{*}br"))
     return " ".join("".join(pieces).split())
 
 
-def _is_on(switch: Element | None) -> bool:
+def is_on(switch: Element | None) -> bool:
     return switch is not None and attribute(switch, "val") not in ("0", "false", "off")
 
 
@@ -83,68 +120,15 @@ def mark_slides(parts: Parts) -> None:
         with editing(parts, name) as root:
             for run in root.iter("{*}r"):
                 baseline = float((attribute(run.find("{*}rPr"), "baseline") or "0").rstrip("%"))
-                for text in run.findall("{*}t") if baseline else ():
-                    wrap(text, SUPERSCRIPT if baseline > 0 else SUBSCRIPT)
+                for text in run.findall("{*}t"):
+                    text.text = _slide_text(run, text.text or "")
+                    if baseline:
+                        wrap(text, SUPERSCRIPT if baseline > 0 else SUBSCRIPT)
 
 
-def mark_sheets(parts: Parts) -> None:
-    struck = _struck_styles(parts)
-    strings: list[Element] = []
-    for name in names(parts, r"xl/sharedStrings\.xml"):
-        with editing(parts, name) as root:
-            _mark_rich_text(root)
-            strings = root.findall("{*}si")
-    for name in names(parts, r"xl/worksheets/[^/]+\.xml"):
-        # A large sheet takes far more memory here than in anydoc, and most need no marks.
-        if struck or b"rPr>" in parts[name] or FORMULA_WITHOUT_RESULT.search(parts[name]):
-            with editing(parts, name) as root:
-                _mark_rich_text(root)
-                for cell in root.iter("{*}c"):
-                    _mark_cell(cell, struck, strings)
-
-
-def _struck_styles(parts: Parts) -> dict[str, bool]:
-    """Whether each struck cell style shows numbers as they are stored."""
-    if "xl/styles.xml" not in parts:
-        return {}
-    root = parse(parts["xl/styles.xml"])
-    fonts = root.iterfind("{*}fonts/{*}font")
-    struck = {str(n) for n, font in enumerate(fonts) if _is_on(font.find("{*}strike"))}
-    plain = {"0"} | {
-        number_format.get("numFmtId")
-        for number_format in root.iter("{*}numFmt")
-        if number_format.get("formatCode") == "General"
-    }
-    return {
-        str(number): style.get("numFmtId", "0") in plain
-        for number, style in enumerate(root.iterfind("{*}cellXfs/{*}xf"))
-        if style.get("fontId") in struck
-    }
-
-
-def _mark_rich_text(root: Element) -> None:
-    for run in root.iter("{*}r"):
-        for text in run.findall("{*}t"):
-            if mark := ALIGNMENTS.get(attribute(run.find("{*}rPr/{*}vertAlign"), "val") or ""):
-                wrap(text, mark)
-            if _is_on(run.find("{*}rPr/{*}strike")):
-                wrap(text, STRUCK)
-
-
-def _mark_cell(cell: Element, struck: dict[str, bool], strings: list[Element]) -> None:
-    value, kind, style = cell.findtext("{*}v"), cell.get("t", "n"), cell.get("s", "0")
-    if not value and kind != "str" and (formula := cell.findtext("{*}f")):
-        _show(cell, f"={formula}")  # A program wrote the file, and nothing has calculated it.
-    elif style in struck:
-        if kind == "s" and value:
-            value = strings[int(value)].findtext("{*}t")
-        elif kind == "inlineStr":
-            value = cell.findtext("{*}is/{*}t")
-        if value and (kind != "n" or struck[style]):
-            _show(cell, STRUCK.around(value))
-
-
-def _show(cell: Element, text: str) -> None:
-    del cell[:]
-    cell.set("t", "str")
-    etree.SubElement(cell, sibling_tag(cell, "v")).text = text
+def _slide_text(run: Element, text: str) -> str:
+    """A run has one font for its letters, and another for the signs that were inserted."""
+    letters, signs = (
+        attribute(run.find(f"{{*}}rPr/{{*}}{n}"), "typeface") for n in ("latin", "sym")
+    )
+    return "".join(as_shown(char, signs if char >= "\uf000" else letters) for char in text)
