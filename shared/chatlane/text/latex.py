@@ -5,6 +5,7 @@ brackets that the meaning rests on: `\\frac{a+b}{c}` would read a+b/c.
 """
 
 import re
+import unicodedata
 from collections import deque
 from functools import lru_cache
 
@@ -110,6 +111,10 @@ def _command(name: str, tokens: deque[str]) -> str:
         return f"{_term(_argument(tokens))}/{_term(_argument(tokens))}"
     if name == "binom":
         return f"C({_argument(tokens)}, {_argument(tokens)})"
+    if name == "not":  # The stroke goes through the sign that follows.
+        return unicodedata.normalize("NFC", f"{_argument(tokens)}\u0338")
+    if name == "overline":
+        return "".join(f"{letter}\u0305" for letter in _argument(tokens))
     if name == "pmod":
         return f" (mod {_argument(tokens)})"
     if name == "sqrt":

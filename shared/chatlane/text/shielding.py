@@ -28,10 +28,12 @@ _FORMULA = re.compile(
     | (?P<environment>\\begin\{{(?P<name>(?:equation|align|gather)\*?)\}}
         (?:(?!\\begin\{{(?P=name)\}}){_IN_PARAGRAPH})+?\\end\{{(?P=name)\}})
     | \\\((?P<parentheses>(?:(?!\\\()[^`\n])+?)\\\)
+    | (?<=[\w)])(?P<script><(?P<tag>sup|sub)>[\w+−=(),.-]{{1,20}}</(?P=tag)>)
     | (?<![A-Za-z0-9$])\$(?P<dollar>(?:[^`\n$\\]|\\.)+)\$(?![A-Za-z0-9${{(])""",
     re.MULTILINE | re.VERBOSE,
 )
 _BLOCKS = ("fenced", "dollars", "brackets", "environment")
+_ORDINALS = ("st", "nd", "rd", "th")
 _COMMAND = re.compile(r"\\[A-Za-z]{2}")
 _WORD = re.compile(r"[A-Za-z]{4}|[A-Za-z]{2} [A-Za-z]{2}|[^\x00-\u2bff]")
 _BETWEEN_PRICES = re.compile(r"\d.*(?: [A-Za-z]{2}|[-–/,*]$)")
@@ -48,7 +50,7 @@ class Shield:
         self._formulas: list[tuple[str, str, bool]] = []
         """Each as it was written, its LaTeX, and whether it is a block."""
         self._original = source = _RESERVED.sub("\ufffd", source)
-        if "$" in source or "\\" in source or "```math" in source:
+        if any(sign in source for sign in ("$", "\\", "```math", "<su")):
             source = _FORMULA.sub(self._placeholder, source)
         if not source.isascii() and _CJK.search(source):
             source = _EMPHASIS.sub(_with_fillers, source)
@@ -67,8 +69,9 @@ class Shield:
             written, latex, is_block = self._formula(found)
             before = bisect_right(starts, found.start())
             if latex and not (before and code[before - 1].end > found.start()):
+                if not written.startswith("<"):
+                    figures.append(Formula(*found.span(), latex, is_block))
                 written = as_text(latex)
-                figures.append(Formula(*found.span(), latex, is_block))
             edits.append((*found.span(), written))
         spans = tuple(
             replace(span, detail=_SHIELD.sub(lambda found: self._formula(found)[0], span.detail))
@@ -83,12 +86,18 @@ class Shield:
         return self._formulas[int(found[1])] if is_known else ("", "", False)
 
     def _placeholder(self, found: re.Match[str]) -> str:
+        if tag := found["tag"]:  # Documents are read with these tags, and models repeat them.
+            inner, sign = found[0][5:-6], "^" if tag == "sup" else "_"
+            return self._kept(found[0], inner if inner in _ORDINALS else f"{sign}{{{inner}}}")
         kind = next((name for name in (*_BLOCKS, "parentheses", "dollar") if found[name]), None)
         if kind is None or not _is_formula(kind, latex := found[kind]):
             return found[0]
         if "\n" in latex and found.string[found.start() - 2 : found.start()] == "> ":
             latex = _QUOTE_MARGIN.sub("", latex)
-        self._formulas.append((found[0], latex.strip(), kind in _BLOCKS))
+        return self._kept(found[0], latex.strip(), is_block=kind in _BLOCKS)
+
+    def _kept(self, written: str, latex: str, *, is_block: bool = False) -> str:
+        self._formulas.append((written, latex, is_block))
         return f"{_OPEN}{len(self._formulas) - 1}{_CLOSE}"
 
 
