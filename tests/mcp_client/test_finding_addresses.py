@@ -38,6 +38,7 @@ def test_an_address_is_recognised_as_people_and_tools_write_it(url):
         "https://news.example/today 1234",
         "https://news.example/today\n1234",
         "https://news.example/tOdAy",
+        "https://news.example/t%6Fd%61y",
         "https://1234.news.example/today",
         "https://1234@news.example/today",
         "news.example/today 1234",

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Any
-from urllib.parse import unquote, urljoin
+from urllib.parse import quote, unquote, urljoin
 
 # Browsers also take http:example.com, and any number of slashes of either kind.
 _SCHEME = r"(?:(?:https?|ftp|wss?):[/\\]*(?=\S)|[a-z][a-z0-9+-]{0,30}://)"
@@ -33,6 +33,7 @@ _STARTS_WITH_HOST = re.compile(
 _PARTS = re.compile(r"(?:https?:[/\\]*|//)?(?:www\.)?((?:\w+://)?[^/?#]*)(.*)", re.I | re.DOTALL)
 _RELATIVE_LINK = re.compile(r"\]\(([^\s():]{1,2000})[\s)]")
 _JSON_ESCAPE = re.compile(r"\\/|\\u0026|&amp;")
+_LEFT_UNESCAPED = (":/?#[]@!$&'()*+,;=", ":/?#&=")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 ADDRESS_WORDS = {"url", "uri", "link", "href", "host", "hostname", "domain", "endpoint", "website"}
@@ -47,7 +48,7 @@ def spelt(address: str) -> str:
     """Without the differences in which nothing can be hidden, such as http for https."""
     parts = _PARTS.fullmatch(address.strip())
     assert parts
-    return parts[1].lower() + unquote(parts[2]).removesuffix("/")
+    return parts[1].lower() + parts[2].removesuffix("/")
 
 
 def in_text(text: str) -> Iterator[str]:
@@ -57,15 +58,23 @@ def in_text(text: str) -> Iterator[str]:
         # Scripts without spaces go straight on after an address.
         for start in (written, re.split(r"[^\0-\x7f]", written, maxsplit=1)[0]):
             bare = _before_closing_bracket(start).rstrip(".,;:!?*_~'…")
-            yield from map(spelt, (start, bare, bare.partition("#")[0]))
+            for address in (start, bare, bare.partition("#")[0]):
+                yield from _spellings(address)
         yield _host_of(spelt(bare))
+
+
+def _spellings(address: str) -> Iterator[str]:
+    """Escaped throughout or not at all. A choice for each letter could carry a message."""
+    plain = unquote(written := spelt(address))
+    yield from (written, plain)
+    yield from (quote(plain, safe, errors="replace") for safe in _LEFT_UNESCAPED)
 
 
 def linked_from(page: str, text: str) -> Iterator[str]:
     """The relative links in the Markdown of the page at an address."""
     for link in _RELATIVE_LINK.findall(text):
         with suppress(ValueError):
-            yield spelt(urljoin(page if _HAS_SCHEME.match(page) else f"//{page}", link))
+            yield from _spellings(urljoin(page if _HAS_SCHEME.match(page) else f"//{page}", link))
 
 
 def without_echoes(
