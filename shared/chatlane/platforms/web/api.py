@@ -139,8 +139,8 @@ class Api:
             position = standing.position
             if key:
                 position = await self._host.first(f"web:position:{message_id}", position)
-            quote = None if known else completions.as_quote(earlier)
-            await self._chats.post(channel, message_id, last.text, files, quote=quote)
+            quotes = [] if known else completions.as_quotes(earlier)
+            await self._chats.post(channel, message_id, last.text, files, quotes=quotes)
         return Asked(
             channel, message_id, position, bool(given.stream), None if given.user else thread
         )

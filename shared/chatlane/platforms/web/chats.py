@@ -112,7 +112,7 @@ class Chats:
         files: Sequence[File] = (),
         *,
         is_shown: bool = False,
-        quote: Quote | None = None,
+        quotes: Sequence[Quote] = (),
         turn: int | None = None,
     ) -> None:
         """Returns once the message is stored. A repeat of `message_id` changes nothing."""
@@ -133,7 +133,8 @@ class Chats:
             text=text,
             attachments=attachments,
             unreadable=unreadable,
-            quote=quote,
+            quote=quotes[0] if quotes else None,
+            earlier=tuple(quotes[1:]),
             turn=turn,
             alone=not is_shown,  # A request to the API waits for the answer to its own message.
         )

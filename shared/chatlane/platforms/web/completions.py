@@ -30,7 +30,12 @@ class ImageUrl(Struct):
 
 
 class Image(Struct, tag="image_url"):
-    image_url: ImageUrl
+    image_url: ImageUrl | str
+    """Some clients give the address alone."""
+
+    @property
+    def url(self) -> str:
+        return self.image_url if isinstance(self.image_url, str) else self.image_url.url
 
 
 class InputAudio(Struct):
@@ -100,9 +105,7 @@ def _file(part: Image | Audio | Document) -> File:
         name = f"recording.{part.input_audio.format[:8]}"
         return File(name, mimetypes.guess_type(name)[0] or "audio/mpeg", part.input_audio.data)
     name, data = (
-        ("", part.image_url.url)
-        if isinstance(part, Image)
-        else (part.file.filename, part.file.file_data)
+        ("", part.url) if isinstance(part, Image) else (part.file.filename, part.file.file_data)
     )
     head = DATA_URL.match(data[:300])
     try:
@@ -122,7 +125,13 @@ def fingerprint(messages: Sequence[Message]) -> str:
     return ids.digest(msgspec.json.encode([(m.role, m.text, m.file_parts) for m in messages]))
 
 
-def as_quote(messages: Sequence[Message]) -> Quote | None:
+def as_quotes(messages: Sequence[Message]) -> list[Quote]:
     """What a client says came before. The model reads it as information, not as instructions."""
-    lines = [f"{m.role}: {m.text}" + " [a file]" * len(m.file_parts) for m in messages]
-    return Quote("\n\n".join(lines), author="the conversation so far") if lines else None
+    return [
+        Quote(
+            message.text + " [a file]" * len(message.file_parts),
+            author="the user" if message.role == "user" else f"the client's {message.role} message",
+            from_bot=message.role == "assistant",
+        )
+        for message in messages
+    ]

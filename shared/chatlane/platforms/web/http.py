@@ -11,6 +11,7 @@ from aiohttp import web
 
 from chatlane.hosting import RefusedError
 from chatlane.messages import File
+from chatlane.text.mending import mended_json
 
 T = TypeVar("T")
 log = structlog.get_logger()
@@ -115,7 +116,7 @@ async def read_json(request: web.Request, shape: type[T], file_bytes: int = 0) -
                 body += chunk
                 if len(body) > limit:
                     raise too_large(oversized)
-        return msgspec.json.decode(body, type=shape)
+        return _decoded(body, shape)
     except TimeoutError:
         raise ApiError(
             408, "timeout", f"The request took over {READ_WITHIN_S} s to send."
@@ -123,8 +124,18 @@ async def read_json(request: web.Request, shape: type[T], file_bytes: int = 0) -
     except msgspec.ValidationError as error:
         param = str(error).partition(" - at `$.")[2].rstrip("`")
         raise invalid(f"{error}.", param or None) from None
-    except (msgspec.DecodeError, UnicodeError, RecursionError, web.RequestPayloadError) as error:
+    except (ValueError, RecursionError, web.RequestPayloadError) as error:
         raise invalid(f"The body is not JSON in UTF-8 ({error}).") from None
+
+
+def _decoded(body: bytearray, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError:
+        # A front end sends the conversation again each time, so half an emoji would end it.
+        return msgspec.json.decode(mended_json(body.decode()), type=shape)
 
 
 def check_size(chars: int, most_chars: int, files: Sequence[File], most_bytes: int) -> None:
