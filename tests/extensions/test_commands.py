@@ -61,3 +61,11 @@ async def test_a_function_under_another_decorator_is_found(gateway, ada, bot_wit
     await gateway.start(bot=bot_with(code))
     ada.says("/shout tea")
     assert await ada.replies(1) == ["TEA"]
+
+
+async def test_retry_does_not_run_a_command_again(gateway, ada, bot_with):
+    await gateway.start(bot=bot_with(PAY))
+    ada.says("/pay 5")
+    await ada.replies(1)
+    ada.says("/retry")
+    assert "will not repeat it" in (await ada.replies(2))[1]

@@ -1,7 +1,12 @@
+from pathlib import Path
+from typing import Annotated
+
 import pytest
 
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
+from chatlane.extension import tool
+from chatlane.extension.functions import MARK
 from chatlane.pipeline.extensions import registry_for
 from chatlane.settings import Settings
 from chatlane.worker.service import Worker
@@ -52,3 +57,21 @@ def test_a_module_and_a_files_neighbours_are_imported(bot_with, tmp_path):
 
 def test_a_servers_tool_gives_way_to_an_extensions_name():
     assert model_names([("desk", "look")], {"look"}) == {("desk", "look"): "desk_look"}
+
+
+def test_the_model_is_told_a_parameters_default_and_note():
+    @tool
+    def find(count: Annotated[int, "How many."] = 3, tags: list[str] = ["tea"]):  # noqa: B006
+        """Finds things."""
+
+    described = getattr(find, MARK)[0].spec.parameters["properties"]
+    assert described["count"]["description"] == "How many. Default: 3."
+    assert described["tags"]["description"] == 'Default: ["tea"].'
+
+
+def test_a_type_that_cannot_be_checked_is_named_with_the_cure():
+    def save(place: Path):
+        """Saves."""
+
+    with pytest.raises(TypeError, match=r"save's place has a type .* a dataclass"):
+        tool(save)

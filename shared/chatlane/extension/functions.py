@@ -4,6 +4,7 @@ import inspect
 import re
 import typing
 from collections.abc import Awaitable, Callable
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any, TypeVar, overload
@@ -144,13 +145,7 @@ def _as_tool(function: Callable[..., Any], name: str, governance: dict[str, obje
         raise ValueError(f"{name} has no docstring. Write one: the model chooses tools by it.")
     about = {each.arg_name: each.description for each in docs.params}
     callers, parameters = _parameters(function)
-    fields = []
-    for parameter in parameters:
-        if parameter.annotation is parameter.empty:
-            raise TypeError(f"{name}'s {parameter.name} has no type. Give it one, such as str.")
-        kind = Annotated[parameter.annotation, msgspec.Meta(description=about.get(parameter.name))]  # type: ignore[name-defined]
-        default = msgspec.NODEFAULT if parameter.default is parameter.empty else parameter.default
-        fields.append((parameter.name, kind, default))
+    fields = [_field(name, parameter, about.get(parameter.name)) for parameter in parameters]
     arguments = msgspec.defstruct("Arguments", fields, kw_only=True, forbid_unknown_fields=True)
     call = _runner(function, callers)
 
@@ -164,6 +159,25 @@ def _as_tool(function: Callable[..., Any], name: str, governance: dict[str, obje
     )
     governed = build(Governance, governance, name).applied_to(component)
     return replace(made, component=governed)
+
+
+def _field(tool_name: str, parameter: inspect.Parameter, about: str | None) -> tuple[str, Any, Any]:
+    """Its name, type and default, for a struct."""
+    name, kind, default = parameter.name, parameter.annotation, parameter.default
+    if kind is parameter.empty:
+        raise TypeError(f"{tool_name}'s {name} has no type. Give it one, such as str.")
+    try:
+        msgspec.json.schema(kind)
+    except TypeError:
+        cure = "Use plain types, or a dataclass of them."
+        raise TypeError(f"{tool_name}'s {name} has a type that cannot be checked. {cure}") from None
+    notes = [about, *(note for note in getattr(kind, "__metadata__", ()) if isinstance(note, str))]
+    is_optional = default is not parameter.empty
+    if is_optional and default not in (None, "", (), []):
+        notes.append(f"Default: {msgspec.json.encode(default, enc_hook=str).decode()}.")
+    described = Annotated[kind, msgspec.Meta(description=" ".join(filter(None, notes)) or None)]  # type: ignore[valid-type]
+    copied = msgspec.field(default_factory=lambda: copy(default))
+    return name, described, copied if is_optional else msgspec.NODEFAULT
 
 
 def _as_command(function: Callable[..., Any], name: str, allow: Audience) -> TurnCommand:
