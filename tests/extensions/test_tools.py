@@ -69,7 +69,10 @@ async def test_the_schema_comes_from_the_signature_and_the_docstring(gateway, mo
         ["lines", "day", "gift"],
         ["lines", "day"],
     )
-    assert schema["properties"]["gift"] == {"description": "Whether to wrap it.", "type": "boolean"}
+    assert schema["properties"]["gift"] == {
+        "description": "Whether to wrap it. Default: false.",
+        "type": "boolean",
+    }
     assert "green" in str(schema)
 
 
