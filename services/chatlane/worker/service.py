@@ -1,6 +1,7 @@
 """The worker service."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import AsyncExitStack
 
 from chatlane.botfile import BotFile
@@ -19,6 +20,7 @@ from chatlane.worker.jobs import run_jobs
 from chatlane.worker.journal import Journal
 from chatlane.worker.models import create_models
 from chatlane.worker.models.chain import ModelChain
+from chatlane.worker.models.base import Model
 from chatlane.worker.question import QuestionReader
 from chatlane.worker.reading import Reader
 from chatlane.worker.runner import Runner
@@ -31,14 +33,19 @@ from chatlane.worker.turn import TurnServices
 class Worker:
     """Answers turns, and runs the timed jobs."""
 
-    def __init__(self, env: Environment, settings: Settings) -> None:
+    def __init__(
+        self,
+        env: Environment,
+        settings: Settings,
+        wrap: Callable[[Model], Model] = lambda model: model,
+    ) -> None:
         """Checks the bot file and the settings, without using Redis or the network."""
         self._env = env
         self._settings = settings
         self._registry = registry_for(settings)
         self._bot_file = BotFile(settings.bot_path, extra=own_components(self._registry))
         refuse_oversized(self._bot_file.current().knowledge)
-        self._models = create_models(env, settings, self._bot_file)
+        self._models = [wrap(model) for model in create_models(env, settings, self._bot_file)]
         self._reader = Reader(env, settings)
 
     async def run(self, database: Database, stopping: asyncio.Event) -> None:

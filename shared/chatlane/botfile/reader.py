@@ -144,9 +144,14 @@ def _knowledge(name: str, table: object, folder: Path, watch: Watcher) -> Knowle
     return replace(knowledge, path=str(path))
 
 
-def _sections(path: Path, read: Reader) -> dict[str, Any]:
+def read_data(path: Path, read: Reader = read_text) -> Any:
+    """As TOML if the name ends in .toml, and otherwise as JSON."""
     text = read(path)
-    data = _parse_toml(text) if path.suffix.lower() == ".toml" else parse_json(text, _JSON_CURE)
+    return _parse_toml(text) if path.suffix.lower() == ".toml" else parse_json(text, _JSON_CURE)
+
+
+def _sections(path: Path, read: Reader) -> dict[str, Any]:
+    data = read_data(path, read)
     if not isinstance(data, dict):
         data = {"components": data}
     sections = known_fields(data, _SECTIONS + _LABELS, "top level")

@@ -1,0 +1,1 @@
+"""Test conversations for `chatlane eval`."""
