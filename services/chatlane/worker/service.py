@@ -19,8 +19,8 @@ from chatlane.worker.indicator import Indicator
 from chatlane.worker.jobs import run_jobs
 from chatlane.worker.journal import Journal
 from chatlane.worker.models import create_models
-from chatlane.worker.models.chain import ModelChain
 from chatlane.worker.models.base import Model
+from chatlane.worker.models.chain import ModelChain
 from chatlane.worker.question import QuestionReader
 from chatlane.worker.reading import Reader
 from chatlane.worker.runner import Runner
