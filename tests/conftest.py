@@ -2,6 +2,7 @@ import uuid
 
 import fakeredis
 import pytest
+import structlog
 
 from chatlane.db.database import Database
 from tests.fakes.models import FakeOpenAI
@@ -11,6 +12,10 @@ from tests.processes.deployment import Deployment
 from tests.redis_server import RedisServer
 
 pytest_plugins = ["tests.tiers"]
+
+# structlog's default traceback shows every local variable, which stalls the loop for seconds.
+_PLAIN = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)
+structlog.configure(processors=[*structlog.get_config()["processors"][:-1], _PLAIN])
 
 
 @pytest.fixture(scope="session")

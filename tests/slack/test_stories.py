@@ -1,3 +1,5 @@
+import re
+
 from chatlane.testing import Post
 from tests.discord import stories
 
@@ -17,6 +19,5 @@ class TestEndToEnd(stories.EndToEnd):
         model.will_hang("Bob wants")
         await server.say(thread, Post("Summarise this thread", mention=True))
         assert (await server.sees(thread, "Bob wants")).buttons == ["Stop"]
-        assert (
-            "[In reply to Eve]\n> Where to?\n\n[Then, from Bob]\n> Porto" in model.requests[-1].text
-        )
+        thread_so_far = r"\[In reply to Eve]\n> Where to\?\n\n\[Then, from #\w+ Bob]\n> Porto"
+        assert re.search(thread_so_far, model.requests[-1].text)

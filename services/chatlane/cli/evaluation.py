@@ -16,7 +16,7 @@ from chatlane.planner import Bot
 from chatlane.settings import Settings
 from chatlane.worker.models.base import Answer, AssistantMessage, Cache, Draft, Model, Request
 from chatlane.worker.models.echo import EchoModel
-from chatlane.worker.window import estimate_usage
+from chatlane.worker.window import input_tokens
 
 PLATFORM = "eval"
 FILLER = "OK."
@@ -105,7 +105,7 @@ class Player:
             answer = _plain(reply.text)
             misses += [f"the answer lacks: {t}" for t in case.answer_has if _plain(t) not in answer]
             misses += [f"the answer has: {t}" for t in case.answer_lacks if _plain(t) in answer]
-        tokens = estimate_usage(request, "").input_tokens
+        tokens = input_tokens(request)
         return Verdict(name, misses, tokens, reply.text if asks_model else None)
 
     async def _turn(self, chat: str, text: str, answer: str | None) -> Reply:
