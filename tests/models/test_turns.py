@@ -57,6 +57,7 @@ async def test_a_turn_goes_on_after_a_load_an_approval_and_a_restart(
     assert statuses(model) == [200] * 4
     assert "write_note" not in model.requests[0].tools
     assert "One more thing." in str(model.requests[-1].body)
+    assert len(model.requests[-1].tool_results) == 3
 
 
 @on(FakeAnthropic, FakeResponses)

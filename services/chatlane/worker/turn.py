@@ -96,6 +96,8 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
             prompt.steps,
             tuple(context.tools.loaded),
         )
+        # The turn that resumes brings these steps back. In the history too, they would show twice.
+        del prompt.current[prompt.opening :]
         said = paragraphs(*turn.effects, *loop.said)
         reply, approval = approvals.ask(turn, outcome, suspended, said)
         return result_of(turn, reply, answer="That waits for your approval.", approval=approval)
