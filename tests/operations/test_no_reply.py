@@ -127,3 +127,9 @@ async def test_a_spent_token_budget_is_not_passed_off_as_an_answer(gateway, tele
     await bob.replies(2)
     await gateway.settled()
     assert "declined" in await why(gateway.database, bob.id)
+
+
+async def test_a_providers_refusal_is_given_as_the_cause(gateway, ada, model):
+    model.will_say(finish="content_filter")
+    ada.says("hello?")
+    await explained(gateway, ada, "the model or its provider refused to answer")

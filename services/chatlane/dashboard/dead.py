@@ -10,7 +10,7 @@ from chatlane.dashboard.pages import DATABASE, PAGE_ROWS, back, form, render
 from chatlane.features.access.directory import names_of
 from chatlane.operations.words import counted
 
-MOST_EXAMINED = 10_000
+MOST_EXAMINED = 5000
 """For one page. While a search has found nothing, the browser asks for the next by itself."""
 
 routes = web.RouteTableDef()
