@@ -1,6 +1,7 @@
 """An operator at the dashboard, and a user in a chat, with the real services between them."""
 
 import json
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -65,6 +66,10 @@ async def test_a_turn_shows_its_calls_and_its_prompt_and_text_only_on_request(
     await follow(page, "Show message text")
     await page.get_by_text("What the model was sent").click()
     await expect(page.locator("details[open]")).to_contain_text("Delivery > Prices and times")
+    async with page.expect_download() as download:
+        await follow(page, "Save as an eval case")
+    (case,) = tomllib.loads((await (await download.value).path()).read_text())["cases"]
+    assert (case["role"], case["sent"][-1]) == ("guest", "remember")
     await talk(customer, "thanks")
     await expect(page.locator(".bubble").last).to_have_text("You said: thanks")
     await expect(page.locator("details[open]")).to_have_count(1)

@@ -1,7 +1,9 @@
 """The same from a terminal, against a real `chatlane run`."""
 
 import json
+import shutil
 import signal
+import tomllib
 
 from tests.handover.conftest import channel_of
 from tests.handover.test_browser import SUPPORT
@@ -41,3 +43,23 @@ async def test_an_operator_takes_reads_replies_releases_and_exports(deployment, 
     assert output.replace("\n", "").isprintable()
     turns = map(json.loads, (await deployment.run("export", chat))[1].splitlines())
     assert [turn["kind"] for turn in turns] == ["turn", "to_person", "from_person"]
+
+
+async def test_a_conversation_becomes_a_case_that_passes_until_its_article_goes(
+    deployment, telegram, tmp_path
+):
+    bot = shutil.copytree(SUPPORT.parent, tmp_path / "bot") / "bot.toml"
+    await deployment.start("run", CHATLANE_BOT=str(bot))
+    bob = telegram.user("Bob")
+    await talk(bob, f"Hello {HOSTILE}", "How far does the battery go?")
+    _, case = await deployment.run("export", channel_of(bob), "--case")
+    assert case.replace("\n", "").isprintable()
+    assert tomllib.loads(case)["cases"][0]["earlier"][0]["user"] == f"Hello {HOSTILE}"
+    assert (await deployment.run("export", channel_of(bob), "--case", "--turn", "9"))[0] == 1
+
+    (tmp_path / "cases.toml").write_text(case)
+    evaluate = ("eval", str(tmp_path / "cases.toml"), "--bot", str(bot))
+    assert (await deployment.run(*evaluate))[0] == 0
+    (bot.parent / "help/bikes/battery.md").unlink()
+    status, output = await deployment.run(*evaluate)
+    assert (status, "not sent" in output) == (1, True)

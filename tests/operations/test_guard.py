@@ -31,7 +31,12 @@ async def test_nothing_is_shown_or_done_without_the_token(dashboard, scene):
     async with visitor(dashboard) as http:
         for guess in ("", "wrong", "ключ", TOKEN[:-1]):
             assert (await http.post("/login", data={"token": guess})).status == 401
-        for path in (*PAGES, "/conversation/export?id=telegram:1", "/conversation/picture"):
+        for path in (
+            *PAGES,
+            "/conversation/export?id=telegram:1",
+            "/conversation/picture",
+            "/conversation/case",
+        ):
             response = await http.get(path)
             assert response.status == 401
             assert "private" not in await response.text()

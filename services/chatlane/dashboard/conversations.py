@@ -18,6 +18,7 @@ from chatlane.dashboard.pages import (
     render,
     whole_number,
 )
+from chatlane.operations.cases import case_from
 from chatlane.operations.conversation import all_turns, read_conversation, read_picture
 from chatlane.operations.handover import release_chat, reply_as_person, take_chat
 from chatlane.operations.unanswered import list_unanswered
@@ -59,6 +60,12 @@ async def export(request: web.Request) -> web.Response:
     turns = [turn async for turn in all_turns(request.app[DATABASE], channel)]
     lines = msgspec.json.Encoder().encode_lines(turns)
     return _download(lines, channel, "jsonl", "application/jsonl")
+
+
+@routes.get("/conversation/case")
+async def case(request: web.Request) -> web.Response:
+    toml = await case_from(request.app[DATABASE], _channel(request), _number(request, "turn"))
+    return _download(toml.encode(), _channel(request), "toml", "application/toml")
 
 
 @routes.post("/conversation/take")

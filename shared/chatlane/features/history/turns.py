@@ -13,6 +13,8 @@ from chatlane.extension import TurnContext
 from chatlane.messages import Record
 
 REMINDER = "[A reminder fell due]"
+RECALLED = "From the chat on"
+"""Starts the label of a passage from an old turn."""
 LAST_TURNS = 3
 """A hand-over is still the subject for so many turns, and so many reminders do not end one."""
 
