@@ -30,7 +30,7 @@ async def test_an_operator_takes_reads_replies_releases_and_exports(deployment, 
     assert await following.exit_status() == 0
     assert (await facts("queues", "taken"))["chats"][0]["unreplied"] == 1
     assert "with a person" in (await deployment.run("queues"))[1]
-    await deployment.run("send", chat, "Michelangelo.")
+    assert (await facts("send", chat, "Michelangelo."))["queued"]
     await bob.sees("Michelangelo.")
     assert await facts("queues", "release", chat) == {"released": True, "unreplied": 0}
     assert (await deployment.run("queues", "release", chat))[0] == 1

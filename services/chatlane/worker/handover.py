@@ -54,7 +54,7 @@ async def catch_up(turn: Turn, questions: QuestionReader) -> Question | None:
             break
     if not words:
         return None
-    whose = speaker(first.sender, "").split()[0] if first.is_group else "the user"
+    whose = speaker(first.sender, "this user") if first.is_group else "the user"
     text = (
         f"[The chat is yours again. Nobody has answered what {whose} last wrote while it was "
         "handed to a person, so answer that now]"

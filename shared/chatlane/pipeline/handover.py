@@ -11,7 +11,17 @@ from msgspec.structs import replace
 
 from chatlane.db.database import Database
 from chatlane.db.scripts import Args, Json, Script
-from chatlane.extension import Command, CommandContext, Feature, Job, ToolError, ToolUse, typed_tool
+from chatlane.extension import (
+    Command,
+    CommandContext,
+    Feature,
+    Job,
+    Notice,
+    ToolError,
+    ToolUse,
+    typed_tool,
+)
+from chatlane.features.access.refusals import refusal
 from chatlane.features.handover import Handover, State, handover_of
 from chatlane.messages import InboundMessage, Reply
 from chatlane.pipeline.accept import InboxWriter
@@ -98,7 +108,7 @@ async def _ask(database: Database, settings: Settings, message: InboundMessage) 
     return ASKED
 
 
-async def human(context: CommandContext) -> str:
+async def human(context: CommandContext) -> str | Notice:
     database, settings, message = context.database, context.settings, context.message
     if message.is_group and context.role == "guest":
         return NOT_FOR_GUESTS
@@ -109,7 +119,8 @@ async def human(context: CommandContext) -> str:
     if context.arguments or message.attachments:
         # What came with the command is the first message for the person.
         rest = replace(message, text=context.arguments, event_id=f"{message.event_id}:rest")
-        await InboxWriter(database, settings).accept([(rest, "prompt")])
+        (verdict,) = await InboxWriter(database, settings).accept([(rest, "prompt")])
+        return refusal(context, verdict.outcome) or reply
     return reply
 
 

@@ -1,3 +1,4 @@
+import json
 import sys
 
 import click
@@ -11,7 +12,8 @@ from chatlane.pipeline.say import say
 @click.argument("channel")
 @click.argument("text")
 @click.option("--key", help="Any name for this message. The same key sends once in two days.")
-def command(channel: str, text: str, key: str | None) -> None:
+@click.option("--json", "as_json", is_flag=True, help="Print one line of JSON.")
+def command(channel: str, text: str, key: str | None, as_json: bool) -> None:
     """Send Markdown as the bot to CHANNEL, such as telegram:42. If TEXT is -, read it from stdin.
 
     It returns once the message is stored. A sender then delivers it. In a chat that is handed
@@ -30,4 +32,5 @@ def command(channel: str, text: str, key: str | None) -> None:
         ) from None
     except RefusedError as error:
         raise click.ClickException(str(error)) from None
-    click.echo(f"Queued for {channel}." if is_new else "That key has already sent this message.")
+    said = f"Queued for {channel}." if is_new else "That key has already sent this message."
+    click.echo(json.dumps({"channel": channel, "queued": is_new}) if as_json else said)
