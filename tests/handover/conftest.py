@@ -7,7 +7,7 @@ from chatlane.pipeline.handover import give_back, hand_over, return_unattended
 from chatlane.pipeline.say import say
 from chatlane.settings import Settings
 from tests.assistant.conftest import bot_with_tools, notes, owner  # noqa: F401
-from tests.operations.conftest import dashboard, page, settings  # noqa: F401
+from tests.operations.conftest import bot_file, dashboard, page  # noqa: F401
 from tests.waiting import eventually
 
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from chatlane.evaluation.cases import Case, Exchange, write_case
-
 from chatlane.db.database import Database
+from chatlane.evaluation.cases import Case, Exchange, write_case
 from chatlane.extension.search import SEARCH_NAME
 from chatlane.features.access.store import Access
 from chatlane.features.history.pages import read_page

@@ -27,14 +27,14 @@ async def list_unanswered(
 ) -> list[Unanswered]:
     """Newest first. Those that have been erased, or have expired, are left out."""
     found: list[tuple[Mark, int, PastTurn]] = []
-    for record, mark in (await read_marks(database)).items():
-        if len(found) == offset + limit:
+    for record, mark in list((await read_marks(database)).items())[offset:]:
+        if len(found) == limit:
             break
         if turn := await _find(database, mark, 1) or await _find(database, mark, MOST_MOVED):
             found.append((mark, *turn))
         else:
             await drop_mark(database, record)  # So that it is searched for only once.
-    titles = await names_of(database, (mark.channel for mark, _, _ in found[offset:]))
+    titles = await names_of(database, (mark.channel for mark, _, _ in found))
     return [
         Unanswered(
             mark.channel,
@@ -45,7 +45,7 @@ async def list_unanswered(
             turn.question if with_text else None,
             turn.answer if with_text else None,
         )
-        for mark, number, turn in found[offset:]
+        for mark, number, turn in found
     ]
 
 
