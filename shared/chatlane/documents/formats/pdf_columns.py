@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from liteparse import ParsedPage, WordBox
 
-AMOUNT = re.compile(r"[-+(]?[$€£]?\d[\d.,']*[.,]\d\d\)?")
+AMOUNT = re.compile(r"[-+(]?[$€£]?\d[\d.,']{0,20}[.,]\d\d\)?")
 WORD = re.compile(r"[^\W\d]{2}")
 ROWS_APART = 3
 """So many lines above a row of figures may be its heading, or the rest of the row before."""
