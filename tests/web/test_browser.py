@@ -121,6 +121,15 @@ async def test_markdown_fits_a_phone_in_the_dark_and_text_stays_text(web, open_p
     await expect(page.get_by_text("Never squeeze")).to_be_in_viewport()
 
 
+async def test_a_spoiler_is_hidden_until_it_is_chosen(page, model):
+    model.will_say("It was ||the butler||.")
+    await write(page, "Who did it?")
+    await page.locator("article .spoiler").last.wait_for()
+    await expect(page.get_by_text("the butler").last).to_be_hidden()
+    await page.get_by_title("Spoiler").last.click()
+    await expect(page.get_by_title("Spoiler").get_by_text("the butler").last).to_be_visible()
+
+
 async def test_stop_ends_the_answer_and_a_new_chat_erases_it(page, model):
     endless = model.will_never_end(delay=0.05)
     await write(page, "Go on")

@@ -17,7 +17,7 @@ from chatlane.platforms.web import http
 from chatlane.platforms.web.chats import Chats, Draft, Watch
 from chatlane.platforms.web.config import Config
 from chatlane.platforms.web.http import ApiError, EventStream, json_response, promptly
-from chatlane.platforms.web.rendering import nodes_of, shown_line
+from chatlane.platforms.web.rendering import draft_nodes, shown_line
 from chatlane.platforms.web.visitors import Visitor, Visitors
 
 STATIC = Path(__file__).with_name("static")
@@ -181,7 +181,7 @@ class Page:
                     await stream.send({"type": "lines", "lines": [shown_line(*n) for n in lines]})
             elif frame := watch.activity:
                 watch.activity = None
-                nodes = nodes_of(
+                nodes = draft_nodes(
                     ("" if draft.update(frame) else "… ") + draft.text + frame.tool_line
                 )
                 event = {"type": "draft", "turn": frame.turn, "nodes": nodes, "ended": frame.ended}

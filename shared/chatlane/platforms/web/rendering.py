@@ -4,7 +4,8 @@ import re
 from collections import deque
 
 from chatlane.hosting import Line
-from chatlane.text import Document, Span, Table, parse_markdown
+from chatlane.platforms.parts import draft_of
+from chatlane.text import Document, Span, Table, parse_markdown, with_spoilers
 
 Node = str | dict[str, object]
 """Text, or a `style` with its `children`, or a table's `rows`."""
@@ -29,8 +30,12 @@ def nodes_of(markdown: str) -> list[Node]:
     return _tree(parse_markdown(markdown))
 
 
+def draft_nodes(markdown: str) -> list[Node]:
+    return _tree(draft_of(markdown))
+
+
 def _tree(document: Document) -> list[Node]:
-    document = document.unlink(lambda url: bool(SAFE_LINK.match(url)))
+    document = with_spoilers(document).unlink(lambda url: bool(SAFE_LINK.match(url)))
     tables = [figure for figure in document.figures if isinstance(figure, Table)]
     # A table comes before the spans of its text form, which it replaces.
     marks: list[Span | Table] = [*tables, *document.spans]

@@ -33,6 +33,10 @@ function inline(node) {
   }
   if (node.style === "link") return link(node.detail, textOf(node.children));
   if (node.style === "code") return element("code", {}, textOf(node.children));
+  if (node.style === "spoiler") {
+    const properties = { className: "spoiler", tabIndex: 0, title: "Spoiler" };
+    return element("span", properties, element("span", {}, ...node.children.map(inline)));
+  }
   return element(TAGS[node.style] ?? "span", {}, ...node.children.map(inline));
 }
 
