@@ -64,7 +64,7 @@ class ChatIndex:
         self.end = end
 
 
-_indexes: TTLCache[tuple[object, ...], ChatIndex] = TTLCache(
+INDEXES: TTLCache[tuple[object, ...], ChatIndex] = TTLCache(
     CACHE_BYTES, CACHE_SECONDS, getsizeof=lambda kept: min(kept.index.nbytes + 30_000, CACHE_BYTES)
 )
 
@@ -74,7 +74,7 @@ async def index_of(history: History, needed: int, keep_ms: int) -> ChatIndex:
     claimed = history.claimed
     name = (history.database.prefix, history.channel, claimed.generation, history.first)
     # It is out of the cache meanwhile, so a turn that is cancelled leaves none half built.
-    kept = _indexes.pop(name, None) or ChatIndex(history.first)
+    kept = INDEXES.pop(name, None) or ChatIndex(history.first)
     if kept.end < needed:
         is_long = history.end - kept.end > BLOCK_TURNS
         parts = await _new_parts(history, kept, keep_ms)
@@ -82,7 +82,7 @@ async def index_of(history: History, needed: int, keep_ms: int) -> ChatIndex:
             await asyncio.to_thread(kept.add, parts, history.end)
         else:
             kept.add(parts, history.end)
-    _indexes[name] = kept
+    INDEXES[name] = kept
     return kept
 
 
