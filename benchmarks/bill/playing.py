@@ -46,7 +46,9 @@ class Player:
             return answer
         # A summary is as long as it may be, differs from the last, and holds no evidence.
         limit = WORD_LIMIT.search(asked.text)
-        summary = f"{len(self.calls)}" + " words" * (int(limit[1]) if limit else USUAL_SUMMARY_WORDS)
+        summary = f"{len(self.calls)}" + " words" * (
+            int(limit[1]) if limit else USUAL_SUMMARY_WORDS
+        )
         self.calls.append(Call(asked, summary))
         return summary
 

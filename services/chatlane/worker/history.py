@@ -20,7 +20,9 @@ IMAGE_GONE = "[An image is no longer shown]"
 NOTHING_ADDED = Added()
 
 
-async def asking(context: Context, turn: PastTurn, added: Added, *, images: bool) -> list[Message]:
+async def asking(
+    context: Context, turn: PastTurn, before: PastTurn | None, added: Added, *, images: bool
+) -> list[Message]:
     """What was added for a message, the time, and the message.
 
     Only the bot file's text is ever a `SystemMessage`. All else may have been written by a user.
@@ -30,7 +32,7 @@ async def asking(context: Context, turn: PastTurn, added: Added, *, images: bool
     files = "".join(f"[Attached: {file.name}]\n" for file in turn.files)
     return [
         *additions(context, added, await _load(context, added.images)),
-        UserMessage(stamp(turn)),
+        UserMessage(stamp(turn, before)),
         UserMessage(turn.quoted + files + turn.question + gone, shown),
     ]
 
@@ -62,9 +64,12 @@ def answering(context: Context, turn: PastTurn, rounds: Sequence[Round]) -> list
     return [*messages, AssistantMessage(rest)]
 
 
-def stamp(turn: PastTurn) -> str:
+def stamp(turn: PastTurn, before: PastTurn | None) -> str:
     """Small models copy a line that follows the message, but seldom a tag that leads it."""
-    return f"<sent>{turn.time:%a %Y-%m-%d %H:%M} {turn.zone or 'UTC'}</sent>"
+    time = turn.time
+    if before and before.zone == turn.zone and before.time.date() == time.date():
+        return f"<sent>{time:%H:%M}</sent>"
+    return f"<sent>{time:%a %Y-%m-%d %H:%M} {turn.zone or 'UTC'}</sent>"
 
 
 def paragraphs(*texts: str) -> str:

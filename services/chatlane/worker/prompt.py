@@ -12,7 +12,8 @@ from chatlane.features.history.turns import PastTurn
 from chatlane.planner.sitting import THREAD_TURNS, is_worth_writing
 from chatlane.planner.tokens import tokens_in
 from chatlane.worker.context import Context
-from chatlane.worker.history import additions, asking, paragraphs
+from chatlane.worker.history import additions, asking, paragraphs, stamp
+from chatlane.worker.models.base import UserMessage
 from chatlane.worker.search import Findings, search_sources
 from chatlane.worker.sitting import FRAME_TOKENS, Past, carry_on, shows_images, start_afresh
 from chatlane.worker.tools.registry import SEARCH_SPEC
@@ -89,7 +90,9 @@ async def _with_message(context: Context, past: Past, message: PastTurn) -> Writ
         {id: lines for id, lines in context.notes.items() if lines != added.notes.get(id)},
         paragraphs(*(passage.text for passage in found if passage not in new)),
     )
-    current = await asking(context, message, added, images=True)
+    current = await asking(
+        context, message, next(reversed(past.turns.values()), None), added, images=True
+    )
     prompt = Prompt(
         assistant.bot.assemble(past.head.system),
         past.messages,
@@ -97,7 +100,7 @@ async def _with_message(context: Context, past: Past, message: PastTurn) -> Writ
         context.tools.specs(),
         opening=len(current),
         turns=len(past.messages),
-        relied_on=additions(context, relied_on),
+        relied_on=[*additions(context, relied_on), UserMessage(stamp(message, None))],
         caching=_caching(context, past),
         cache_key=turn.lease.channel,
     )

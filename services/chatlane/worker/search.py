@@ -58,7 +58,9 @@ async def search_sources(context: Context, spare_tokens: int) -> Findings:
     if family == "simple_greeting":
         return Findings({})
     most_tokens = context.model.context_tokens // WINDOW_SHARE // len(sources)
-    request = SearchRequest(context.turn, words, most_tokens, context.before)
+    request = SearchRequest(
+        context.turn, words, most_tokens, context.before, stays=context.model.cache.seconds > 0
+    )
     found = {}
     # Recall comes first among the sources, and takes only the space that the others leave.
     for id, source in reversed(sources.items()):

@@ -28,7 +28,7 @@ MOST_UNPROMPTED = 3
 LOOK_BACK_TURNS = 1000
 LONGEST_SITTING = 150
 MOST_HANDED_OVER = 100
-FRAME_TOKENS = 18
+FRAME_TOKENS = 13
 """A turn's time, and the marks between its speakers."""
 SURE_FIT = 0.4
 """A tool that scores less is not worth the cache that changing the tool list costs."""
@@ -139,10 +139,11 @@ def shows_images(head: Head, turns: dict[int, PastTurn]) -> set[int]:
 async def _messages(
     context: Context, head: Head, turns: dict[int, PastTurn], added: dict[int, Added]
 ) -> list[list[Message]]:
-    with_images, messages = shows_images(head, turns), []
+    with_images, messages, before = shows_images(head, turns), [], None
     for number, turn in turns.items():
         extra = added.get(number, NOTHING_ADDED)
-        question = await asking(context, turn, extra, images=number in with_images)
+        question = await asking(context, turn, before, extra, images=number in with_images)
+        before = turn
         # Some providers refuse calls in a request that offers no tool.
         rounds = (extra.rounds or turn.rounds) if head.tools else ()
         messages.append([*question, *answering(context, turn, rounds)])
@@ -191,7 +192,9 @@ def _must_change_tools(context: Context, past: Past) -> bool:
 
 def _is_too_dear(context: Context, past: Past) -> bool:
     """Both sizes leave out the new message, which costs the same either way."""
-    if len(past.turns) <= 1:
+    # A fresh prompt would lack tools that most messages need, and the next turn would pay again.
+    unplanned = set(past.head.tools).difference(context.tool_ids, context.assistant.bot.by_fit)
+    if len(past.turns) <= 1 or (past.cached and any(map(context.assistant.is_usual, unplanned))):
         return False
     count = LEANING_TURNS if context.plan.leans else THREAD_TURNS
     kept = [turn for turn in past.turns.values() if turn.is_talk][-count:]

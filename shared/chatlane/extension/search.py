@@ -55,6 +55,8 @@ class SearchRequest:
     """The model is looking for something, so a weak fit is better than none."""
     spare_tokens: int | None = None
     """How much can be added before the window pushes recent turns out."""
+    stays: bool = False
+    """What is found stays in a cached prompt, and is billed again with each later turn."""
 
     @cached_property
     def query(self) -> "Query":

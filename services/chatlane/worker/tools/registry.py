@@ -97,6 +97,10 @@ class Assistant:
         )
         return blake2b(msgpack.encode(made_of), digest_size=8).hexdigest()
 
+    def is_usual(self, id: str) -> bool:
+        """Whether it is sent unless a rule leaves it out."""
+        return self.bot.components[id].registry_entry().default_action == "include"
+
     def tokens_of(self, ids: Iterable[str]) -> int:
         return sum(self._tokens[id] for id in ids)
 

@@ -11,12 +11,12 @@ from chatlane.features.history.index import index_of, side_of
 from chatlane.features.history.turns import RECALLED, History, PastTurn
 from chatlane.planner.ranking import Hit, Index, Query, encode, recall, within_budget
 from chatlane.planner.ranking.choosing import RECALL_FLOOR
+from chatlane.planner.sitting import THREAD_TURNS
 
-MOST_TOKENS, LEAST_TOKENS = 1400, 250
-SURE_FIT = 0.55
-"""The budget grows with the best score, from its least at the floor to its most here."""
+MOST_TOKENS = 1400
+STAYING_TOKENS, SURE_FIT = (200, 700), 0.7
+"""In a sitting, the budget grows with the best score, from the floor up to a sure fit."""
 MODEL_FLOOR = 0.15
-SHOWN_MARGIN = 0.1
 OPEN_FILE_BONUS = 0.2
 """A message is likelier to be about a document whose turn is still in the prompt."""
 LABEL_TOKENS, MOST_PARTS, MOST_PICTURES = 2, 60, 4
@@ -31,7 +31,7 @@ async def find(request: SearchRequest, history: History, needed: int) -> Found:
     if scores.max(initial=0) + OPEN_FILE_BONUS < floor:
         return Found()
     is_shown, is_open = _shown(places, request.turn.shown)
-    best_shown = scores[is_shown & (places[:, 1] < FIRST_FILE)].max(initial=0)
+    best_shown = scores[is_shown & (places[:, 1] == ANSWER)].max(initial=0)
     scores[is_open] += OPEN_FILE_BONUS * (scores[is_open] > 0.05)
     best = float(scores[~is_shown].max(initial=0))
     if best < floor:
@@ -40,12 +40,12 @@ async def find(request: SearchRequest, history: History, needed: int) -> Found:
     budget = min(request.most_tokens, MOST_TOKENS)
     if request.spare_tokens is not None:
         budget = min(budget, request.spare_tokens * 3 // 4)  # The rest is for the dates.
-    if not request.by_model and not is_open[scores == best].any():
+    if request.stays and not is_open[scores == best].any():
         # Most messages are about what was just said, and older turns would add only cost.
         newest = history.recent(history.end - kept.end)
-        if best + SHOWN_MARGIN < max(best_shown, _best_of(newest, query)):
+        if best < max(best_shown, _best_of(newest, query)):
             return Found()
-        budget = min(budget, round(np.interp(best, (floor, SURE_FIT), (LEAST_TOKENS, MOST_TOKENS))))
+        budget = min(budget, round(np.interp(best, (floor, SURE_FIT), STAYING_TOKENS)))
     scores[is_shown] = 0
     hits = [h for h in recall(scores, floor=floor, limit=MOST_PARTS) if not is_shown[h.position]]
     hits = within_budget(hits, lambda at: int(places[at, 4]) // 4 + LABEL_TOKENS, budget)
@@ -71,9 +71,9 @@ def _shown(
 
 
 def _best_of(turns: list[PastTurn], query: Query) -> float:
-    """For turns that the index does not hold yet."""
-    texts = (text[:2000] for turn in turns[-3:] for text in (turn.question, turn.answer))
-    return float(Index(map(encode, texts)).scores(query).max(initial=0))
+    """How well the answers fit that the index does not hold yet."""
+    answers = (encode(turn.answer[:2000]) for turn in turns[-THREAD_TURNS:])
+    return float(Index(answers).scores(query).max(initial=0))
 
 
 async def _passages(

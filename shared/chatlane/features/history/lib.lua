@@ -125,13 +125,13 @@ function history.update_sitting(channel, number, update)
 end
 
 -- A summary falls due once more than `rule.after` turns are not in it, and `rule.quiet_ms` have
--- passed without another. A chat that never pauses gets one after twice as many turns.
+-- passed without another. A chat that never pauses gets one after three times as many turns.
 function history.plan_summary(channel, rule)
   local counts = redis.call("HMGET", chats.fields(channel), "unsummarised", "unsummarisable")
   local waiting = tonumber(counts[1] or 0) - tonumber(counts[2] or 0)
   local is_being_written = redis.call("HEXISTS", chats.fields(channel), "summarising") == 1
   if waiting > rule.after and not is_being_written then
-    redis.call("ZADD", key("summaries"), now + (waiting > 2 * rule.after and 0 or rule.quiet_ms), channel)
+    redis.call("ZADD", key("summaries"), now + (waiting > 3 * rule.after and 0 or rule.quiet_ms), channel)
   end
 end
 

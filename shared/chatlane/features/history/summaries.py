@@ -8,7 +8,7 @@ from chatlane.extension import ContextRequest, ContextSource
 from chatlane.planner import DetachedComponent
 
 RETRY_MS = 600_000
-SUMMARISE_AFTER = 24
+SUMMARISE_AFTER = 30
 
 
 class SummaryRule(Args, frozen=True):

@@ -8,7 +8,7 @@ import numpy as np
 from chatlane.planner.ranking.embedding import Floats
 
 RECALL_FLOOR = 0.35
-_NEIGHBOURS = 3
+_NEIGHBOURS, _NEAREST_SHARE, _FADING = 6, 0.75, 0.9
 
 
 class Hit(NamedTuple):
@@ -42,11 +42,11 @@ def within_budget(hits: Iterable[Hit], cost: Callable[[int], int], budget: int) 
 def recall(scores: Floats, *, floor: float = RECALL_FLOOR, limit: int = 40) -> list[Hit]:
     """The old turns that a message needs, best first, from the scores of a chat's turns.
 
-        index.add(encode(f"{question}\\n{answer}"))  # One text for each turn, in order.
-        scores = index.scores(Query(message))[:turns_not_in_the_prompt]
-        hits = within_budget(recall(scores), tokens_of_turn, 1500)
+        index.add(encode(question), encode(answer))  # In the order in which they were said.
+        scores = index.scores(Query(message))[:texts_not_in_the_prompt]
+        hits = within_budget(recall(scores), tokens_of_text, 1500)
 
-    Nothing is recalled unless one turn reaches `floor`. Then each turn gains half the score of
+    Nothing is recalled unless one turn reaches `floor`. Then each turn gains most of the score of
     the best one near it, since what was asked about is often said a little before or after.
     Give the query a `before` only for a message that leans on it: the turn before always fits
     its own neighbours, so every message would recall something.
@@ -55,7 +55,7 @@ def recall(scores: Floats, *, floor: float = RECALL_FLOOR, limit: int = 40) -> l
         return []
     nearby = np.zeros_like(scores)
     for distance in range(1, _NEIGHBOURS + 1):
-        np.maximum(nearby[distance:], scores[:-distance], out=nearby[distance:])
-        np.maximum(nearby[:-distance], scores[distance:], out=nearby[:-distance])
-    nearby /= 2
+        shared = scores * (_NEAREST_SHARE * _FADING ** (distance - 1))
+        np.maximum(nearby[distance:], shared[:-distance], out=nearby[distance:])
+        np.maximum(nearby[:-distance], shared[distance:], out=nearby[:-distance])
     return best(scores + nearby, floor=floor / 2, limit=limit)
