@@ -15,6 +15,7 @@ from chatlane.environment import Environment
 from chatlane.errors import SetupError
 from chatlane.features.knowledge import articles, files, folder, library
 from chatlane.settings import Settings
+from chatlane.worker.preview import WorkerPreviewer
 from chatlane.worker.service import Worker
 from tests.waiting import eventually, talk
 
@@ -212,10 +213,12 @@ async def test_a_folder_past_the_limits_is_refused(shop, monkeypatch):
 
 
 async def test_the_playground_shows_what_would_be_found(shop, real_database):
-    app = create_app(real_database, Settings.read(shop.env), BotFile(shop.bot), "a-long-token")
+    settings, bot_file = Settings.read(shop.env), BotFile(shop.bot)
+    previewer = WorkerPreviewer(shop.env, settings, bot_file)
+    app = create_app(real_database, settings, bot_file, previewer, "a-long-token")
     async with TestClient(TestServer(app)) as client:
         home = await (await client.post("/login", data={"token": "a-long-token"})).text()
         form = {"text": "shipping price?", "csrf": re.search(r'"csrf" value="([^"]+)', home)[1]}
         page = await (await client.post("/playground", data=form)).text()
 
-    assert re.search(r"Found in help: delivery.md &gt; Delivery \(score 0.\d\d\)", page)
+    assert re.search(r"Found: .*delivery.md &gt; Delivery \(score 0.\d\d\)", page)

@@ -8,8 +8,10 @@ from playwright.async_api import async_playwright, expect
 from chatlane.botfile import BotFile
 from chatlane.dashboard.app import create_app
 from chatlane.db.database import Database
+from chatlane.environment import Environment
 from chatlane.listening import listening
 from chatlane.settings import Settings
+from chatlane.worker.preview import WorkerPreviewer
 from tests.operations.support import TOKEN, Scene
 
 expect.set_options(timeout=15_000)
@@ -36,7 +38,9 @@ async def stage(own_redis):
 
 
 def serving(database, url=None, settings=None, bot_file=None):
-    app = create_app(database, settings or Settings(), bot_file or BotFile(None), TOKEN, url)
+    settings, bot_file = settings or Settings(), bot_file or BotFile(None)
+    previewer = WorkerPreviewer(Environment({}), settings, bot_file)
+    app = create_app(database, settings, bot_file, previewer, TOKEN, url)
     return listening(app, "127.0.0.1", 0, "CHATLANE_DASHBOARD")
 
 

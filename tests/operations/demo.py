@@ -81,8 +81,8 @@ async def _fill_counters(database, chance):
             "work_ms": turns * round(chance.uniform(2900, 3900)),
             "input_tokens": turns * round(chance.uniform(700, 1100)),
             "output_tokens": turns * 190,
-            "context_offered": turns * 1000,
-            "context_sent": turns * round(chance.uniform(380, 470)),
+            "everything_tokens": turns * 1000,
+            "billed_tokens": turns * round(chance.uniform(380, 470)),
         }
         minute = str(int(time.time() // 60) - ago)
         await database.redis.hset(database.key("stats", minute), mapping=counters)

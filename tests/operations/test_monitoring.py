@@ -49,6 +49,7 @@ async def test_metrics_count_what_happened_and_name_no_chat(gateway, telegram, m
     }
     assert {name: metrics[name] for name in expected} == expected
     assert metrics["tokens_total input"] > 0
+    assert 0 < metrics["bill_tokens_total billed"] < metrics["bill_tokens_total everything"]
     assert 0 < metrics["context_tokens_total sent"] < metrics["context_tokens_total offered"]
     assert str(ada.id) not in " ".join(metrics)
 

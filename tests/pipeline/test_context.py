@@ -90,5 +90,7 @@ async def test_context_and_status_report_the_real_plan(ada):
     sent, left_out = explained.split("Left out:")
     assert all(name in sent for name in load_bot(None).plan_turn("hello").selected)
     assert "skill.coding" in left_out
-    used, offered = map(int, re.search(r"Tokens: (\d+) of (\d+)", explained).groups())
-    assert f"Context saved: {offered - used:,} of {offered:,}" in await talk(ada, "/status")
+    billed, whole = re.search(
+        r"Billed as (\S+); sending everything: about (\S+)", explained
+    ).groups()
+    assert re.search(f"billed: as {billed} tokens, .* of the {whole} ", await talk(ada, "/status"))

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -55,11 +56,11 @@ def test_the_command_prints_what_the_model_gets():
 
 
 def test_explain_prints_a_row_for_each_component(bot):
-    assert run("--bot", bot, "--text", "hello", "--explain").stdout.splitlines()[-3:] == [
-        "component  decision  why                                  tokens",
-        "base       sent      included by default                      15",
-        "code       left out  nothing in the message calls for it       1",
-    ]
+    printed = run("--bot", bot, "--text", "hello", "--explain").stdout
+    rows = [re.split("  +", line) for line in printed.splitlines()]
+    assert ["component", "decision", "why", "tokens"] in rows
+    assert ["base", "sent", "included by default", "15"] in rows
+    assert ["code", "left out", "nothing in the message calls for it", "1"] in rows
 
 
 def test_a_raw_update_is_planned(tmp_path):

@@ -13,6 +13,7 @@ from chatlane.dashboard.guard import Guard, add_headers
 from chatlane.dashboard.pages import BOT_FILE, DATABASE, SETTINGS, render
 from chatlane.db.database import Database
 from chatlane.operations import OperationError, UnreachableError, promptly
+from chatlane.operations.preview import Previewer
 from chatlane.settings import Settings
 
 READ_PATIENCE_S = 10
@@ -21,12 +22,18 @@ LARGEST_FORM_BYTES = 256 * 1024
 
 
 def create_app(
-    database: Database, settings: Settings, bot_file: BotFile, token: str, url: str | None = None
+    database: Database,
+    settings: Settings,
+    bot_file: BotFile,
+    previewer: Previewer,
+    token: str,
+    url: str | None = None,
 ) -> web.Application:
     guard = Guard(token, url)
     app = web.Application(middlewares=[guard.check, _explain], client_max_size=LARGEST_FORM_BYTES)
     app[DATABASE], app[SETTINGS], app[BOT_FILE] = database, settings, bot_file
-    app.cleanup_ctx.append(playground.keep_library)
+    app[playground.PREVIEWER] = previewer
+    app.cleanup_ctx.append(playground.keep_previewer)
     app.on_startup.append(_load_prices)
     app.on_response_prepare.append(add_headers)
     app.add_routes(guard.routes())

@@ -61,12 +61,12 @@ def _per_turn(name: str) -> Reading:
     return lambda counters: counters[name] / turns if (turns := turns_ended(counters)) else None
 
 
-def _saved(counters: Counter[str]) -> float | None:
-    offered = counters["context_offered"]
-    return 1 - counters["context_sent"] / offered if offered else None
+def _share(part: str, whole: str) -> Reading:
+    return lambda counters: counters[part] / counters[whole] if counters[whole] else None
 
 
 _errors = _total("failed", "undelivered", "model_errors")
+_billed = _share("billed_tokens", "everything_tokens")
 _tokens = _total("input_tokens", "output_tokens")
 MEASURES = (
     Measure("Answered", "messages", _total("answered"), compact, "busy", is_count=True),
@@ -76,7 +76,7 @@ MEASURES = (
     ),
     Measure("Tokens", "in and out", _tokens, compact, "busy", is_count=True),
     Measure("Answering time", "mean, in a turn", _per_turn("work_ms"), duration, "busy"),
-    Measure("Context saved", "of the bot file", _saved, "{:.0%}".format, "ok"),
+    Measure("Input billed", "of sending everything", _billed, "{:.0%}".format, "ok"),
 )
 
 

@@ -5,21 +5,19 @@ from collections.abc import AsyncIterator
 from aiohttp import web
 
 from chatlane.dashboard.pages import BOT_FILE, SETTINGS, form, render
-from chatlane.features.knowledge.library import Library
 from chatlane.operations import Finding
 from chatlane.operations.status import OLD_BOT_FILE
-from chatlane.planner.router import route
+from chatlane.operations.preview import Previewer
 from chatlane.planner.turn import DECISION_WORDS
 
-LIBRARY = web.AppKey("library", Library)
-PREVIEW_TOKENS = 2000
+PREVIEWER = web.AppKey("previewer", Previewer)
 
 routes = web.RouteTableDef()
 
 
-async def keep_library(app: web.Application) -> AsyncIterator[None]:
-    """It reads no folder until somebody uses the playground."""
-    async with Library(app[SETTINGS]) as app[LIBRARY]:
+async def keep_previewer(app: web.Application) -> AsyncIterator[None]:
+    """It reads no folder and starts no server until somebody uses the playground."""
+    async with app[PREVIEWER]:
         yield
 
 
@@ -28,12 +26,9 @@ async def keep_library(app: web.Application) -> AsyncIterator[None]:
 async def playground_page(request: web.Request) -> web.Response:
     fields, settings = await form(request), request.app[SETTINGS]
     text, is_group, is_reply = fields.get("text", ""), "group" in fields, "reply" in fields
-    plan, found = None, {}
+    previewer, preview = request.app[PREVIEWER], None
     if text.strip():
-        bot, budget = request.app[BOT_FILE].current(), settings.context_tokens // 2
-        plan = bot.plan_turn(text, is_group=is_group, is_reply=is_reply, token_budget=budget)
-        if route(text).family != "simple_greeting":
-            found = await request.app[LIBRARY].preview(bot.knowledge, text, PREVIEW_TOKENS)
+        preview = await previewer.preview(text, is_group=is_group, is_reply=is_reply)
     error = request.app[BOT_FILE].error()
     return render(
         request,
@@ -43,7 +38,6 @@ async def playground_page(request: web.Request) -> web.Response:
         text=text,
         is_group=is_group,
         is_reply=is_reply,
-        plan=plan,
-        found=found,
+        preview=preview,
         decisions=DECISION_WORDS,
     )

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from cachetools import LRUCache
+from msgspec.structs import replace
 
 from chatlane.extension import Passage
 from chatlane.features.history.documents import FIRST_FILE, PART_BYTES, place_id, shown_of
 from chatlane.features.history.sitting import Added
 from chatlane.features.history.turns import PastTurn
+from chatlane.planner import TurnPlan
 from chatlane.planner.sitting import THREAD_TURNS, is_worth_writing
 from chatlane.planner.tokens import tokens_in
 from chatlane.worker.context import Context
@@ -44,6 +46,8 @@ class Written:
     """The new turn, as yet without an answer."""
     added: Added
     findings: Findings
+    plan: TurnPlan
+    """With the size of what was found, and the number of turns that the prompt holds."""
 
 
 async def write_prompt(context: Context) -> Written:
@@ -104,7 +108,8 @@ async def _with_message(context: Context, past: Past, message: PastTurn) -> Writ
         caching=_caching(context, past),
         cache_key=turn.lease.channel,
     )
-    return Written(prompt, past, message, added, findings)
+    plan = replace(context.plan.costing(findings.by_source(assistant)), held_turns=len(past.turns))
+    return Written(prompt, past, message, added, findings, plan)
 
 
 def _shown(past: Past) -> set[str]:

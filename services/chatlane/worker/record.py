@@ -31,7 +31,7 @@ class TurnRecord:
         self._kept = tuple(
             replace(each, calls=tuple(map(self._as_kept, each.calls))) for each in self._rounds
         )
-        self._plan = context.plan.costing(written.findings.by_source(context.assistant))
+        self._plan = written.plan
 
     def past_turn(self) -> PastTurn:
         """Without the answer."""
@@ -90,7 +90,7 @@ class TurnRecord:
             )
         earlier = [id for id in past.components if id not in self._plan.selected]
         blocks = [
-            "\n".join([*lines, replace(self._plan, history_turns=len(past.turns)).explain()]),
+            "\n".join([*lines, self._plan.explain()]),
             f"Still there from earlier turns: {', '.join(earlier)}" if earlier else "",
             self._written.findings.explain(),
             f"Found by the model: {', '.join(loaded)}" if loaded else "",

@@ -35,6 +35,7 @@ SWEEP_EVERY_S = 5
 START_FOR_S = 20
 CALL_TIMEOUT_S = 90
 AT_ONCE = 8
+OUTPUT_PRICE = 4
 LONGEST_SUMMARY = 3000
 LONGEST_TRANSCRIPT = 60_000
 LONGEST_QUESTION, LONGEST_ANSWER = 1000, 80
@@ -99,7 +100,11 @@ class Summariser:
             turns[-1].user, due.channel, most, seconds
         ) as spending:
             if spending is not None:
-                await save_summary(self._database, due, await self._ask(due, turns, spending))
+                summary = await self._ask(due, turns, spending)
+                # Sending everything needs no summary, so its output counts against the savings too.
+                for spent in spending.values():
+                    spent.billed += OUTPUT_PRICE * spent.output
+                await save_summary(self._database, due, summary)
 
     async def _ask(self, due: DueSummary, turns: list[PastTurn], spending: Spending) -> str | None:
         for model in self._chain.in_order(due.model):

@@ -19,9 +19,11 @@ class ChatStatus(Struct, frozen=True):
     turns: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
-    context_offered: int = 0
-    """Tokens of the whole bot file, summed over turns."""
-    context_sent: int = 0
+    cached_tokens: int = 0
+    billed_tokens: int = 0
+    """The input, as the number of ordinary tokens that would cost as much."""
+    everything_tokens: int = 0
+    """The same, had each turn been sent the whole bot file and the whole history."""
     plan: str = ""
     model: str = ""
     """Chosen with /model."""

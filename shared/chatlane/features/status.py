@@ -12,7 +12,8 @@ async def show_status(context: CommandContext) -> str:
         f"This chat: {_activity(chat)}",
         f"Queue: {chat.entries - chat.busy} waiting",
         f"Tokens used: {chat.input_tokens:,} in, {chat.output_tokens:,} out",
-        f"Context saved: {_savings(chat)}",
+        f"Input cached: {chat.cached_tokens:,} tokens",
+        f"Input billed: {_savings(chat)}",
     ]
     if context.is_operator or context.settings.access != "open":
         workers = await live_consumers(context.database, "inbox")
@@ -32,10 +33,13 @@ def _activity(chat: ChatStatus) -> str:
 
 
 def _savings(chat: ChatStatus) -> str:
-    if not chat.context_offered:
+    billed, everything = chat.billed_tokens, chat.everything_tokens
+    if not everything:
         return "nothing yet"
-    saved = chat.context_offered - chat.context_sent
-    return f"{saved:,} of {chat.context_offered:,} tokens ({saved / chat.context_offered:.0%})"
+    return (
+        f"as {billed:,} tokens, which is {billed / everything:.0%} of the {everything:,} "
+        "estimated for sending everything"
+    )
 
 
 ABOUT = "Show the model, the queue and tokens used"

@@ -98,6 +98,13 @@ def _totals(counters: Counter[str]) -> Iterator[Metric]:
     yield total(
         "context_tokens", "Tokens of the bot file", "kind", ("offered", "sent"), "context_{}"
     )
+    parts, prompts = ("cached", "cache_write"), ("billed", "everything")
+    yield total(
+        "cache_tokens", "Input tokens read from or written to a cache", "kind", parts, "{}_tokens"
+    )
+    yield total(
+        "bill_tokens", "Input at the price of ordinary tokens", "kind", prompts, "{}_tokens"
+    )
     yield CounterMetricFamily(
         "chatlane_model_errors", "Model calls that met an outage", counters["model_errors"]
     )

@@ -41,6 +41,8 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
     history_turns: int
     history_is_set: bool = False
     """Whether the bot file gave that number. If not, a gateway may send fewer or more."""
+    held_turns: int | None = None
+    """How many a gateway's prompt does hold."""
     leans: bool = False
     """The message is a reply, or leans on earlier turns."""
     selected: tuple[str, ...]
@@ -84,10 +86,11 @@ class TurnPlan(Struct, frozen=True, kw_only=True):
     def overview(self) -> str:
         stats = self.stats
         topics = [_scored(topic, self.topic_scores.get(topic)) for topic in self.topics]
+        turns = f"up to {self.history_turns}" if self.held_turns is None else self.held_turns
         lines = [
             f"Family: {self.family}",
             f"Topics: {', '.join(topics) or 'none'}",
-            f"History: up to {self.history_turns} turns",
+            f"History: {turns} turns",
             f"Tokens: {stats.selected_tokens} of {stats.baseline_tokens} "
             f"({stats.saved_pct:.0%} saved)",
         ]

@@ -13,6 +13,7 @@ def command() -> None:
     from chatlane.botfile import BotFile
     from chatlane.dashboard.app import create_app
     from chatlane.listening import listening
+    from chatlane.worker.preview import WorkerPreviewer
 
     process = Process()
     settings, chosen = read_dashboard_settings(process.env)
@@ -20,7 +21,10 @@ def command() -> None:
     bot_file = BotFile(process.settings.bot_path)
 
     async def serve() -> None:
-        app = create_app(process.database, process.settings, bot_file, token, settings.url)
+        previewer = WorkerPreviewer(process.env, process.settings, bot_file)
+        app = create_app(
+            process.database, process.settings, bot_file, previewer, token, settings.url
+        )
         async with listening(app, settings.host, settings.port, "CHATLANE_DASHBOARD") as address:
             url = (settings.url or address).rstrip("/")
             # A browser keeps what follows the # to itself, so no proxy logs it.

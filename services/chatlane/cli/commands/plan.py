@@ -7,7 +7,7 @@ import click
 from chatlane.botfile import load_bot
 from chatlane.botfile.reader import parse_json, read_text
 from chatlane.cli.plan_batch import run_batch
-from chatlane.cli.plan_output import as_json, echo, explain_table, status_line
+from chatlane.cli.plan_output import as_json, echo, status_line
 from chatlane.errors import SetupError
 from chatlane.planner import PlanError
 from chatlane.planner.telegram import GROUP_TYPES, Message, find_message, read_update
@@ -24,7 +24,7 @@ _UPDATE_CURE = 'Give one Telegram update, such as {"message": {...}}.'
 @click.option("--update", metavar="FILE", help="Plan a raw Telegram update instead of --text.")
 @click.option("--batch", metavar="FILE|-", help="Plan each line of a JSON Lines file.")
 @click.option("--json", "json_output", is_flag=True, help="Print family, signals, stats, prompt.")
-@click.option("--explain", is_flag=True, help="Print each component's decision, and why.")
+@click.option("--explain", is_flag=True, help="Print a worker's request, and why.")
 def command(
     bot_file: str | None,
     text: str | None,
@@ -37,7 +37,8 @@ def command(
 ) -> None:
     """Show what a message's prompt would hold, and why.
 
-    With --explain, --update or --batch, --bot defaults to the built-in assistant.
+    With --explain, --update or --batch, --bot defaults to the built-in assistant. --explain
+    starts the bot's MCP servers and imports its extensions, as a worker does.
     """
     if [text, update, batch].count(None) != 2 or not (text or update or batch):
         raise click.UsageError("Give one of --text, --update and --batch, with a value.")
@@ -48,7 +49,8 @@ def command(
     if explain and (json_output or batch):
         raise click.UsageError("--explain prints a table, so it cannot go with --json or --batch.")
 
-    bot = load_bot(Path(bot_file) if bot_file and bot_file != BUILT_IN_NAME else None)
+    path = Path(bot_file) if bot_file and bot_file != BUILT_IN_NAME else None
+    bot = load_bot(path)
     if explain or batch:  # The other forms keep stderr to the one line that scripts read.
         for warning in bot.warnings:
             echo(f"Warning: {warning}", err=True)
@@ -59,10 +61,13 @@ def command(
         message = _read_update_file(Path(update))
     else:
         message = Message(text or "", is_group=chat_type in GROUP_TYPES, is_reply=reply)
-    turn = message.plan_with(bot)
     if explain:
-        echo(explain_table(turn))
-    elif json_output:
+        from chatlane.cli.plan_explain import print_request  # It imports most of the worker.
+
+        print_request(path, message)
+        return
+    turn = message.plan_with(bot)
+    if json_output:
         echo(as_json(turn))
     else:
         echo(turn.prompt)

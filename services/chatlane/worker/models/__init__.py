@@ -28,13 +28,17 @@ CURE = (
 
 
 def create_models(
-    env: Environment, settings: Settings, bot_file: BotFile | None = None
+    env: Environment,
+    settings: Settings,
+    bot_file: BotFile | None = None,
+    *,
+    needs_keys: bool = True,
 ) -> list[Model]:
     """The models in order of preference. Checks their settings without using the network."""
 
     @cache
     def endpoint(provider: str) -> Endpoint:
-        return Endpoint(provider_named(provider), env)
+        return Endpoint(provider_named(provider), env, needs_key=needs_keys)
 
     def create(entry: str) -> Model:
         if entry.lower() == "echo":

@@ -21,7 +21,7 @@ AZURE_HOSTS = (".openai.azure.com", ".services.ai.azure.com", ".cognitiveservice
 class Endpoint:
     """A provider as the settings describe it. Raises `SetupError`, and uses no network."""
 
-    def __init__(self, provider: Provider, env: Environment) -> None:
+    def __init__(self, provider: Provider, env: Environment, *, needs_key: bool = True) -> None:
         self.provider = provider
         address = _parse_address(provider, env.get(provider.url_setting) or provider.official_url)
         login, _, host = address.netloc.rpartition("@")
@@ -35,7 +35,7 @@ class Endpoint:
             self._secret.read()
             is_slow = self._secret.setting.endswith("_COMMAND")
             self._read_key = SharedCall(self._secret.refresh) if is_slow else self._secret.refresh
-        elif self.is_official and provider is not OLLAMA:
+        elif needs_key and self.is_official and provider is not OLLAMA:
             raise SetupError(
                 f"CHATLANE_MODEL needs {provider.key_setting}, which is not set. Set it to your "
                 f"key, or set {provider.url_setting} to a server that needs none."

@@ -75,18 +75,6 @@ class Library:
             self._sources = tuple(sources)
         return self._sources
 
-    async def preview(self, config: Config, text: str, most_tokens: int) -> dict[str, Found]:
-        """What each folder has for a chat's first message, whatever the folder's rules."""
-        self.sources(config)
-        if not config:
-            return {}
-        from chatlane.planner.ranking import Query
-
-        return {
-            folder.name: await _search(folder, wait_until, Query(text), most_tokens)
-            for folder, _, wait_until in list(self._open.values())
-        }
-
     def _start(self, name: str, config: Config) -> tuple["Folder", asyncio.Task[None], float]:
         folder = open_folder(name, config, self._settings)
         wait_until = asyncio.get_running_loop().time() + FIRST_READ_S

@@ -1,0 +1,105 @@
+"""Runs a turn as far as its first request, without Redis and without asking the model."""
+
+import time
+from contextlib import AsyncExitStack
+from typing import Self, cast
+
+from chatlane.botfile import BotFile
+from chatlane.db.database import Database
+from chatlane.environment import Environment
+from chatlane.errors import SetupError
+from chatlane.extension import ChatLease, TurnContext
+from chatlane.features.knowledge.library import Library
+from chatlane.lanes.leases import Entry
+from chatlane.messages import InboundMessage, Quote
+from chatlane.operations import OperationError
+from chatlane.operations.preview import Preview
+from chatlane.pipeline.extensions import registry_for
+from chatlane.secrets import redact
+from chatlane.settings import Settings
+from chatlane.worker.context import plan_context
+from chatlane.worker.framing import framed, quotes_of
+from chatlane.worker.models import conversation, create_models
+from chatlane.worker.models.base import Model, SystemMessage
+from chatlane.worker.models.echo import EchoModel
+from chatlane.worker.models.traits import Traits
+from chatlane.worker.prompt import write_prompt
+from chatlane.worker.question import Question
+from chatlane.worker.state import CannotAnswerError
+from chatlane.worker.tools.mcp import McpServers
+from chatlane.worker.tools.registry import ToolRegistry
+from chatlane.worker.window import estimate_usage, fit
+
+CHAT = "preview:1"
+
+
+class WorkerPreviewer:
+    """The `Previewer` for `chatlane plan --explain` and the dashboard's playground."""
+
+    def __init__(self, env: Environment, settings: Settings, bot_file: BotFile) -> None:
+        self._env, self._settings, self._bot_file = env, settings, bot_file
+        self._resources = AsyncExitStack()
+        self._caveats: list[str] = []
+        self._model: Model
+        try:
+            self._model = create_models(env, settings, bot_file, needs_keys=False)[0]
+        except SetupError as error:
+            self._model = EchoModel(settings.context_tokens)
+            self._caveats.append(f"The model's window is a guess. {error}")
+
+    async def __aenter__(self) -> Self:
+        registry = registry_for(self._settings)
+        self._resources.push_async_callback(self._model.close)
+        servers = await self._resources.enter_async_context(McpServers(self._env))
+        library = await self._resources.enter_async_context(Library(self._settings))
+        self._tools = ToolRegistry(self._bot_file, registry, servers, library)
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._resources.aclose()
+
+    async def preview(self, text: str, *, is_group: bool, is_reply: bool) -> Preview:
+        model, assistant = self._model, await self._tools.assistant()
+        await model.learn_window()
+        turn = self._first_turn(redact(text), is_group, is_reply)
+        question = Question(framed(turn.messages, ()), turn.first.text, quotes_of(turn.messages))
+        written = await write_prompt(await plan_context(turn, question, assistant, model))
+        try:
+            request = fit(written.prompt, model.context_tokens, self._settings.reply_tokens)
+        except CannotAnswerError as error:
+            raise OperationError(str(error)) from None
+        sent = conversation.fit(request, getattr(model, "traits", Traits()))
+        messages = [
+            ("system" if isinstance(message, SystemMessage) else "user", message.text)
+            for message in (SystemMessage(sent.system), *sent.messages)
+        ]
+        offering = {tool.group for tool in assistant.tools.values()}
+        silent = [
+            f"The MCP server {name} offered no tools here. A worker that reaches it may send more."
+            for name in assistant.bot.mcp
+            if name not in offering
+        ]
+        return Preview(
+            model.name,
+            model.context_tokens,
+            estimate_usage(request, "").input_tokens,
+            written.plan,
+            written.findings.passages,
+            sent.tools,
+            messages,
+            [*self._caveats, *silent],
+        )
+
+    def _first_turn(self, text: str, is_group: bool, is_reply: bool) -> TurnContext:
+        message = InboundMessage(
+            channel=CHAT,
+            event_id=CHAT,
+            sender=CHAT,
+            text=text,
+            room=CHAT if is_group else None,
+            quote=Quote(from_bot=True) if is_reply else None,
+        )
+        now = round(time.time() * 1000)
+        lease = ChatLease(channel=CHAT, token="", now=now, entries=[Entry("", "")], role="owner")
+        # A new chat has nothing stored, so nothing is read.
+        return TurnContext(cast(Database, None), self._settings, lease, [message])
