@@ -28,7 +28,7 @@ from chatlane.worker.question import Question
 from chatlane.worker.state import CannotAnswerError
 from chatlane.worker.tools.mcp import McpServers
 from chatlane.worker.tools.registry import ToolRegistry
-from chatlane.worker.window import estimate_usage, fit
+from chatlane.worker.window import fit, input_tokens
 
 CHAT = "preview:1"
 
@@ -68,7 +68,7 @@ class WorkerPreviewer:
             request = fit(written.prompt, model.context_tokens, self._settings.reply_tokens)
         except CannotAnswerError as error:
             raise OperationError(str(error)) from None
-        sent = conversation.fit(request, getattr(model, "traits", Traits()))
+        sent = conversation.prepare(request, getattr(model, "traits", Traits()))
         messages = [
             ("system" if isinstance(message, SystemMessage) else "user", message.text)
             for message in (SystemMessage(sent.system), *sent.messages)
@@ -82,7 +82,7 @@ class WorkerPreviewer:
         return Preview(
             model.name,
             model.context_tokens,
-            estimate_usage(request, "").input_tokens,
+            input_tokens(request),
             written.plan,
             written.findings.passages,
             sent.tools,

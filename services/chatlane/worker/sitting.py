@@ -1,6 +1,8 @@
 """Decides whether a turn carries on its chat's sitting, and builds the past that it follows."""
 
 from dataclasses import dataclass
+from itertools import takewhile
+from math import inf
 
 from msgspec.structs import replace
 
@@ -8,8 +10,9 @@ from chatlane.features.history.sitting import Added, Head, Sitting
 from chatlane.features.history.turns import PastTurn
 from chatlane.planner.sitting import (
     LEANING_TURNS,
-    LEAST_SAVING,
     THREAD_TURNS,
+    Size,
+    fit_worth_the_cache,
     is_restart_cheaper,
     turns_to_carry,
 )
@@ -30,8 +33,6 @@ LONGEST_SITTING = 150
 MOST_HANDED_OVER = 100
 FRAME_TOKENS = 13
 """A turn's time, and the marks between its speakers."""
-SURE_FIT = 0.4
-"""A tool that scores less is not worth the cache that changing the tool list costs."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ async def carry_on(context: Context) -> Past | str:
     if reason := _against_bot_file(context, past):
         return reason
     if _must_change_tools(context, past):
-        tools = tuple(dict.fromkeys([*head.tools, *context.tool_ids]))
+        tools = tuple(sorted({*head.tools, *context.tool_ids}))
         past = Past(replace(head, tools=tools), turns, sitting.added, messages, cached=0)
     if not context.plan.history_is_set and _is_too_dear(context, past):
         return "carrying on would cost more"
@@ -185,9 +186,9 @@ def _must_change_tools(context: Context, past: Past) -> bool:
     """Tools lead the prompt, so any change to them costs the whole cache."""
     scores, cache = context.plan.scores, context.model.cache
     missing = [id for id in context.tool_ids if id not in past.head.tools]
-    loss = cache.expected(past.cached, 0) - cache.expected(past.cached, past.cached)
-    can_wait = loss > LEAST_SAVING and SEARCH.id in past.head.tools
-    return any(scores.get(id, SURE_FIT) >= SURE_FIT or not can_wait for id in missing)
+    can_search = SEARCH.id in past.head.tools
+    floor = fit_worth_the_cache(cache, past.cached) if can_search else -inf
+    return any(scores.get(id, inf) >= floor for id in missing)
 
 
 def _is_too_dear(context: Context, past: Past) -> bool:
@@ -204,9 +205,17 @@ def _is_too_dear(context: Context, past: Past) -> bool:
     fresh += min(files, tokens_in(context.question.file_bytes))
     longer = context.assistant.tokens_of([*past.head.system, *past.head.tools])
     longer += sum(map(tokens_of, past.messages))
-    turns = context.history.end - past.head.start
+    # The cache would still hold as much of the opening as the fresh prompt has in common with it.
+    shared = 0
+    if past.cached and past.head.tools == tuple(context.tool_ids):
+        pairs = zip(past.head.system, context.instructions, strict=False)
+        same = [id for id, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+        shared = context.assistant.tokens_of([*past.head.tools, *same])
     return is_restart_cheaper(
-        context.model.cache, longer=longer, seen=past.cached, fresh=fresh, turns=turns
+        context.model.cache,
+        Size(longer, past.cached),
+        Size(fresh, shared),
+        turns=context.history.end - past.head.start,
     )
 
 

@@ -4,6 +4,8 @@ A sitting is a run of turns in which each prompt is the last one, its answer and
 """
 
 from collections.abc import Sequence
+from math import inf
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -38,16 +40,36 @@ class Cache(Struct, frozen=True):
         return 0 < self.seconds * 1000 < gap_ms
 
 
-def is_restart_cheaper(cache: Cache, *, longer: int, seen: int, fresh: int, turns: int) -> bool:
-    """Whether a prompt of `fresh` tokens beats a `longer` one whose first `seen` are cached.
+class Size(NamedTuple):
+    tokens: int
+    seen: int = 0
+    """How many of them, from the start, the cache should hold."""
+
+
+def is_restart_cheaper(cache: Cache, longer: Size, fresh: Size, *, turns: int) -> bool:
+    """Whether a `fresh` prompt beats the `longer` one that carrying on would give.
 
     A restart is paid for at once, and saves a little on each later turn. Nobody knows how many
     will follow. Counting on half as many as the sitting's `turns` restarts a prompt that grows
     steadily at just the length that makes the average turn cheapest.
     """
-    now = cache.expected(longer, seen) - cache.expected(fresh, 0)
-    later = (longer - fresh) * cache.read_price * turns / 2
+    now = cache.expected(*longer) - cache.expected(*fresh)
+    later = (longer.tokens - fresh.tokens) * cache.read_price * turns / 2
     return now + later > LEAST_SAVING
+
+
+def fit_worth_the_cache(cache: Cache, seen: int) -> float:
+    """How well a tool must fit a message to be added to a prompt with `seen` cached tokens.
+
+    The model can search for a tool that is left out, and the cache is then lost only if it does.
+    """
+    loss = cache.expected(seen, 0) - cache.expected(seen, seen)
+    return min(0.35 + loss / 20_000, 0.65) if loss > LEAST_SAVING else -inf
+
+
+def are_all_tools_cheaper(tool_tokens: int, protected_tokens: int) -> bool:
+    """Tools lead the prompt, so a list that varies keeps the instructions behind it uncached."""
+    return tool_tokens <= 1.5 * protected_tokens
 
 
 def is_worth_writing(cache: Cache, gaps_ms: Sequence[int]) -> bool:

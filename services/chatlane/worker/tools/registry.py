@@ -15,6 +15,7 @@ from chatlane.extension.search import SEARCH_NAME
 from chatlane.features.knowledge.library import Library
 from chatlane.planner import Bot, BotComponent, DetachedComponent
 from chatlane.planner.bot import FINDABLE_TYPES
+from chatlane.planner.sitting import are_all_tools_cheaper
 from chatlane.planner.tokens import tokens_in
 from chatlane.worker.tools.mcp import McpServers
 
@@ -59,9 +60,13 @@ class Assistant:
         ]
         self.per_turn = {component.id for component in per_turn}
         ungoverned = [id for id, tool in self.tools.items() if _is_ungoverned(tool, bot)]
+        sends_all = len(ungoverned) <= HANDFUL or are_all_tools_cheaper(
+            sum(self.tools[id].component.registry_entry().tokens_approx for id in ungoverned),
+            sum(entry.tokens_approx for entry in bot.registry if entry.protected),
+        )
         self.bot = bot.extended(
             [*map(_described, self.tools.values()), *per_turn],
-            by_fit=ungoverned if len(ungoverned) > HANDFUL else (),
+            by_fit=() if sends_all else ungoverned,
         )
         self.findable = frozenset(
             entry.id
