@@ -6,8 +6,8 @@ from aiohttp import web
 
 from chatlane.dashboard.pages import BOT_FILE, SETTINGS, form, render
 from chatlane.operations import Finding
-from chatlane.operations.status import OLD_BOT_FILE
 from chatlane.operations.preview import Previewer
+from chatlane.operations.status import OLD_BOT_FILE
 from chatlane.planner.turn import DECISION_WORDS
 
 PREVIEWER = web.AppKey("previewer", Previewer)
