@@ -2,6 +2,7 @@
 
 import asyncio
 import copy
+import math
 import random
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -27,8 +28,16 @@ JOB_TIMEOUT_S = 120
 class SteadyWorker(Worker):
     """arq waits until the wall clock shows a job's next time, even if it has just stepped back."""
 
+    _last_beat = math.inf
+
     async def heart_beat(self) -> None:
         now = datetime.now(self.timezone)
+        if now.timestamp() < self._last_beat:
+            self._reschedule(now)
+        self._last_beat = now.timestamp()
+        await super().heart_beat()
+
+    def _reschedule(self, now: datetime) -> None:
         for job in self.cron_jobs:
             # arq queues a job up to two polls ahead, and then moves on to the time after that.
             expected = copy.copy(job)
@@ -37,7 +46,6 @@ class SteadyWorker(Worker):
                 # A job's time is part of its id, and arq refuses an id that it has just run.
                 job.microsecond = random.randrange(1_000_000)
                 job.calculate_next(now)
-        await super().heart_beat()
 
 
 def _cron_job(database: Database, settings: Settings, job: Job) -> CronJob:
