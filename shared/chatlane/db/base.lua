@@ -6,8 +6,12 @@ local clock = redis.call("TIME")
 local instant = tonumber(clock[1]) * 1000 + tonumber(clock[2]) / 1000
 local now = math.floor(instant)
 
-local function key(...)
-  return prefix .. table.concat({ ... }, ":")
+-- The parts, with colons between them. This is called so often that it avoids building a table.
+local function key(first, second, ...)
+  if ... ~= nil then
+    return key(first .. ":" .. second, ...)
+  end
+  return second == nil and prefix .. first or prefix .. first .. ":" .. second
 end
 
 local HOUR_MS = 3600000

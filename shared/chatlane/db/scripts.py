@@ -1,21 +1,19 @@
 """Loads the Lua scripts. Each change of state is one script, so nothing can come in between.
 
-A script reads its arguments from `args`, and answers with JSON. A line `--- use lanes/lib` brings
-in `chatlane/lanes/lib.lua`.
+A script reads its arguments from `args`, and answers with JSON, whole or as a list of pieces.
 """
 
 import hashlib
-import re
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar, overload
 
 import msgspec
 
+from chatlane.db.linking import link, without_unused_functions
+
 FORMAT_VERSION = 1
 """Of everything stored. Raise it, with a migration, when a stored shape changes."""
-
-PACKAGE = Path(__file__).parent.parent
-USE = re.compile(r"^--- use ([\w/]+)$", re.MULTILINE)
 
 
 class Args(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -47,23 +45,20 @@ class Script(Generic[Given, Result]):
         self.path = Path(module_file).with_name(f"{name}.lua")
         self.arguments = arguments
         body = self.path.read_text(encoding="utf-8")
-        self.source = _link(f"local FORMAT = {FORMAT_VERSION}\n--- use db/base\n{body}", set())
-        self.sha = hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
+        self._linked = link(f"local FORMAT = {FORMAT_VERSION}\n--- use db/base\n{body}")
         # Not strict, because Redis hands back a hash's numbers as strings.
         self._decoder: msgspec.json.Decoder[Result] = msgspec.json.Decoder(result, strict=False)
 
-    def decode(self, answer: bytes) -> Result:
-        return self._decoder.decode(answer)
+    @cached_property
+    def source(self) -> str:
+        return without_unused_functions(self._linked)
 
+    @cached_property
+    def sha(self) -> str:
+        return hashlib.sha1(self.source.encode(), usedforsecurity=False).hexdigest()
 
-def _link(source: str, linked: set[str]) -> str:
-    def library(match: re.Match[str]) -> str:
-        if match[1] in linked:
-            return ""
-        linked.add(match[1])
-        return _link((PACKAGE / f"{match[1]}.lua").read_text(encoding="utf-8"), linked)
-
-    return USE.sub(library, source)
+    def decode(self, answer: bytes | list[bytes]) -> Result:
+        return self._decoder.decode(b"".join(answer) if isinstance(answer, list) else answer)
 
 
 def to_json(value: object) -> str:

@@ -56,7 +56,8 @@ end
 
 local function claim(kind, prepare, slots)
   local ready, leased = key("ready", args.queue), key("leased", args.queue)
-  local claims, newer, bytes = {}, {}, 0
+  -- Lua hashes every string that it builds, so the long answer is left in pieces.
+  local pieces, claims, newer, bytes = { '{"claims":[' }, 0, {}, 0
   if math.min(first_score(ready), first_score(leased)) <= instant then
     even_when_full()
   end
@@ -84,7 +85,9 @@ local function claim(kind, prepare, slots)
       if not succeeded then
         put_off(lane, now + UNCLAIMABLE_PAUSE_MS, "its data cannot be read: " .. error_text(json))
       elseif json then
-        claims[#claims + 1], bytes = json, bytes + #json
+        table.insert(pieces, claims > 0 and "," or "")
+        table.insert(pieces, json)
+        claims, bytes = claims + 1, bytes + #json
       end
     end
     if bytes > MOST_BYTES then
@@ -93,13 +96,13 @@ local function claim(kind, prepare, slots)
   end
 
   local next_due = first_score(leased)
-  if free_slots > #claims then
+  if free_slots > claims then
     next_due = math.min(next_due, first_score(ready))
     if next_due <= instant then
       wake(key("wake", args.queue))
     end
   end
   local next_ms = next_due < math.huge and answer(math.ceil(math.max(next_due - instant, 0))) or "null"
-  return '{"claims":[' .. table.concat(claims, ",") .. '],"next_ms":' .. next_ms
-    .. ',"newer":' .. (#newer > 0 and answer(newer) or "[]") .. "}"
+  table.insert(pieces, '],"next_ms":' .. next_ms .. ',"newer":' .. (#newer > 0 and answer(newer) or "[]") .. "}")
+  return pieces
 end
