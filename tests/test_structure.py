@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-import chatlane.operations
+import chatlane.operations.conversation
 import chatlane.pipeline.hosting
 import chatlane.pipeline.unattended
 import chatlane.worker.service  # noqa: F401  Between them, these load every script.

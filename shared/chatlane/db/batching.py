@@ -3,14 +3,32 @@
 import asyncio
 import contextvars
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
+
+from redis.exceptions import ResponseError
 
 Command = tuple[object, ...]
 
 MOST_PER_BATCH, MOST_BYTES = 64, 2**19
 """Redis serves nobody else until it has run a whole batch."""
 BATCHES_IN_FLIGHT = 2
+
+
+async def round_trip(redis: Any, commands: Sequence[Command]) -> list[Any]:
+    """Each command's raw answer, or its error. A redis-py pipeline does this at twice the cost."""
+    connection = await redis.connection_pool.get_connection()
+    try:
+        await connection.send_packed_command(connection.pack_commands(commands))
+        answers = []
+        for _ in commands:
+            try:
+                answers.append(await connection.read_response())
+            except ResponseError as error:
+                answers.append(error)
+        return answers
+    finally:
+        await redis.connection_pool.release(connection)
 
 
 class Batcher:
@@ -40,19 +58,20 @@ class Batcher:
             self._senders.discard(asyncio.current_task())
 
     async def _send_batch(self) -> None:
-        pipeline, size = self._redis.pipeline(transaction=False), 0
+        commands: list[Command] = []
+        size = 0
         answers: list[asyncio.Future[Any]] = []
         while self._waiting and len(answers) < MOST_PER_BATCH and size < MOST_BYTES:
             command, answer = self._waiting.popleft()
             if not answer.cancelled():
                 try:
-                    pipeline.execute_command(*(parts := command()))
+                    commands.append(parts := command())
                     size += sum(len(part) for part in parts if isinstance(part, bytes))
                     answers.append(answer)
                 except Exception as error:
                     answer.set_exception(error)
         try:
-            results = await pipeline.execute(raise_on_error=False)
+            results = await round_trip(self._redis, commands) if commands else []
         except Exception as error:
             results = [error] * len(answers)
         for answer, result in zip(answers, results, strict=True):

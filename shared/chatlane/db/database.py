@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, Self, TypeVar
 
@@ -11,7 +11,7 @@ import tenacity
 from redis import exceptions
 from redis.asyncio import Redis
 
-from chatlane.db.batching import Batcher
+from chatlane.db.batching import Batcher, Command, round_trip
 from chatlane.db.client import create_client
 from chatlane.db.requirements import check_server
 from chatlane.db.scripts import FORMAT_VERSION, Given, Result, Script, encode_arguments
@@ -76,16 +76,25 @@ class Database:
                 await self.pause_after(error)
         return await self.patiently(lambda: self.call_once(script, args, *blobs))
 
-    async def call_once(self, script: Script[Given, Result], args: Given, *blobs: bytes) -> Result:
+    async def call_once(
+        self,
+        script: Script[Given, Result],
+        args: Given,
+        *blobs: bytes,
+        after: Sequence[Command] = (),
+    ) -> Result:
+        """The commands in `after` run first, in the same round trip."""
         command = self.command(script, args, *blobs)
-        try:
-            answer = await self.redis.execute_command(*command)
-        except exceptions.NoScriptError:
+        *earlier, answer = await round_trip(self.redis, [*after, command])
+        if isinstance(answer, exceptions.NoScriptError):
             # Loads and runs it in one call, so that no restart can come between the two.
             answer = await self.redis.execute_command("EVAL", script.source, *command[2:])
+        for each in (*earlier, answer):
+            if isinstance(each, Exception):
+                raise each
         return script.decode(answer)
 
-    def command(self, script: Script[Given, Any], args: Given, *blobs: bytes) -> tuple[object, ...]:
+    def command(self, script: Script[Given, Any], args: Given, *blobs: bytes) -> Command:
         return ("EVALSHA", script.sha, 0, self.prefix, encode_arguments(args), *blobs)
 
     async def patiently(self, operation: Callable[[], Awaitable[T]]) -> T:

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import structlog
 from msgspec import Struct, field
-from redis.exceptions import NoScriptError
 
 from chatlane.db.database import Database
 from chatlane.db.scripts import Args, Given, Json, Result, Script
@@ -180,14 +179,8 @@ class Lanes(ABC, Generic[Held]):
         args = self.claim_arguments(Claim(self.queue, holder, token, most, self._lease_ms), held)
         # The wait and the claim travel together, so Redis runs the claim right after the write
         # that ends the wait, and one fsync covers both.
-        pipeline = self.database.redis.pipeline(transaction=False)
-        if wait_s > 0:
-            pipeline.execute_command("BLPOP", self.database.key("wake", self.queue), wait_s)
-        pipeline.execute_command(*self.database.command(self.claim_script, args))
-        try:
-            claimed = self.claim_script.decode((await pipeline.execute())[-1])
-        except NoScriptError:
-            claimed = await self.database.call_once(self.claim_script, args)
+        wait = [("BLPOP", self.database.key("wake", self.queue), wait_s)] if wait_s > 0 else []
+        claimed = await self.database.call_once(self.claim_script, args, after=wait)
         for channel in claimed.newer:
             log.warning("A newer chatlane stored this entry; it waits for one", channel=channel)
         return claimed
