@@ -40,11 +40,12 @@ class RedisServer:
     After `stop` or `kill`, `start` brings it back with the same port and data.
     """
 
-    def __init__(self, folder, *extra_args):
+    def __init__(self, folder, *extra_args, env=None):
         self.folder = Path(folder)
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self._extra_args = [str(arg) for arg in extra_args]
+        self._env = env and os.environ | env
         self._process = None
 
     @property
@@ -60,6 +61,7 @@ class RedisServer:
             self._process = subprocess.Popen(
                 [redis_binary(), *SERVER_OPTIONS, *address, *self._extra_args],
                 cwd=self.folder,
+                env=self._env,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
