@@ -6,15 +6,20 @@ import os
 import pytest
 
 SLOW_PATHS = (
+    # They start programs.
     *("benchmarks", "campaign/test_campaign.py", "faults", "processes", "startup"),
-    *("conformance/test_example.py", "*/test_browser.py"),
+    *("conformance/test_example.py", "*/test_browser.py", "signal_platform/test_end_to_end.py"),
     *("mcp_client/test_calls.py", "mcp_client/test_published_server.py"),
     *("mcp_client/test_oauth.py", "mcp_client/test_options.py", "mcp_client/test_example.py"),
-    *("mcp_client/test_servers.py", "signal_platform/test_end_to_end.py"),
-    *("*/test_state_machine.py", "*/test_fuzz.py"),
+    *("mcp_client/test_servers.py", "mcp_client/test_half_an_emoji.py"),
+    "reading/test_converter.py",
+    # They try many cases, or wait for timeouts. Telegram's conformance run stands for the others.
+    *("*/test_state_machine.py", "*/test_fuzz.py", "*/test_conformance.py"),
+    *("conformance/test_broken_adapters.py", "extensions/test_tools.py", "models/test_turns.py"),
+    "assistant/test_caps.py",
 )
-# Each of these starts a Python process, which takes a second or more to import its libraries.
-SLOW_FIXTURES = {"deployment", "stage", "bot_with_tools"}
+# These start a Python process, which takes a second to import its libraries, or the dashboard.
+SLOW_FIXTURES = {"deployment", "stage", "bot_with_tools", "dashboard"}
 
 
 def pytest_addoption(parser):

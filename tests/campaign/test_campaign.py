@@ -27,10 +27,12 @@ async def test_a_lease_that_keeps_nobody_out_and_a_commit_that_repeats_are_caugh
         faults=1,
         chats=10,
         per_second=12,
-        slow_share=0.5,
+        slow_share=0.7,
         kinds=("lose the answer to commit",),
         acts=(acts.write,),
         sabotage=(lease, commit),
+        # A worker stops when a renewal shows that its lease is gone, so renewals must be rare.
+        env={"CHATLANE_LEASE_SECONDS": "30"},
     )
     problems = (await run_campaign(plan, tmp_path)).findings.problems
     assert {"overlapping turns", "committed twice", "unmarked repeat"} <= problems.keys()

@@ -80,8 +80,9 @@ async def test_a_secret_that_a_user_sends_reaches_no_model(fragile, own_redis, m
     ada.sends_document("settings.txt", f"OPENAI_API_KEY={model.key}".encode(), "text/plain")
     ada.sends_document("large.log", f"{model.key}{' ok' * 400_000}".encode(), "text/plain")
     ada.sends_document("notes.docx", word(f"The key is {model.key}"))
-    await ada.sees("The key is [secret]", timeout=60)
+    await ada.replies(4, timeout=60)
 
+    assert any("The key is [secret]" in asked.text for asked in model.requests)
     assert any("OPENAI_API_KEY=[secret]" in asked.text for asked in model.requests)
     written = "".join(f.read_text(errors="replace") for f in own_redis.folder.rglob("*.aof"))
     assert model.key not in written + "".join(asked.text for asked in model.requests)
