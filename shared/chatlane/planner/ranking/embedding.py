@@ -1,6 +1,6 @@
 """WordLlama's static embedding: a word's meaning is the sum of its tokens' vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
@@ -15,13 +15,15 @@ _TOKENS = 32_000
 Floats = NDArray[np.float32]
 
 
-def token_ids(word: str) -> tuple[int, ...]:
-    return tuple(_tokenizer().encode(word, add_special_tokens=False).ids)
-
-
-def token_vectors(ids: Sequence[int]) -> Floats:
-    """One row for each token. The longer a vector, the more its token says."""
+def token_vectors(word: str) -> Floats:
+    """One row for each of the word's tokens. The longer a vector, the more its token says."""
+    ids = _tokenizer().encode(word, add_special_tokens=False).ids
     return _weights().take(ids, axis=0).astype(np.float32)
+
+
+def as_rows(vectors: Iterable[bytes]) -> Floats:
+    """Joining bytes takes a fraction of the time that stacking arrays does."""
+    return np.frombuffer(b"".join(vectors), np.float32).reshape(-1, DIMENSIONS)
 
 
 def _file(name: str) -> Path:

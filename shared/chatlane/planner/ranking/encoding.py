@@ -1,12 +1,11 @@
 """The two forms in which the ranker sees text: an encoded text to find, and a query."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chatlane.planner.ranking.embedding import DIMENSIONS, Floats, token_vectors
+from chatlane.planner.ranking.embedding import DIMENSIONS, Floats, as_rows
 from chatlane.planner.ranking.terms import analyse
 from chatlane.planner.words import MESSAGE_CHARS, clip
 
@@ -28,15 +27,17 @@ def encode(text: str) -> bytes:
     it with the text. Only the two ends of a text over `TEXT_CHARS` count: split a long one.
     """
     terms, counts, grammar, _ = analyse(clip(text, TEXT_CHARS))
-    tokens, weights = [*grammar], [GRAMMAR_WEIGHT] * len(grammar)
-    postings = Counter[int]()
-    for term, count in zip(terms, counts, strict=True):
-        postings[term.key] += count
-        tokens += term.tokens
-        weights += [count**0.5] * len(term.tokens)
-    vector = np.einsum("t,td->d", np.array(weights, np.float32), token_vectors(tokens))
+    vectors, weights = [*grammar], [GRAMMAR_WEIGHT] * len(grammar)
+    postings: dict[int, int] = {}
+    for (key, _, meaning), count in zip(terms, counts, strict=True):
+        postings[key] = postings.get(key, 0) + count
+        if meaning:
+            vectors.append(meaning)
+            weights.append(count**0.5)
+    vector = np.einsum("t,td->d", np.array(weights, np.float32), as_rows(vectors))
     rounded = np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8)
-    rows = np.array([(key, min(count, 255)) for key, count in postings.items()], POSTING)
+    rows = np.empty(len(postings), POSTING)
+    rows["key"], rows["count"] = [*postings], np.minimum([*postings.values()], 255)
     return b"".join([bytes([ENCODING]), rounded.tobytes(), rows.tobytes()])
 
 
@@ -52,9 +53,9 @@ class QueryPart(NamedTuple):
     keys: NDArray[np.uint32]
     weights: Floats
     vectors: Floats
-    """One row for each token: those of the terms, then those of the stop words."""
+    """One row for each term that has a vector, and then for each stop word."""
     owners: NDArray[np.intp]
-    """For each token of a term, the term's place in `keys`."""
+    """For each of those terms, its place in `keys`."""
     understood: float
     """How far the embedding can be trusted with this text, from 0 to 1."""
 
@@ -77,12 +78,11 @@ def _part(text: str) -> QueryPart | None:
     terms = list({term.key: term for term in found}.values())
     if not terms:
         return None
-    tokens = [token for term in terms for token in term.tokens]
-    embedded = sum(term.weight for term in terms if term.tokens) / sum(t.weight for t in terms)
+    embedded = sum(term.weight for term in terms if term.vector) / sum(t.weight for t in terms)
     return QueryPart(
         keys=np.array([term.key for term in terms], np.uint32),
         weights=np.array([term.weight for term in terms], np.float32),
-        vectors=token_vectors(tokens + grammar),
-        owners=np.repeat(np.arange(len(terms)), [len(term.tokens) for term in terms]),
+        vectors=as_rows([*(term.vector for term in terms), *grammar]),
+        owners=np.array([at for at, term in enumerate(terms) if term.vector], np.intp),
         understood=embedded * (1.0 if is_english else 0.5),
     )

@@ -70,16 +70,18 @@ class Index:
         order = postings["key"].argsort()
         keys, texts, counts = postings["key"][order], texts[order], postings["count"][order]
         if len(self):
-            places = self._keys.searchsorted(keys)
-            keys = np.insert(self._keys, places, keys)
-            texts = np.insert(self._texts, places, texts + len(self))
-            counts = np.insert(self._counts, places, counts)
+            is_new = np.zeros(len(self._keys) + len(keys), np.bool)
+            is_new[self._keys.searchsorted(keys) + np.arange(len(keys))] = True
+            keys = _merged(self._keys, keys, is_new)
+            texts = _merged(self._texts, texts + len(self), is_new)
+            counts = _merged(self._counts, counts, is_new)
         self._vectors, self._keys, self._texts, self._counts = vectors, keys, texts, counts
         self._lengths = np.concatenate([self._lengths, lengths], dtype=np.float32)
 
     def scores(self, query: Query) -> Floats:
         """How well each text fits, in the order they were added."""
-        return with_turn_before(self.part_scores(query.message), self.part_scores(query.before))
+        scores = self.part_scores(query.message)
+        return with_turn_before(scores, self.part_scores(query.before)) if query.before else scores
 
     def part_scores(self, part: QueryPart | None) -> Floats:
         """How well each text fits the message alone, or the turn before alone."""
@@ -110,6 +112,12 @@ class Index:
         scaled = weights / np.sqrt(1 + np.vecdot(weights, weights))
         sums = np.bincount(texts, saturated * np.repeat(scaled, sizes), len(self))
         return sums.astype(np.float32)
+
+
+def _merged(old: np.ndarray, new: np.ndarray, is_new: np.ndarray) -> np.ndarray:
+    merged = np.empty(len(is_new), old.dtype)
+    merged[~is_new], merged[is_new] = old, new
+    return merged
 
 
 def with_turn_before(message: Floats, before: Floats) -> Floats:

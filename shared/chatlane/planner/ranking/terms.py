@@ -9,7 +9,7 @@ from zlib import crc32
 import numpy as np
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
-from chatlane.planner.ranking.embedding import token_ids, token_vectors
+from chatlane.planner.ranking.embedding import token_vectors
 from chatlane.planner.words import LONGEST_WORD, STOP_LISTS, split, unspaced_terms
 
 # Cutting stems short joins the forms of a word in languages that share a script's stemmer.
@@ -25,6 +25,7 @@ _STEMMERS = {
 _TYPICAL_LENGTH = 12.0
 """The length of the vector of a word that names a subject."""
 _CACHED_WORDS = 16_384
+"""Each takes a kilobyte."""
 
 
 class Term(NamedTuple):
@@ -32,16 +33,16 @@ class Term(NamedTuple):
     """The hash of the stem, which every form of the word shares."""
     weight: float
     """How much the word says in any collection: about 1 for "invoice", far less for "thing"."""
-    tokens: tuple[int, ...]
-    """Empty for a script that the embedding, trained on English, does not understand."""
+    vector: bytes = b""
+    """Its meaning. Empty for a script that the embedding, trained on English, does not know."""
 
 
 class Analysis(NamedTuple):
     terms: list[Term]
     """Each distinct word that may name a subject."""
     counts: list[int]
-    grammar: list[int]
-    """The tokens of English stop words. "Not" and "how" match no term, but shade the meaning."""
+    grammar: list[bytes]
+    """The vectors of English stop words. "Not" and "how" match no term, but shade the meaning."""
     is_english: bool
 
 
@@ -54,10 +55,10 @@ def analyse(text: str) -> Analysis:
         del counts[word]
     terms = [_word_term(word[:LONGEST_WORD]) for word in counts]
     unspaced = Counter(unspaced_terms(runs))
-    terms += [Term(_hash(piece), 0.7 if len(piece) == 2 else 0.35, ()) for piece in unspaced]
+    terms += [Term(_hash(piece), 0.7 if len(piece) == 2 else 0.35) for piece in unspaced]
     is_english = language == "english"
-    tokens = [token for word in grammar for token in _word_term(word).tokens] if is_english else []
-    return Analysis(terms, [*counts.values(), *unspaced.values()], tokens, is_english)
+    vectors = [_word_term(word).vector for word in grammar] if is_english else []
+    return Analysis(terms, [*counts.values(), *unspaced.values()], vectors, is_english)
 
 
 def _language(words: set[str]) -> str:
@@ -74,10 +75,11 @@ def _word_term(word: str) -> Term:
         stem = Stemmer(_STEMMERS[script], 0).stemWord(word) if script in _STEMMERS else word
         stem = stem[:_STEM_LETTERS]
     if script not in ("LATIN", "DIGIT"):
-        return Term(_hash(stem), 1.0, ())
-    tokens = token_ids(word)
-    length = float(np.linalg.norm(token_vectors(tokens).sum(axis=0))) / len(tokens) ** 0.5
-    return Term(_hash(stem), min(length / _TYPICAL_LENGTH, 1.5), tokens)
+        return Term(_hash(stem), 1.0)
+    tokens = token_vectors(word)
+    vector = tokens.sum(axis=0)
+    length = float(np.linalg.norm(vector)) / len(tokens) ** 0.5
+    return Term(_hash(stem), min(length / _TYPICAL_LENGTH, 1.5), vector.tobytes())
 
 
 def _hash(stem: str) -> int:
