@@ -87,7 +87,7 @@ class Context:
 async def plan_context(
     turn: TurnContext, question: Question, assistant: Assistant, model: Model
 ) -> Context:
-    words, window, history = question.own_words, model.context_tokens, History(turn)
+    words, window, history = question.own_words, model.context_tokens, History.of(turn)
     request = ContextRequest(turn, words)
     # Each source may take an eighth of the window.
     gathered = {

@@ -45,7 +45,7 @@ async def catch_up(turn: Turn, questions: QuestionReader) -> Question | None:
     """Points the model at the user's messages that got no reply. None if they have been erased."""
     first = turn.first
     words: list[str] = []
-    async for _, past in History(turn).backwards(LOOK_BACK_TURNS):
+    async for _, past in History.of(turn).backwards(LOOK_BACK_TURNS):
         if past.handover == "person":
             break
         if past.user == first.sender and past.handover == "user":

@@ -1,14 +1,15 @@
 """Chooses what to recall from a chat's index, and words it for the model."""
 
 from collections.abc import Iterable
+from operator import mul
 
 import numpy as np
 from numpy.typing import NDArray
 
 from chatlane.extension import Found, Passage, SearchRequest
 from chatlane.features.history.documents import ANSWER, FIRST_FILE, place_id
-from chatlane.features.history.index import index_of, side_of
-from chatlane.features.history.turns import RECALLED, History, PastTurn
+from chatlane.features.history.index import ChatIndex, index_of, side_of
+from chatlane.features.history.turns import RECALLED, History
 from chatlane.planner.ranking import Hit, Index, Query, encode, recall, within_budget
 from chatlane.planner.ranking.choosing import RECALL_FLOOR
 from chatlane.planner.sitting import THREAD_TURNS
@@ -20,6 +21,8 @@ MODEL_FLOOR = 0.15
 OPEN_FILE_BONUS = 0.2
 """A message is likelier to be about a document whose turn is still in the prompt."""
 LABEL_TOKENS, MOST_PARTS, MOST_PICTURES = 2, 60, 4
+PLACE_VALUES = (2**36, 2**24, 1)
+"""These make one ascending number of a part's turn, side and start."""
 
 
 async def find(request: SearchRequest, history: History, needed: int) -> Found:
@@ -42,8 +45,7 @@ async def find(request: SearchRequest, history: History, needed: int) -> Found:
         budget = min(budget, request.spare_tokens * 3 // 4)  # The rest is for the dates.
     if request.stays and not is_open[scores == best].any():
         # Most messages are about what was just said, and older turns would add only cost.
-        newest = history.recent(history.end - kept.end)
-        if best < max(best_shown, _best_of(newest, query)):
+        if best < best_shown or best < _best_of_newest(history, kept, query):
             return Found()
         budget = min(budget, round(np.interp(best, (floor, SURE_FIT), STAYING_TOKENS)))
     scores[is_shown] = 0
@@ -56,24 +58,25 @@ def _shown(
     places: NDArray[np.int32], ids: Iterable[str]
 ) -> tuple[NDArray[np.bool], NDArray[np.bool]]:
     """Which parts the prompt holds, and which others are of documents whose turn it holds."""
-    given: list[list[list[int]]] = [[], [], []]
-    for id in ids:
-        if id.startswith("turn:"):
-            numbers = [int(number) for number in id.split(":")[1:]]
-            given[len(numbers) - 1].append(numbers)
-    turns, documents, parts = given
-    is_file, in_turn = places[:, 1] >= FIRST_FILE, np.isin(places[:, 0], turns)
-    is_shown = in_turn & ~is_file
-    for place in (*documents, *parts):
-        start, end = places[:, 0].searchsorted((place[0], place[0] + 1))
-        is_shown[start:end] |= (places[start:end, : len(place)] == place).all(axis=1)
+    in_turn, is_named = np.zeros((2, len(places)), np.bool)
+    order = places[:, :3] @ PLACE_VALUES
+    named = [[int(n) for n in id.split(":")[1:]] for id in ids if id.startswith("turn:")]
+    firsts = [sum(map(mul, place, PLACE_VALUES)) for place in named]
+    ends = [first + PLACE_VALUES[len(p) - 1] for first, p in zip(firsts, named, strict=True)]
+    for place, start, end in zip(named, *order.searchsorted([firsts, ends]).tolist(), strict=True):
+        (in_turn if len(place) == 1 else is_named)[start:end] = True
+    is_shown = is_named | (in_turn & (places[:, 1] < FIRST_FILE))
     return is_shown, in_turn & ~is_shown
 
 
-def _best_of(turns: list[PastTurn], query: Query) -> float:
+def _best_of_newest(history: History, kept: ChatIndex, query: Query) -> float:
     """How well the answers fit that the index does not hold yet."""
-    answers = (encode(turn.answer[:2000]) for turn in turns[-THREAD_TURNS:])
-    return float(Index(answers).scores(query).max(initial=0))
+    turns = history.recent(min(history.end - kept.end, THREAD_TURNS))
+    kept.newest = {
+        number: kept.newest.get(number) or encode(turn.answer[:2000])
+        for number, turn in enumerate(turns, history.end - len(turns))
+    }
+    return float(Index(kept.newest.values()).scores(query).max(initial=0)) if turns else 0
 
 
 async def _passages(

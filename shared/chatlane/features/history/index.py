@@ -56,6 +56,8 @@ class ChatIndex:
         """For each part, its turn, side, start, end and size."""
         self.unsaved: list[Part] = []
         """Those of the block that is not yet full."""
+        self.newest: dict[int, bytes] = {}
+        """The encoded answers of the last few turns after `end`, by number."""
 
     def add(self, parts: list[Part], end: int) -> None:
         self.index.add(*(part.encoded for part in parts))

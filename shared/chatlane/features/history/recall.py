@@ -13,7 +13,7 @@ FINDING = "chatlane.features.history.finding"
 
 
 async def search(request: SearchRequest) -> Found:
-    history, shown = History(request.turn), request.turn.shown
+    history, shown = History.of(request.turn), request.turn.shown
     needed = history.end
     # A document that is shown in part has ids with three colons.
     if not any(id.startswith("turn:") and id.count(":") == 3 for id in shown):

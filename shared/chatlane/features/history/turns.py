@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Literal
+from weakref import WeakKeyDictionary
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -143,6 +144,7 @@ SAVE_BLOCK = Script(__file__, "save_block", SaveBlock, bool)
 READ_TURNS = Script(__file__, "read_turns", ReadTurns, dict[int, str])
 _decoder = msgspec.json.Decoder(PastTurn)
 _claimed = msgspec.json.Decoder(Claimed)
+_histories: "WeakKeyDictionary[TurnContext, History]" = WeakKeyDictionary()
 
 
 class History:
@@ -154,6 +156,13 @@ class History:
         self.first, self.end = claimed.first, claimed.end
         self._records = dict(enumerate(claimed.records, self.end - len(claimed.records)))
         self._turns: dict[int, PastTurn] = {}
+
+    @classmethod
+    def of(cls, turn: TurnContext) -> "History":
+        """One for each turn, so that all who read it share the fetching and decoding."""
+        if turn not in _histories:
+            _histories[turn] = cls(turn)
+        return _histories[turn]
 
     def recent(self, count: int) -> list[PastTurn]:
         """As many of the last `count` as the claim brought, oldest first."""
