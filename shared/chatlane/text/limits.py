@@ -15,10 +15,11 @@ def is_too_costly(source: str) -> bool:
 
 def _has_too_many_cells(source: str) -> bool:
     """The parser pads every short row to the table's width, so cells can outnumber characters."""
-    if "|" not in source:
+    most = 2 * len(source) + 1000
+    if source.count("|") * source.count("\n") <= most:
         return False
     cells = sum(
         max((rule.count("|") for rule in _TABLE_RULE.findall(block)), default=0) * block.count("\n")
         for block in source.split("\n\n")
     )
-    return cells > 2 * len(source) + 1000
+    return cells > most

@@ -68,7 +68,7 @@ class Api:
         try:
             async with self._session.post(
                 self._methods[method],
-                data=_body({name: value for name, value in params.items() if value is not None}),
+                data=body_of(params),
                 timeout=timeout_of(seconds or CALL_TIMEOUT_S),
             ) as response:
                 return read_answer(response.status, await response.read()).result
@@ -92,7 +92,8 @@ class Api:
             await session.close()
 
 
-def _body(params: dict[str, Any]) -> aiohttp.Payload | aiohttp.FormData:
+def body_of(params: dict[str, Any]) -> aiohttp.Payload | aiohttp.FormData:
+    params = {name: value for name, value in params.items() if value is not None}
     if not any(isinstance(value, File) for value in params.values()):
         return aiohttp.BytesPayload(msgspec.json.encode(params), content_type="application/json")
     form = aiohttp.FormData(quote_fields=False)

@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib
-import json
 from contextlib import aclosing
 from typing import TYPE_CHECKING
 
@@ -54,7 +53,7 @@ async def _poll_once(
             POLL_S + GRACE_S,
             offset=offset,
             timeout=POLL_S,
-            allowed_updates=json.dumps(ALLOWED_UPDATES),
+            allowed_updates=ALLOWED_UPDATES,
         )
     except CallError as error:
         if error.code == Code.WEBHOOK_ACTIVE:

@@ -13,7 +13,7 @@ from aiogram.exceptions import TelegramNetworkError
 from aiogram.methods import Response, TelegramMethod
 
 from chatlane.platforms.calls import CallError, timeout_of
-from chatlane.platforms.telegram.api import Api, read_answer
+from chatlane.platforms.telegram.api import Api, body_of, read_answer
 
 
 class _GetRawUpdates(TelegramMethod[Any]):
@@ -22,6 +22,10 @@ class _GetRawUpdates(TelegramMethod[Any]):
 
 
 class _Session(AiohttpSession):
+    def build_form_data(self, bot: Bot, method: TelegramMethod[Any]) -> Any:
+        """Telegram also takes JSON, which is far cheaper to write than a form."""
+        return body_of(method.model_extra or {})
+
     def check_response(
         self, bot: Bot, method: TelegramMethod[Any], status_code: int, content: str
     ) -> Response[Any]:
