@@ -65,7 +65,7 @@ def answering(context: Context, turn: PastTurn, rounds: Sequence[Round]) -> list
 
 
 def stamp(turn: PastTurn, before: PastTurn | None) -> str:
-    """Small models copy a line that follows the message, but seldom a tag that leads it."""
+    """It leads the message, since a small model tends to repeat what it read last."""
     time = turn.time
     if before and before.zone == turn.zone and before.time.date() == time.date():
         return f"<sent>{time:%H:%M}</sent>"

@@ -63,24 +63,29 @@ async def write_prompt(context: Context) -> Written:
     return await _with_message(context, past, message)
 
 
+def _tokens(text: str) -> int:
+    return tokens_in(len(text.encode()))
+
+
 def _tokens_of_message(context: Context) -> int:
     """Without its documents."""
     question = context.question
-    text = tokens_in(len((question.quote + question.text).encode()))
-    return text + IMAGE_TOKENS * len(question.images) + FRAME_TOKENS
+    images = IMAGE_TOKENS * len(question.images)
+    return _tokens(question.quote + question.text) + images + FRAME_TOKENS
+
+
+def _space(context: Context) -> int:
+    """The tokens that the window leaves for past turns, documents and passages."""
+    fixed = context.plan.stats.selected_tokens + _tokens_of_message(context)
+    return space_for_past(fixed, context.model.context_tokens, context.turn.settings.reply_tokens)
 
 
 async def _with_message(context: Context, past: Past, message: PastTurn) -> Written:
-    turn, assistant, window = context.turn, context.assistant, context.model.context_tokens
+    turn, assistant = context.turn, context.assistant
     turn.shown = _shown(past)
     documents = await _documents(context, past, message)
-    taken = context.plan.stats.selected_tokens + _tokens_of_message(context)
-    taken += sum(map(tokens_of, past.messages)) + sum(
-        tokens_in(len(d.text.encode())) for d in documents
-    )
-    findings = await search_sources(
-        context, space_for_past(taken, window, turn.settings.reply_tokens)
-    )
+    taken = sum(map(tokens_of, past.messages)) + sum(_tokens(each.text) for each in documents)
+    findings = await search_sources(context, _space(context) - taken)
     found = findings.passages
     new = [*(passage for passage in found if passage.id not in turn.shown), *documents]
     remarks = [each.note for each in findings.found.values()]
@@ -94,9 +99,8 @@ async def _with_message(context: Context, past: Past, message: PastTurn) -> Writ
         {id: lines for id, lines in context.notes.items() if lines != added.notes.get(id)},
         paragraphs(*(passage.text for passage in found if passage not in new)),
     )
-    current = await asking(
-        context, message, next(reversed(past.turns.values()), None), added, images=True
-    )
+    before = next(reversed(past.turns.values()), None)
+    current = await asking(context, message, before, added, images=True)
     prompt = Prompt(
         assistant.bot.assemble(past.head.system),
         past.messages,
@@ -152,17 +156,15 @@ async def _documents(context: Context, past: Past, message: PastTurn) -> list[Pa
     ]
     if not files:
         return []
-    fixed = context.plan.stats.selected_tokens + _tokens_of_message(context)
-    window = context.model.context_tokens
-    space = size_within(space_for_past(fixed, window, turn.settings.reply_tokens)) * 3 // 4
+    # New documents share most of the space. Earlier ones get what the past turns leave.
+    for_new = size_within(_space(context)) * 3 // 4
+    for_earlier = size_within(_space(context) - sum(map(tokens_of, past.messages))) * 3 // 4
     used, passages = 0, []
     for count, (file, place) in enumerate(files):
-        if (own_left := len(message.files) - count) > 0:
-            most, text = (
-                min(question.file_bytes, (space - used) // own_left),
-                question.texts[file.id],
-            )
-        elif (most := min(question.file_bytes, space) - used) > PART_BYTES:
+        if (new_left := len(message.files) - count) > 0:
+            most = min(question.file_bytes, (for_new - used) // new_left)
+            text = question.texts[file.id]
+        elif (most := min(question.file_bytes, for_earlier) - used) > PART_BYTES:
             text = await context.history.text_of(file)
         else:
             break
@@ -189,6 +191,9 @@ def _caching(context: Context, past: Past) -> Caching:
     _last_sent[opening] = turn.lease.now
     times = [*(past.at for past in context.history.recent(GAPS_THAT_COUNT)), turn.lease.now]
     gaps = [later - earlier for earlier, later in pairwise(times)]
-    if past.cached or (is_worth_writing(cache, gaps) and not turn.first.timer):
+    # With as many turns as the bot file allows, the next prompt will have lost the first of them.
+    will_slide = context.plan.history_is_set and len(past.turns) >= context.plan.history_turns
+    is_likely = past.cached or (is_worth_writing(cache, gaps) and not turn.first.timer)
+    if is_likely and not will_slide:
         return "all"
     return "opening" if is_shared else "tool rounds"

@@ -156,7 +156,7 @@ def _basis(context: Context) -> dict[str, str]:
     return {
         "bot": context.assistant.digest,
         "model": context.model.name,
-        "user's role": "guest" if is_restricted else "",
+        "user's role": context.turn.lease.role if is_restricted else "",
     }
 
 
@@ -222,10 +222,6 @@ def _is_too_dear(context: Context, past: Past) -> bool:
 def _tokens(turn: PastTurn) -> int:
     """About what a turn takes in a fresh prompt, without its pictures and documents."""
     calls = [call for each in turn.rounds for call in each.calls]
-    texts = [
-        turn.quoted,
-        turn.question,
-        turn.answer,
-        *(c.arguments + (c.result or "") for c in calls),
-    ]
+    texts = [turn.quoted, turn.question, turn.answer]
+    texts += [call.arguments + (call.result or "") for call in calls]
     return tokens_in(sum(len(text.encode()) for text in texts)) + FRAME_TOKENS
