@@ -19,5 +19,5 @@ class TestEndToEnd(stories.EndToEnd):
         model.will_hang("Bob wants")
         await server.say(thread, Post("Summarise this thread", mention=True))
         assert (await server.sees(thread, "Bob wants")).buttons == ["Stop"]
-        thread_so_far = r"\[In reply to Eve]\n> Where to\?\n\n\[Then, from #\w+ Bob]\n> Porto"
+        thread_so_far = r"\[In reply to #\w+ Eve]\n> Where to\?\n\n\[Then, from #\w+ Bob]\n> Porto"
         assert re.search(thread_so_far, model.requests[-1].text)
