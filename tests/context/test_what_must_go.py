@@ -115,6 +115,20 @@ async def test_a_dropped_last_turn_is_out_of_the_next_request(gateway, ada, mode
     assert "oboes" in shown(model) and "mistake" not in shown(model)
 
 
+async def test_undo_drops_only_its_own_part_of_the_index(gateway, ada, model):
+    first, last = ("My cat is called Tom", "Nice."), ("My zebra is called Quux", "Nice.")
+    await had_said(gateway, ada, [first, *small_talk(62), last])
+    await talk(ada, ORDINARY)
+    index = gateway.database.key("recall", chat_of(ada))
+    assert sorted(await gateway.database.redis.hkeys(index)) == [b"0", b"1"]
+
+    await talk(ada, "/undo", "/undo")
+    assert await gateway.database.redis.hkeys(index) == [b"0"]
+    await had_said(gateway, ada, [("My boat is called Skua", "Nice."), *small_talk(40)])
+    await talk(ada, "What are my cat, my zebra and my boat called?")
+    assert "Tom" in shown(model) and "Skua" in shown(model) and "Quux" not in shown(model)
+
+
 async def test_retention_reaches_the_summary_and_index_of_an_active_chat(gateway, ada, model):
     await had_said(gateway, ada, [("My zebra is called Quux", "Nice.")], days_ago=91)
     await had_said(gateway, ada, [*small_talk(40), ("My cat is called Tom", "Nice.")])

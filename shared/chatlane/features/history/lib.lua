@@ -173,9 +173,9 @@ function history.drop_summary(channel)
   end
 end
 
--- Drops the sitting, the index and the last plan, and keeps turns in flight from adding to them.
-local function drop_derived(channel)
-  redis.call("DEL", key("sitting", channel), key("recall", channel))
+-- Drops the sitting and the last plan, and keeps turns in flight from adding to them or the index.
+local function start_generation(channel)
+  history.end_sitting(channel)
   redis.call("HDEL", chats.fields(channel), "active", "plan")
   if redis.call("EXISTS", chats.fields(channel)) == 1 then
     chats.set(channel, { generation = redis.call("HINCRBY", META, "serial", 1) })
@@ -183,7 +183,8 @@ local function drop_derived(channel)
 end
 
 function history.drop_derived(channel)
-  drop_derived(channel)
+  redis.call("UNLINK", key("recall", channel))
+  start_generation(channel)
   history.drop_summary(channel)
 end
 
@@ -203,7 +204,10 @@ function history.drop_last(channel)
   end
   local turn, chat = cjson.decode(record), chats.fields(channel)
   history.release(channel, turn)
-  drop_derived(channel)
+  -- The other turns keep their numbers, so the rest of the index stays true.
+  local number = history.numbering(channel) + redis.call("LLEN", key("history", channel))
+  redis.call("HDEL", key("recall", channel), math.floor(number / BLOCK_TURNS))
+  start_generation(channel)
   if redis.call("HINCRBY", chat, "unsummarised", -1) < 0 or redis.call("HEXISTS", chat, "summarising") == 1 then
     history.drop_summary(channel)
   end
