@@ -3,6 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from chatlane.features.history import index
+from chatlane.features.history.documents import shown_of
+from chatlane.features.history.turns import Attached
 from tests.context.support import ORDINARY, cache_expires, chat_of, had_said, run_lua, small_talk
 from tests.fakes.telegram.people import JPEG
 from tests.waiting import eventually, talk
@@ -87,6 +89,15 @@ async def test_a_long_file_is_answered_from_the_parts_that_matter(
         await talk(ada, ORDINARY, "and a zebra?", question)
     assert needle.strip() in model.requests[-1].text
     assert set(ada.chat.texts) == {"Fine."}
+
+
+async def test_a_good_part_is_not_crowded_out_by_the_neighbours_of_better_ones():
+    filler = "Rain fell on the hills all night, and the river rose. " * 196
+    better, needle = "The shop closes on which day? " * 26, "It closes on Friday. " * 37
+    text = "\n\n".join([filler, *[better, filler] * 3, needle, filler])
+    file = Attached("id", "a.txt", 0)
+    shown = await shown_of(file, text, "On which day does the shop close?", 24_000, (0, 2))
+    assert "Friday" in shown.text
 
 
 async def test_a_recent_file_is_whole_after_the_cache_has_expired(gateway, ada, model):

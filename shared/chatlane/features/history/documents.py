@@ -54,13 +54,16 @@ async def shown_of(
 
 
 def _choose(text: str, words: str, most_bytes: int) -> list[tuple[int, int]]:
-    from chatlane.planner.ranking import Index, Query, encode, recall
+    from chatlane.planner.ranking import Index, Query, best, encode, recall
 
     parts = list(parts_of(text))
     scores = Index(encode(text[start:end]) for start, end in parts).scores(Query(words))
     # "Summarise this" fits nothing in particular, so a good share is left for reading from the top.
     most_found = max(most_bytes // PART_BYTES * 2 // 3, 1)
-    found = [hit.position for hit in recall(scores, floor=0.1, limit=most_found)]
+    # Recall favours the neighbours of the best few parts, which would crowd out a lone good one.
+    hits = best(scores, floor=0.1, limit=most_found // 3)
+    hits += recall(scores, floor=0.1, limit=most_found)
+    found = [*dict.fromkeys(hit.position for hit in hits)][:most_found]
     chosen: list[tuple[int, int]] = []
     for position in dict.fromkeys([*found, *range(len(parts))]):
         start, end = parts[position]
