@@ -3,8 +3,6 @@
 import codecs
 import re
 
-import chardet
-
 from chatlane.documents.document import UNSUPPORTED, UnreadableError
 
 # ECMA-48: control sequences (colours, the cursor), strings (titles, links), and short escapes.
@@ -26,6 +24,8 @@ SAMPLE_BYTES = 2**20
 def decode(data: bytes) -> str:
     text = None if data.startswith(WIDE_MARKS) else _as_utf8(data)
     if text is None:
+        import chardet  # Importing it takes longer than reading most files.
+
         sample = data if data.startswith(WIDE_MARKS) else _without_codes(data)
         found = chardet.detect(sample, max_bytes=SAMPLE_BYTES, include_encodings=ENCODINGS)
         if not found["encoding"]:

@@ -1,8 +1,8 @@
-"""Tells a saved web page from other text, and reads either."""
+"""Tells a saved web page from other text, and reads either.
 
-import email
-import email.policy
-import plistlib
+Every text file comes through here, so what only a page needs is imported late.
+"""
+
 import re
 
 from chatlane.documents.document import UNSUPPORTED, UnreadableError
@@ -39,6 +39,8 @@ def _markdown(page: str) -> str:
 
 
 def _from_webarchive(data: bytes) -> str:
+    import plistlib
+
     try:
         return decode(plistlib.loads(data)["WebMainResource"]["WebResourceData"])
     except (KeyError, TypeError):
@@ -46,6 +48,8 @@ def _from_webarchive(data: bytes) -> str:
 
 
 def _from_mhtml(data: bytes) -> str:
+    import email.policy
+
     message = email.message_from_bytes(data, policy=email.policy.default)
     page = message.get_body(("html", "plain"))
     content = page.get_payload(decode=True) if page else None
