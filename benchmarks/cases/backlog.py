@@ -1,24 +1,20 @@
 """10,000 and 100,000 waiting messages: accepting them, looking at them and answering them."""
 
 import time
-from collections.abc import Awaitable, Callable
-from functools import partial
-from statistics import median
+from collections.abc import Callable
 
 from benchmarks.bench import Bench
 from benchmarks.contenders import Services
 from benchmarks.results import Cost
-from benchmarks.script import ContenderError
 from benchmarks.stage import PATIENCE_S
 from benchmarks.wide.desk import Desk, Ticket, open_desk
-from benchmarks.wide.meter import CPU_PER_TURN, cpu_ms_each, health_urls, note, probing
+from benchmarks.wide.meter import CPU_EACH, CPU_PER_TURN, cpu_ms_each, health_urls, note
+from benchmarks.wide.operator import command_cost, open_dashboard
 from chatlane.db.database import Database
 from chatlane.db.scripts import to_json
 from chatlane.features.access.store import Access, User
 from chatlane.features.usage.store import CHARGE, Charge, Spent, last_days
 from chatlane.settings import Settings
-from tests.operations.support import TOKEN
-from tests.operations.test_guard import signed_in
 from tests.redis_server import RedisServer
 from tests.waiting import eventually
 
@@ -75,17 +71,6 @@ async def drain(desk: Desk, record: Note) -> None:
     record("answering, with the fakes on the same cores", "turns a second", rate)
 
 
-async def wall_ms(desk: Desk, work: Callable[[], Awaitable[None]], times: int) -> Cost:
-    taken = []
-    async with probing(desk.contender) as cost:
-        for _ in range(times):
-            started = time.monotonic()
-            await work()
-            taken.append(1000 * (time.monotonic() - started))
-    cost.value = median(taken)
-    return cost
-
-
 async def add_users_and_dead_entries(redis_url: str, count: int) -> None:
     fields = {"kind": "inbox", "entry": "1-1", "reason": "refused", "v": 1, "json": "{}"}
     days = last_days(30)
@@ -107,28 +92,6 @@ async def add_users_and_dead_entries(redis_url: str, count: int) -> None:
         await Access(database).count_users()
 
 
-async def dismiss(desk: Desk, name: str) -> None:
-    del desk.contender.processes[name]
-    await desk.contender.running.pop(name).terminate()
-
-
-async def browse(desk: Desk, pages: dict[str, str], record: Note) -> None:
-    env = {"CHATLANE_DASHBOARD_PORT": "0", "CHATLANE_DASHBOARD_TOKEN": TOKEN}
-    dashboard = await desk.contender.deployment.start("dashboard", **env)
-    address = (await dashboard.prints(r"dashboard is at (\S+)/"))[1]
-    desk.contender.count("dashboard", dashboard)
-
-    async def fetch(path: str) -> None:
-        async with http.get(path) as response:
-            if response.status != 200 or not await response.read():
-                raise ContenderError(f"{path} answered {response.status}")
-
-    async with signed_in(address) as (http, _):
-        for name, path in pages.items():
-            record(f"the dashboard's {name}", "ms", await wall_ms(desk, partial(fetch, path), 5))
-    await dismiss(desk, "dashboard")
-
-
 async def look(desk: Desk, chats: int, record: Note) -> None:
     """What an operator sees of these chats, and of as many paired users and dead entries."""
     contender = desk.contender
@@ -148,13 +111,11 @@ async def look(desk: Desk, chats: int, record: Note) -> None:
         "Playground": "/playground",
     }
 
-    async def queues() -> None:
-        status, output = await contender.deployment.run("queues")
-        if status:
-            raise ContenderError(f"queues exited with {status}: {output[-300:]}")
-
-    await browse(desk, pages, record)
-    record("`chatlane queues`", "ms", await wall_ms(desk, queues, 3))
+    async with open_dashboard(desk) as dashboard:
+        for name, path in pages.items():
+            record(f"the dashboard's {name}", CPU_EACH, await dashboard.cost(path))
+    for command in ("queues", "usage"):
+        record(f"`chatlane {command}`", CPU_EACH, await command_cost(desk, command))
 
 
 async def measure(bench: Bench, messages: int, chats: int) -> None:

@@ -1,23 +1,41 @@
-"""Long questions and histories, images, PDFs, tools, Anthropic's stream and the webhook."""
+"""Long questions, knowledge, tools, extensions, traces, Anthropic's stream and the webhook."""
 
 import json
-import random
 from collections.abc import Callable
+
+from aiohttp import web
+from aiohttp.test_utils import TestServer
 
 from benchmarks.bench import Bench
 from benchmarks.contenders import OneProcess
 from benchmarks.results import Cost
+from benchmarks.script import ContenderError
+from benchmarks.stage import PATIENCE_S
+from benchmarks.wide import inputs
 from benchmarks.wide.desk import Desk, Ticket, open_desk
-from benchmarks.wide.meter import at_both_sizes, cpu_ms_each
+from benchmarks.wide.meter import CPU_EACH, at_both_sizes, cpu_ms_each, note
+from benchmarks.wide.operator import open_dashboard
 from chatlane.botfile.reader import BUILT_IN
 from tests.fakes import mcp_launch
 from tests.fakes.models import FakeAnthropic
-from tests.fakes.telegram.people import JPEG
-from tests.reading import samples
 from tests.redis_server import free_port
 
 IS_WIDE = True
 LINE = "The tenant shall keep the premises in good repair, fair wear and tear excepted."
+EXTENSION = '''
+from chatlane.extension import tool
+
+@tool(read_only=True, allow="everyone")
+def add(a: int, b: int) -> int:
+    """Add two numbers."""
+    return a + b
+'''
+FILLER = '''
+@tool(read_only=True, allow="everyone")
+def filler_{}(name: str, count: int = 1) -> str:
+    """{}"""
+    return name * count
+'''
 
 
 async def cost(desk: Desk, ticket: Ticket, chats: int, turns: int, waves: int = 1) -> Cost:
@@ -41,75 +59,111 @@ def long_question(chars: int) -> Ticket:
     return Ticket(f"{LINE} " * (chars // (len(LINE) + 1)) + "Is that fair?")
 
 
-def photo(kilobytes: int) -> Ticket:
-    data = JPEG + random.Random(0).randbytes(1000 * kilobytes)
-    return Ticket(
-        "What is in this photo?",
-        send=lambda person, text: person.sends_photo(data, text),
-        is_complete=lambda asked: asked.images == [("image/jpeg", data)],
-    )
-
-
-def pdf(pages: int) -> Ticket:
-    data = samples.pdf(*(f"{LINE}\n" * 12 + f"Clause {n + 1} ends." for n in range(pages)))
-    return Ticket(
-        "Sum up this lease.",
-        send=lambda person, text: person.sends_document("lease.pdf", data, caption=text),
-        is_complete=lambda asked: f"Clause {pages} ends." in asked.question,
-    )
-
-
-def tool_loop(rounds: int, tools: int = 0) -> Ticket:
+def tool_loop(rounds: int) -> Ticket:
     return Ticket(
         "Add these numbers up for me.",
         tool_call=("add", '{"a": 20, "b": 22}'),
         tool_rounds=rounds,
         is_complete=lambda asked: (
-            len(asked.tools) >= tools and all("42" in result for result in asked.tool_results)
+            "add" in asked.tools and all("42" in result for result in asked.tool_results)
         ),
     )
 
 
-async def with_history(desk: Desk, turns: int) -> Cost:
-    people = desk.people(5)
-    await desk.talk(people, turns, Ticket())
-    recall = Ticket(
-        "What did I ask you earlier, at the start of our conversation?",
-        is_complete=lambda asked: len(asked.messages) > 2 * turns,
-    )
-    return await cpu_ms_each(desk.contender, lambda: desk.talk(people, 8, recall))
+def bot_with(bench: Bench, name: str, top: str = "", tables: str = "") -> str:
+    path = bench.folder / f"{name}.toml"
+    path.write_text(f"{top}\n{BUILT_IN.read_text()}\n{tables}")
+    return str(path)
 
 
 def bot_with_tools(bench: Bench, count: int) -> str:
     command = mcp_launch.command("--fillers", str(count - mcp_launch.TOOL_COUNT))
     server = f'[mcp.fake]\ncommand = {json.dumps(command)}\nallow = "everyone"\n'
-    path = bench.folder / f"tools-{count}.toml"
-    path.write_text(f'{BUILT_IN.read_text()}\n{server}defaultAction = "include"\n')
-    return str(path)
+    return bot_with(bench, f"tools-{count}", tables=server)
 
 
-async def inputs(bench: Bench) -> None:
-    async with open_desk(bench, CHATLANE_CONTEXT_TOKENS="200000") as desk:
-        await vary(bench, desk, "A question of {} characters", 190, long_question, 30)
-        await vary(bench, desk, "An image of {} kB", 400, photo, 6)
-        await vary(bench, desk, "A PDF of {} pages", 5, pdf, 2)
-        await at_both_sizes(bench, "Recalling {} turns", 20, lambda n: with_history(desk, n))
+def bot_with_extension(bench: Bench, count: int) -> str:
+    fillers = (FILLER.format(n, line) for n, line in enumerate(inputs.lines(count - 1)))
+    (bench.folder / f"functions_{count}.py").write_text(EXTENSION + "".join(fillers))
+    return bot_with(bench, f"functions-{count}", top=f'extensions = ["functions_{count}.py"]')
+
+
+def bot_with_knowledge(bench: Bench, files: int) -> str:
+    folder = bench.folder / f"help-{files}"
+    folder.mkdir(exist_ok=True)
+    for n in range(files):
+        sections = (" ".join(inputs.lines(12, 5 * n + part)) for part in range(5))
+        (folder / f"{n}.md").write_text("".join(f"# Part\n{text}\n" for text in sections))
+    (folder / "stocktake.md").write_text(inputs.ENDING)
+    return bot_with(bench, folder.name, tables=f'[knowledge.help]\npath = "{folder.name}"')
+
+
+async def questions(bench: Bench) -> None:
+    async with open_desk(bench) as desk:
+        await vary(bench, desk, "A question of {} characters", 190, long_question, 20)
 
 
 async def tools(bench: Bench) -> None:
-    async with (
-        open_desk(bench, CHATLANE_BOT=bot_with_tools(bench, 10)) as few,
-        open_desk(bench, CHATLANE_BOT=bot_with_tools(bench, 100)) as many,
-    ):
-        desks = {10: few, 100: many}
-        await many.talk(many.people(1), 1, tool_loop(1))
-        await vary(bench, few, "{} rounds of MCP calls", 1, tool_loop, 12)
-        await at_both_sizes(
-            bench,
-            "One call, with {} MCP tools on offer",
-            10,
-            lambda count: cost(desks[count], tool_loop(1, count), 2, 1, 20),
-        )
+    """Of many tools, the planner offers those that fit the message."""
+
+    async def one_call(bot: str, *, with_rounds: bool = False) -> Cost:
+        async with open_desk(bench, CHATLANE_BOT=bot) as desk:
+            if with_rounds:
+                await vary(bench, desk, "{} rounds of MCP calls", 1, tool_loop, 8)
+            return await cost(desk, tool_loop(1), 2, 1, 20)
+
+    await at_both_sizes(
+        bench,
+        "One call, among {} MCP tools",
+        50,
+        lambda count: one_call(bot_with_tools(bench, count), with_rounds=count == 50),
+    )
+    title = "One call, among {} functions of an extension"
+    await at_both_sizes(bench, title, 10, lambda count: one_call(bot_with_extension(bench, count)))
+
+
+async def knowledge(bench: Bench) -> None:
+    ticket = Ticket(
+        "On which day does the stocktake close?",
+        is_complete=lambda asked: inputs.ENDING in asked.text,
+    )
+
+    async def among(files: int) -> Cost:
+        async with open_desk(bench, CHATLANE_BOT=bot_with_knowledge(bench, files)) as desk:
+            await desk.contender.running["run"].prints("Indexed", PATIENCE_S)
+            async with open_dashboard(desk) as dashboard:
+                tried = await dashboard.cost("/playground", {"text": ticket.question})
+            title = "The playground, with {} files of knowledge"
+            note(bench, title, CPU_EACH, 200, files, tried)
+            return await cost(desk, ticket, 2, 1, 20)
+
+    await at_both_sizes(bench, "Knowledge of {} files", 200, among)
+
+
+async def traces(bench: Bench) -> None:
+    batches = []
+
+    async def collect(request: web.Request) -> web.Response:
+        batches.append(len(await request.read()))
+        return web.Response()
+
+    collector = web.Application()
+    collector.router.add_post("/v1/traces", collect)
+    async with TestServer(collector) as server:
+        env = {"OTEL_EXPORTER_OTLP_ENDPOINT": f"http://127.0.0.1:{server.port}"}
+        async with open_desk(bench, **env) as desk:
+            await crowds(bench, desk, "Telegram with traces on")
+            if not batches:
+                raise ContenderError("no trace reached the collector")
+
+
+async def crowds(bench: Bench, desk: Desk, name: str) -> None:
+    await at_both_sizes(
+        bench,
+        name + ": {} chats at once",
+        5,
+        lambda chats: cost(desk, Ticket(), chats, 6, waves=max(20 // chats, 1)),
+    )
 
 
 async def anthropic(bench: Bench) -> None:
@@ -122,15 +176,10 @@ async def webhook(bench: Bench) -> None:
     port = str(free_port())
     env = {"TELEGRAM_WEBHOOK_URL": f"http://127.0.0.1:{port}/hook", "TELEGRAM_WEBHOOK_PORT": port}
     async with open_desk(bench, **env) as desk:
-        await at_both_sizes(
-            bench,
-            "Telegram's webhook: {} chats at once",
-            5,
-            lambda chats: cost(desk, Ticket(), chats, 6, waves=max(20 // chats, 1)),
-        )
+        await crowds(bench, desk, "Telegram's webhook")
 
 
 async def run(bench: Bench) -> None:
-    for group in (inputs, tools, anthropic, webhook):
+    for group in (questions, tools, knowledge, traces, anthropic, webhook):
         with bench.noting_failure(OneProcess):
             await group(bench)

@@ -49,7 +49,7 @@ def api_session(url: str) -> aiohttp.ClientSession:
     )
 
 
-async def ask_api(session: aiohttp.ClientSession, user: str, question: str) -> str:
+async def ask_api(session: aiohttp.ClientSession, user: str, question: object) -> str:
     body = {"messages": [{"role": "user", "content": question}], "user": user, "stream": True}
     async with session.post("/v1/chat/completions", json=body) as response:
         lines = (await response.text()).splitlines()

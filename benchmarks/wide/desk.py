@@ -23,6 +23,8 @@ from tests.fakes.telegram import Person
 class Ticket:
     question: str = "How do I keep basil alive on a windowsill?"
     reply_chars: int = 800
+    reply_start: str = ""
+    """Markdown that comes before the rest."""
     tool_call: tuple[str, str] = ("", "")
     """A name and arguments."""
     tool_rounds: int = 0
@@ -58,22 +60,28 @@ class Desk:
                 await person.sees(ending, PATIENCE_S)
 
         await asyncio.gather(*map(one, people))
-        if self._incomplete:
-            raise ContenderError(f"the model was not shown all it needs for {ticket.question!r}")
+        self.check()
         return len(people) * turns
+
+    def check(self) -> None:
+        if self._incomplete:
+            question = self._open[self._incomplete.pop()].question
+            self._incomplete.clear()
+            raise ContenderError(f"the model was not shown all it needs for {question[:80]!r}")
 
     def _respond(self, asked: Asked) -> Reply:
         number = int([0, *corpus.NUMBER.findall(asked.question)][-1])
         ticket = self._open.get(number)
-        if ticket is None:  # A request for a summary, which names only settled tickets.
+        if ticket is None or corpus.last_line(number) in asked.question:  # It wants a summary.
             return Reply(corpus.answer(0, SUMMARY_DELTAS))
         if len(asked.tool_results) < ticket.tool_rounds:
             name, arguments = ticket.tool_call
             return Reply(calls=[(name, [arguments])])
         if not ticket.is_complete(asked):
             self._incomplete.add(number)
-        del self._open[number]
-        return Reply(corpus.answer(number, ticket.reply_chars // corpus.CHARS_PER_DELTA))
+        start, step = ticket.reply_start, corpus.CHARS_PER_DELTA
+        deltas = [start[at : at + step] for at in range(0, len(start), step)]
+        return Reply([*deltas, *corpus.answer(number, ticket.reply_chars // step)])
 
 
 @asynccontextmanager

@@ -21,7 +21,7 @@ from benchmarks.stage import PATIENCE_S
 WITH_HEALTH = {"CHATLANE_HEALTH_PORT": "0"}
 PROBE_EVERY_S = 0.02
 SETTLE_S = 0.05
-CPU_PER_TURN = "CPU ms a turn"
+CPU_PER_TURN, CPU_EACH = "CPU ms a turn", "CPU ms"
 
 
 def worst_wait_ms(ask: Callable[[], object], done: threading.Event) -> float:
@@ -78,12 +78,16 @@ async def cpu_ms_each(contender: Chatlane, work: Callable[[], Awaitable[int]]) -
 
 
 async def at_both_sizes(
-    bench: Bench, title: str, usual: int, measure: Callable[[int], Awaitable[Cost]]
+    bench: Bench,
+    title: str,
+    usual: int,
+    measure: Callable[[int], Awaitable[Cost]],
+    unit: str = CPU_PER_TURN,
 ) -> Growth:
     """`title` has a {} for the sizes."""
     for _ in range(bench.repeats):
         for size in (usual, 10 * usual):
-            growth = note(bench, title, CPU_PER_TURN, usual, size, await measure(size))
+            growth = note(bench, title, unit, usual, size, await measure(size))
     return growth
 
 

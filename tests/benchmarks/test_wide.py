@@ -7,16 +7,18 @@ import pytest
 
 from benchmarks import report
 from benchmarks.bench import Bench
-from benchmarks.cases.features import photo
+from benchmarks.cases.files import picture
 from benchmarks.results import Cost
 from benchmarks.script import ContenderError
+from benchmarks.wide import inputs
 from benchmarks.wide.desk import Ticket, open_desk
 from benchmarks.wide.meter import note, probing
 
 
 async def test_a_frozen_service_and_a_missing_image_are_both_noticed(tmp_path):
+    photo = picture(inputs.picture, 0.1)
     async with open_desk(Bench(tmp_path, repeats=1)) as desk:
-        assert await desk.talk(desk.people(2), 1, photo(10)) == 2
+        assert await desk.talk(desk.people(2), 1, photo) == 2
 
         running = desk.contender.running["run"]
         async with probing(desk.contender) as cost:
@@ -26,7 +28,7 @@ async def test_a_frozen_service_and_a_missing_image_are_both_noticed(tmp_path):
         assert cost.held_ms > 100
 
         with pytest.raises(ContenderError, match="not shown"):
-            await desk.talk(desk.people(1), 1, Ticket(is_complete=photo(10).is_complete))
+            await desk.talk(desk.people(1), 1, Ticket(is_complete=photo.is_complete))
 
 
 def test_the_table_shows_both_sizes_their_ratio_and_the_worst_waits(tmp_path):
