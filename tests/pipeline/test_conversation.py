@@ -1,5 +1,10 @@
+import gc
+
 import pytest
 
+from chatlane.worker.models.base import Request
+from chatlane.worker.state import Turn
+from chatlane.worker.window import Prompt
 from tests.fakes.models import FakeAnthropic
 from tests.fakes.telegram.people import JPEG
 from tests.waiting import eventually
@@ -53,6 +58,21 @@ async def test_queued_questions_are_answered_in_order_and_anchored(gateway, tele
     await gateway.start("worker", "worker", "sender", "sender")
     assert await ada.replies(5) == [f"You said: question {n}" for n in range(5)]
     assert ada.chat.messages[0].reply_to == sent[0]["message"]["message_id"]
+
+
+async def test_a_finished_turn_frees_its_picture_without_a_garbage_collection(gateway, ada):
+    def held():
+        return [each for each in gc.get_objects() if type(each) in (Turn, Prompt, Request)]
+
+    gc.collect()
+    gc.disable()
+    try:
+        ada.sends_photo(caption="What is this?")
+        await ada.sees("What is this?")
+        await gateway.settled()
+        assert held() == []
+    finally:
+        gc.enable()
 
 
 async def test_a_photo_reaches_the_model_and_is_there_for_a_follow_up(ada, model):

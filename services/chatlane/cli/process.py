@@ -25,8 +25,8 @@ Embedded = Literal["create", "reopen", "join"]
 """Without REDIS_URL: make the embedded Redis, start one that exists, or join a running one."""
 
 WANTED_OPEN_FILES = 65_536
-COLLECT_AFTER_OBJECTS = 20_000
-"""At Python's usual 700, the collector walks every running turn over and over."""
+COLLECTOR_THRESHOLDS = (5000, 2)
+"""At Python's usual 700 new objects, the collector walks every running turn over and over."""
 
 
 class Process:
@@ -61,7 +61,7 @@ class Process:
                 asyncio.get_running_loop().add_signal_handler(number, self.stopping.set)
             # What has been imported lives for ever: spare the collector from walking it.
             gc.freeze()
-            gc.set_threshold(COLLECT_AFTER_OBJECTS)
+            gc.set_threshold(*COLLECTOR_THRESHOLDS)
             return await main()
 
         for warning in self.env.misspelt():

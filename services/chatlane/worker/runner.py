@@ -102,6 +102,9 @@ class Runner:
             await self._end(turn)
         except TurnOverError:
             await self._inbox.commit(lease, result_of(turn))
+        finally:
+            # It points back at the turn, whose files would stay until a garbage collection.
+            turn.context = None
 
     async def _end(self, turn: Turn) -> None:
         try:

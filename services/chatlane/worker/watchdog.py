@@ -11,6 +11,36 @@ STALL_S = 120
 CHECKS_PER_STALL = 4
 
 
+class _Watchdog:
+    """Looks at a draft now and then, and ends `patience` if the model has been quiet too long."""
+
+    def __init__(
+        self, draft: Callable[[], Draft], share_s: float | None, patience: asyncio.Timeout
+    ) -> None:
+        self._draft, self._share_s, self._patience = draft, share_s, patience
+        self._loop = asyncio.get_running_loop()
+        self._started = self._progressed = self._loop.time()
+        self._progress = 0
+        self.timer = self._check_later()
+
+    def _check_later(self) -> asyncio.TimerHandle:
+        return self._loop.call_later(_stall_s(self._share_s) / CHECKS_PER_STALL, self._check)
+
+    def _check(self) -> None:
+        now, written, share_s = self._loop.time(), self._draft(), self._share_s
+        if (so_far := len(written.utf8) + written.hidden_chars) != self._progress:
+            self._progress, self._progressed = so_far, now
+        has_stalled = written.utf8 and now - self._progressed >= _stall_s(share_s)
+        if has_stalled or (share_s and not written.utf8 and now - self._started >= share_s):
+            self._patience.reschedule(0)
+        else:
+            self.timer = self._check_later()
+
+
+def _stall_s(share_s: float | None) -> float:
+    return min(STALL_S, share_s / 4) if share_s else STALL_S
+
+
 @asynccontextmanager
 async def watch(
     model: str, draft: Callable[[], Draft], share_s: float | None
@@ -19,32 +49,16 @@ async def watch(
 
     The model has its share to begin the answer, and may then pause for a quarter of that.
     """
-    loop = asyncio.get_running_loop()
-    stall_s = min(STALL_S, share_s / 4) if share_s else STALL_S
-    started = progressed = loop.time()
-    progress = 0
-    timer: asyncio.TimerHandle
-
-    def check() -> None:
-        nonlocal progress, progressed, timer
-        now, written = loop.time(), draft()
-        if (so_far := len(written.utf8) + written.hidden_chars) != progress:
-            progress, progressed = so_far, now
-        has_stalled = written.utf8 and now - progressed >= stall_s
-        if has_stalled or (share_s and not written.utf8 and now - started >= share_s):
-            patience.reschedule(0)
-        else:
-            timer = loop.call_later(stall_s / CHECKS_PER_STALL, check)
-
     try:
         async with asyncio.timeout(None) as patience:
-            timer = loop.call_later(stall_s / CHECKS_PER_STALL, check)
+            watchdog = _Watchdog(draft, share_s, patience)
             try:
                 yield
             finally:
-                timer.cancel()
+                watchdog.timer.cancel()
     except TimeoutError:
         if draft().utf8:
-            raise ModelGlitchError(f"{model} stalled for {stall_s:g} s in its answer.") from None
+            reason = f"{model} stalled for {_stall_s(share_s):g} s in its answer."
+            raise ModelGlitchError(reason) from None
         reason = f"{model} wrote nothing for {share_s:g} s."
         raise ModelOutageError(reason, retry_after=share_s, status=408) from None
