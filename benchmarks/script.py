@@ -53,6 +53,7 @@ class Script:
 
     def __init__(self) -> None:
         self.turns: dict[int, Turn] = {}
+        self.own_requests = 0
         self._numbers = itertools.count(1)
 
     def conversation(self, turns: int, deltas: int, delay: float = 0) -> list[Turn]:
@@ -68,6 +69,7 @@ class Script:
         turn = self.turns.get(int(named[0])) if len(named) == 1 else None
         if turn is None or turn.last_line in asked.question:
             # Not a user's question but the contender's own, such as a request for a summary.
+            self.own_requests += 1
             return Reply(corpus.answer(0, SUMMARY_DELTAS))
         turn.requests.append(asked)
         return turn.reply
