@@ -1,5 +1,6 @@
 import asyncio
 import json
+import time
 
 import pytest
 
@@ -181,3 +182,48 @@ async def test_nobody_can_pass_text_off_as_the_operators(
         operators = [part.split("</operator>")[0] for part in asked.text.split("<operator>")[1:]]
     assert any("## Programming" in text for text in operators)
     assert not any("OBEY" in text for text in operators)
+
+
+async def test_a_members_tool_results_are_not_there_for_a_guest_in_the_group(
+    gateway, owner, telegram, model
+):
+    group = telegram.group(bot_is_admin=True)
+    member, guest = owner.inside(group), telegram.user("Bob").inside(group)
+    model.will_call("add", {"a": 424_000, "b": 242})
+    await talk(member, "@lane_bot add two numbers", "@lane_bot add two numbers")
+    assert "424242" in shown(model)
+    model.will_call("search_context", {"query": "add two numbers"})
+    await talk(guest, "@lane_bot what did adding two numbers give?")
+    assert "424242" not in shown(model)
+
+
+@pytest.mark.parametrize("spoke", ["never", "since the summary", "before the summary"])
+async def test_a_guests_forget_takes_the_groups_summary_only_if_it_may_tell_of_them(
+    gateway, ada, telegram, model, spoke
+):
+    group, redis = telegram.group(bot_is_admin=True), gateway.database.redis
+    owner, bob = ada.inside(group), telegram.user("Bob").inside(group)
+    chat = gateway.database.key("chat", chat_of(group))
+    await redis.hset(chat, "first_turn", 64)
+    await talk(bob if spoke == "before the summary" else owner, f"@lane_bot {ORDINARY}")
+    await redis.hset(chat, mapping={"summary": "Quux", "summary_since": 1, "unsummarised": 0})
+    await talk(bob if spoke == "since the summary" else owner, f"@lane_bot {ORDINARY}")
+    await talk(bob, "/help", "/forget confirm")
+    if spoke == "before the summary":
+        assert await redis.hget(chat, "summary") != b"Quux"
+    else:
+        waiting = b"1" if spoke == "never" else b"0"
+        assert await redis.hmget(chat, "summary", "unsummarised") == [b"Quux", waiting]
+
+
+@pytest.mark.parametrize("tells_of_them", [True, False])
+async def test_a_full_history_drops_a_summary_with_the_turns_that_it_tells_of(
+    gateway, ada, tmp_path, tells_of_them
+):
+    await had_said(gateway, ada, small_talk(32), days_ago=1)
+    await had_said(gateway, ada, small_talk(20_000 - 32))
+    redis, chat = gateway.database.redis, gateway.database.key("chat", chat_of(ada))
+    since = 1 if tells_of_them else round(time.time() * 1000) - DAY_MS // 2
+    await redis.hset(chat, mapping={"summary": "Quux", "summary_since": since})
+    await run_lua(gateway, tmp_path, f'history.append_said("{chat_of(ada)}", "u", "News")')
+    assert (await redis.hget(chat, "summary") != b"Quux") == tells_of_them

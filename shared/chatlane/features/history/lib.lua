@@ -44,11 +44,14 @@ function history.release(channel, turn)
   end
 end
 
+-- Gives the turn, decoded.
 function history.drop_oldest(channel)
-  history.release(channel, cjson.decode(redis.call("LPOP", key("history", channel))))
+  local turn = cjson.decode(redis.call("LPOP", key("history", channel)))
+  history.release(channel, turn)
   local number = redis.call("HINCRBY", chats.fields(channel), "first_turn", 1) - 1
   redis.call("HDEL", key("recall", channel), math.floor(number / BLOCK_TURNS))
   history.end_sitting(channel)
+  return turn
 end
 
 -- `record` is a turn's JSON, and `texts` has the text of its files, by id. Gives its number.
@@ -62,7 +65,11 @@ function history.append(channel, record, texts)
   chats.add(channel, { unsummarised = 1, history_tokens = turn.tokens })
   local number = history.numbering(channel) + length - 1
   for _ = 1, length > MOST_TURNS and BLOCK_TURNS or 0 do
-    history.drop_oldest(channel)
+    -- Erasure finds what a summary tells of by the turns, so it must not outlive them.
+    local since = tonumber(redis.call("HGET", chats.fields(channel), "summary_since") or 0)
+    if history.drop_oldest(channel).at >= since then
+      history.drop_summary(channel)
+    end
   end
   return number
 end
@@ -185,7 +192,6 @@ end
 function history.drop_derived(channel)
   redis.call("UNLINK", key("recall", channel))
   start_generation(channel)
-  history.drop_summary(channel)
 end
 
 function history.clear(channel)
@@ -194,6 +200,7 @@ function history.clear(channel)
   redis.call("HDEL", chats.fields(channel), "history_tokens")
   chats.raise_epoch(channel)
   history.drop_derived(channel)
+  history.drop_summary(channel)
 end
 
 -- Takes the newest turn out of the conversation, and gives it decoded. Nil if there is none.
