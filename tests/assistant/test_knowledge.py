@@ -222,3 +222,42 @@ async def test_the_playground_shows_what_would_be_found(shop, real_database):
         page = await (await client.post("/playground", data=form)).text()
 
     assert re.search(r"Found: .*delivery.md &gt; Delivery \(score 0.\d\d\)", page)
+
+
+@pytest.mark.parametrize("how", ["found", "searched"])
+async def test_a_deleted_article_is_out_of_the_next_request(gateway, telegram, model, shop, how):
+    model.respond = lambda asked: "Fine."
+    shop.write("sale.md", "# Discount\nThe discount code is Quux.")
+    await gateway.start(bot=shop.bot)
+    ada = telegram.user()
+    if how == "searched":
+        await talk(ada, "how tall is a giraffe?")
+        model.will_call("search_context", {"query": "discount code"})
+    await talk(ada, "Is there a discount code?" if how == "found" else "how tall is a zebra?")
+    assert "Quux" in await sent_for(ada, model, "thanks")
+
+    with capture_logs() as logs:
+        (shop.help / "sale.md").unlink()
+        await eventually(lambda: any("in 1 files" in log["event"] for log in logs))
+    assert "Quux" not in await sent_for(ada, model, "thanks")
+
+
+@pytest.mark.parametrize("how", ["found", "searched"])
+async def test_what_a_member_found_in_a_group_is_not_there_for_a_guest(
+    gateway, telegram, model, shop, how
+):
+    model.respond = lambda asked: "Fine."
+    shop.write("sale.md", "# Discount\nThe discount code is Quux.")
+    shop.bot.write_text('[knowledge.help]\npath = "help"\nallow = "trusted"\n')
+    ada, group = telegram.user(), telegram.group(bot_is_admin=True)
+    await gateway.make_owner(ada)
+    await gateway.start(bot=shop.bot)
+    member, guest = ada.inside(group), telegram.user("Bob").inside(group)
+    question = "@lane_bot Is there a discount code?"
+    await talk(guest, question)
+    if how == "searched":
+        model.will_call("search_context", {"query": "discount code"})
+    assert "Quux" in await sent_for(member, model, question if how == "found" else "@lane_bot Look")
+
+    model.will_call("search_context", {"query": "discount code"})
+    assert "Quux" not in await sent_for(guest, model, question)

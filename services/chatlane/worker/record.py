@@ -56,6 +56,14 @@ class TurnRecord:
         added = self._written.added
         if self._kept != self._rounds:
             added = replace(added, rounds=self._rounds)
+        findings = self._written.findings
+        has_searched = any(c.name == SEARCH_SPEC.name for each in self._rounds for c in each.calls)
+        if editions := {
+            id: edition
+            for id, edition in findings.editions.items()
+            if has_searched or (id in findings.found and findings.found[id].passages)
+        }:
+            added = replace(added, editions=editions)
         # A model that refused the whole prompt would refuse it again.
         was_taken = prompt.past == past.messages
         cache = context.model.cache

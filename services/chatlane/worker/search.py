@@ -16,8 +16,12 @@ WINDOW_SHARE = 4
 class Findings:
     """What was found for one turn, by the id of each source's component."""
 
-    def __init__(self, found: Mapping[str, Found], is_follow_up: bool = False) -> None:
+    def __init__(
+        self, found: Mapping[str, Found], editions: Mapping[str, str], is_follow_up: bool = False
+    ) -> None:
         self.found = found
+        self.editions = editions
+        """Of every source that has them, since the model may search any."""
         self.passages = [passage for each in found.values() for passage in each.passages]
         self._is_follow_up = is_follow_up
 
@@ -51,12 +55,13 @@ class Findings:
 async def search_sources(context: Context, spare_tokens: int) -> Findings:
     assistant, plan, words = context.assistant, context.plan, context.question.own_words
     sources = {id: source for id, source in assistant.searchable.items() if id in plan.selected}
+    editions = {id: s.edition() for id, s in assistant.searchable.items() if s.edition}
     if not sources:
-        return Findings({})
+        return Findings({}, editions)
     # In a group or a reply, the plan's family says nothing about the text.
     family = route(words).family if plan.signals else plan.family
     if family == "simple_greeting":
-        return Findings({})
+        return Findings({}, editions)
     most_tokens = context.model.context_tokens // WINDOW_SHARE // len(sources)
     request = SearchRequest(
         context.turn, words, most_tokens, context.before, stays=context.model.cache.seconds > 0
@@ -66,5 +71,7 @@ async def search_sources(context: Context, spare_tokens: int) -> Findings:
     for id, source in reversed(sources.items()):
         request.spare_tokens = spare_tokens
         found[id] = await source.search(request)
+        if source.edition:
+            editions[id] = source.edition()  # The search may have waited for it to be read.
         spare_tokens -= tokens_in(len(found[id].text.encode()))
-    return Findings(found, is_follow_up=family == "history_sensitive")
+    return Findings(found, editions, is_follow_up=family == "history_sensitive")

@@ -72,6 +72,11 @@ async def carry_on(context: Context) -> Past | str:
         for source, ids in added.notes.items()
     ):
         return "something in it was deleted or replaced"
+    for added in sitting.added.values():
+        for id, edition in added.editions.items():
+            current = context.assistant.searchable[id].edition
+            if not current or current() != edition:
+                return "the documents changed"
     turns = await history.read([*head.carried, *range(head.start, history.end)])
     if len(turns) > max(LONGEST_SITTING, context.plan.history_turns * context.plan.history_is_set):
         return "the sitting grew too long"

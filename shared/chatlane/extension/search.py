@@ -80,3 +80,5 @@ class SearchSource:
     group: str = ""
     """The name by which a bot file's `builtin` table governs it."""
     audience: Audience = "everyone"
+    edition: Callable[[], str] | None = None
+    """Changes whenever its texts do. That ends each sitting that holds one of them."""

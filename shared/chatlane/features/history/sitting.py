@@ -42,6 +42,8 @@ class Added(Record, frozen=True):
     images: tuple[tuple[str, str], ...] = ()
     rounds: tuple[Round, ...] = ()
     """The turn's tool calls, if the history keeps less of them than the model saw."""
+    editions: Mapping[str, str] = {}
+    """Of the sources that `text` and `rounds` may quote."""
 
 
 class SittingUpdate(Args, frozen=True, kw_only=True):

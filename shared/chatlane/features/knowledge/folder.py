@@ -40,6 +40,8 @@ class Folder:
         self.name = name
         self.articles: dict[str, Article] = {}
         self.excerpts: list[Excerpt] = []
+        self.edition = ""
+        """The same on every worker that has read the same files."""
         self.is_read = asyncio.Event()
         """Set once every file has been tried."""
         self._path = path
@@ -74,7 +76,7 @@ class Folder:
                     self._log.warning(f"Cannot read all of {self._path / name}: {problem}")
             except SetupError as error:
                 self._log.error(f"Not answering from this folder. {error}")
-                self.articles, self.excerpts, self._index = {}, [], Index()
+                await self._publish({})
                 self._listing_s = 60 * CHECK_SHARE  # It is tried again each minute.
             except Exception:
                 self._log.exception("Indexing failed, and will be tried again")
@@ -123,11 +125,13 @@ class Folder:
         return listing
 
     async def _publish(self, articles: dict[str, Article]) -> None:
-        def build() -> tuple[list[Excerpt], Index]:
+        def build() -> tuple[list[Excerpt], Index, str]:
             excerpts = [e for name in sorted(articles) for e in articles[name].excerpts]
-            return excerpts, Index(excerpt.encoded for excerpt in excerpts)
+            keys = "".join(sorted(article.key for article in articles.values()))
+            edition = sha256(keys.encode()).hexdigest()[:16]
+            return excerpts, Index(excerpt.encoded for excerpt in excerpts), edition
 
-        self.excerpts, self._index = await asyncio.to_thread(build)
+        self.excerpts, self._index, self.edition = await asyncio.to_thread(build)
         self.articles = dict(articles)
 
     def _passage(self, hit: Hit) -> Passage:

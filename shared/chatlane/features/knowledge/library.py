@@ -143,7 +143,7 @@ def _source(knowledge: Knowledge, folder: "Folder", wait_until: float) -> Search
     async def search(request: SearchRequest) -> Found:
         return await _search(folder, wait_until, request.query, request.most_tokens)
 
-    return SearchSource(component, search, audience=knowledge.allow)
+    return SearchSource(component, search, audience=knowledge.allow, edition=lambda: folder.edition)
 
 
 async def _search(folder: "Folder", wait_until: float, query: "Query", most_tokens: int) -> Found:
