@@ -6,6 +6,7 @@ imports its client library only after that check.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from importlib.metadata import entry_points
 from typing import Any, Literal, Protocol, TypeVar, runtime_checkable
 
@@ -187,8 +188,10 @@ class StateProvider(Protocol):
     def __call__(self, platform: str, /) -> AdapterState: ...
 
 
-def installed_platforms() -> list[str]:
-    return sorted(entry_points(group=ENTRY_POINTS).names)
+@cache
+def installed_platforms() -> tuple[str, ...]:
+    """Cached, since finding them reads the metadata of every installed package."""
+    return tuple(sorted(entry_points(group=ENTRY_POINTS).names))
 
 
 def configured_adapters(
