@@ -27,6 +27,8 @@ GIVE_UP_AFTER_TRIES = 5
 GIVE_UP_AFTER_CRASHES = 8
 """Generous, because every reply in flight is blamed for a crash."""
 SPLIT_IN_THREAD_CHARS = 20_000
+CELL_CHARS = 50
+"""A table's cell takes about as long to lay out as so many characters of prose."""
 
 _replies = msgspec.json.Decoder(Reply)
 _frames = msgspec.json.Decoder(Activity)
@@ -127,7 +129,7 @@ class ReplySender:
         reply = _replies.decode(entry.json)
         if not (entry.anchor or self._always_anchors):
             reply = msgspec.structs.replace(reply, reply_to=None)
-        if len(reply.text) > SPLIT_IN_THREAD_CHARS:
+        if len(reply.text) + CELL_CHARS * reply.text.count("|") > SPLIT_IN_THREAD_CHARS:
             return list(await asyncio.to_thread(self._adapter.split, reply))
         return list(self._adapter.split(reply))
 

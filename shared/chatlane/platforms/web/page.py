@@ -17,7 +17,7 @@ from chatlane.platforms.web import http
 from chatlane.platforms.web.chats import Chats, Draft, Watch
 from chatlane.platforms.web.config import Config
 from chatlane.platforms.web.http import ApiError, EventStream, json_response, promptly
-from chatlane.platforms.web.rendering import draft_nodes, shown_line
+from chatlane.platforms.web.rendering import draft_nodes, shown_lines
 from chatlane.platforms.web.visitors import Visitor, Visitors
 
 STATIC = Path(__file__).with_name("static")
@@ -138,7 +138,7 @@ class Page:
     ) -> tuple[dict[str, object], str]:
         """Also gives the position of the last."""
         lines = await self._host.before(channel, position, LINES_AT_ONCE + 1)
-        shown = [shown_line(*line) for line in lines[-LINES_AT_ONCE:]]
+        shown = await shown_lines(lines[-LINES_AT_ONCE:])
         return {"lines": shown, "more": len(lines) > len(shown)}, lines[-1][0] if lines else START
 
     async def _file(self, request: web.Request) -> web.Response:
@@ -178,7 +178,7 @@ class Page:
             elif watch.has_lines:
                 if lines := await watch.next_lines():
                     draft = draft if lines[-1][1].turn is None else Draft()
-                    await stream.send({"type": "lines", "lines": [shown_line(*n) for n in lines]})
+                    await stream.send({"type": "lines", "lines": await shown_lines(lines)})
             elif frame := watch.activity:
                 watch.activity = None
                 nodes = draft_nodes(

@@ -1,7 +1,9 @@
 """Turns a message into a tree, from which the page builds its elements. No HTML is ever sent."""
 
+import asyncio
 import re
 from collections import deque
+from collections.abc import Iterable
 
 from chatlane.hosting import Line
 from chatlane.platforms.parts import draft_of
@@ -11,6 +13,19 @@ Node = str | dict[str, object]
 """Text, or a `style` with its `children`, or a table's `rows`."""
 
 SAFE_LINK = re.compile(r"https?://|mailto:|tel:", re.IGNORECASE)
+QUICK_CHARS = 5000
+
+
+async def shown_lines(lines: Iterable[tuple[str, Line]]) -> list[dict[str, object]]:
+    """A page of long replies takes a while, so other chats get their turn in between."""
+    shown, chars = [], 0
+    for position, line in lines:
+        if chars > QUICK_CHARS:
+            chars = 0
+            await asyncio.sleep(0)
+        shown.append(shown_line(position, line))
+        chars += len(line.text)
+    return shown
 
 
 def shown_line(position: str, line: Line) -> dict[str, object]:
