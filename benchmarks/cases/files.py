@@ -74,4 +74,5 @@ async def run(bench: Bench) -> None:
                     measure = partial(sending, desk, partial(ticket, make))
                     await at_both_sizes(bench, title, usual, measure)
         title = "Later questions about an attachment of {} pages"
-        await at_both_sizes(bench, title, 40, partial(following_up, desk))
+        with bench.noting_failure(OneProcess):
+            await at_both_sizes(bench, title, 40, partial(following_up, desk))
