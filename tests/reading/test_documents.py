@@ -17,7 +17,7 @@ from pypdf.generic import ArrayObject, NameObject, RectangleObject
 
 from chatlane.documents import formats
 from chatlane.documents.document import MAX_CHARS, MAX_PICTURES, UnreadableError
-from tests.reading.samples import FILES, pdf, saved, scan, word, word_of, zipped
+from tests.reading.samples import FILES, pdf, photo, saved, scan, word, word_of, zipped
 
 OLD_OFFICE = bytes.fromhex("d0cf11e0a1b11ae1") + bytes(512)
 LETTER = "Grüße aus Köln – „schön“, 5 €.\nIt’s José’s café."
@@ -33,10 +33,11 @@ SHEETS = (HEADING, SCRIPTS, ROW, "| ~~Black~~ | ~~7~~ | 15.5% |", "# Orders")
 SLIDES = (HEADING, SCRIPTS, "Until March.")
 OLD = ("in an old format", "Prices", "The café has")
 EXPECTED = {
-    "pdf": (*PROSE, "10<sup>6</sup> leaves", "~~900~~750", "Until March.", "Draft"),
+    "pdf": (*PROSE, SCRIPTS, "Until March.", "Draft"),
     "docx": (*PROSE, SCRIPTS, *FOOTNOTE, *MARGINS),
     "odt": (*PROSE, SCRIPTS, *FOOTNOTE, *MARGINS),
-    "rtf": (*PROSE, SCRIPTS, *FOOTNOTE),
+    "rtf": (*PROSE, SCRIPTS, *FOOTNOTE, MARGINS[0], "[Footer: Draft"),
+    "eml": ("From: José <j@a.example>\nTo: ada@a.example", "Subject: Grüße", *PROSE, SCRIPTS),
     "epub": (*PROSE, SCRIPTS, "Ask today[<sup>1</sup>](#", "Until March."),
     **dict.fromkeys(("html", "mhtml", "webarchive"), (*PROSE, SCRIPTS, "A pot", r"\frac{m}{a}")),
     **dict.fromkeys(("xlsx", "ods"), SHEETS),
@@ -48,6 +49,16 @@ EXPECTED = {
 }
 
 
+def mail():
+    message = EmailMessage()
+    message["From"], message["To"] = "José <j@a.example>", "ada@a.example"
+    message["Date"], message["Subject"] = "Mon, 02 Mar 2026 09:00:00 +0000", "Grüße"
+    message["DKIM-Signature"] = "Unseen"
+    message.set_content("Unseen")
+    message.add_alternative(PAGE.decode(), subtype="html", cte="base64")
+    return message
+
+
 def sample(extension):
     match extension:
         case "txt" | "md" | "csv":
@@ -57,6 +68,8 @@ def sample(extension):
         case "webarchive":
             archive = {"WebMainResource": {"WebResourceData": PAGE}}
             return plistlib.dumps(archive, fmt=plistlib.FMT_BINARY)
+        case "eml":
+            return mail().as_bytes()
         case "mhtml":
             message = EmailMessage()
             message.add_related(PAGE.decode(), subtype="html", cte="quoted-printable")
@@ -149,6 +162,33 @@ def test_a_reviewers_notes_and_strikes_on_a_pdf_are_read():
     for note in (strike, Text(rect=box, text="Too dear", title_bar="Ada")):
         writer.add_annotation(0, note)
     assert read(saved(writer.write)).text.endswith("Pay ~~900~~750\n\n[Comment by Ada: Too dear]")
+
+
+def test_a_mails_attachments_are_read_or_named():
+    message, forwarded = mail(), EmailMessage()
+    forwarded["Subject"] = "Earlier"
+    forwarded.set_content("Цена: 5", charset="koi8-r")
+    message.add_attachment(forwarded)
+    picture = saved(photo().save, "PNG")
+    files = {"a.pdf": pdf("Rent"), "b.pdf": b"%PDF-", "c.zip": zipped("a", "b")}
+    for name, content in (files | {"d.png": picture, "e.png": picture}).items():
+        message.add_attachment(content, "application", "octet-stream", filename=name)
+    document = formats.read(message.as_bytes(), "eml", 1)
+    assert len(document.pictures) == 1
+    for part in (
+        "Subject: Earlier\n\nЦена: 5",
+        "[Attachment a.pdf]\n\n[Page 1 of 1]\n\nRent",
+        "[Attachment b.pdf was not read: it is damaged",
+        "[Attachment c.zip was not read: I cannot open",
+        "[Attachment d.png]\n\n[A picture, which is attached.]",
+        "[Attachment e.png",
+    ):
+        assert part in document.text
+
+
+def test_a_mail_in_plain_utf8_is_read_with_or_without_a_byte_order_mark():
+    text = "From: José <j@a.example>\nSubject: Grüße\n\n5 €"
+    assert {read(text.encode(name), "eml").text for name in ("utf-8", "utf-8-sig")} == {text}
 
 
 def test_a_pdf_may_start_with_other_bytes():

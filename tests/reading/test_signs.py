@@ -1,5 +1,7 @@
 """What a reader sees, though it is no part of a file's plain text."""
 
+from email.message import EmailMessage
+
 import pytest
 
 from tests.reading.samples import FILES, pdf, word_of, zipped
@@ -107,12 +109,77 @@ def test_a_page_keeps_its_strikes_and_choices(page, text):
     assert read(page.encode(), "html").text == text
 
 
+STRIKE = "text-decoration: line-through"
+PRICES = "<p class=sale><span class=old>900</span><span>750</span>"
+
+
+@pytest.mark.parametrize(
+    ("css", "is_struck"),
+    [
+        (".sale .old {STRIKE}", True),
+        ("p > span:first-child {STRIKE}", True),
+        (".sale { color: red; .old {STRIKE} }", True),
+        ("@media screen { .sale { & > .old {STRIKE} } }", True),
+        ("a:unknown {STRIKE} .old {STRIKE !important} .sale .old {text-decoration: none}", True),
+        (".sale .old {text-decoration: none} .old {STRIKE}", False),
+        ("@media print { .old {STRIKE} }", False),
+        (".old:hover, .old::after {STRIKE}", False),
+    ],
+)
+def test_a_style_sheet_strikes_what_it_does_in_a_browser(css, is_struck):
+    page = f"<style>{css.replace('STRIKE', STRIKE)}</style>{PRICES}"
+    assert read(page.encode(), "html").text == ("~~900~~750" if is_struck else "900750")
+
+
+def test_a_linked_style_sheet_is_used_if_it_was_saved_and_else_is_missed():
+    page, saved = f"<link rel=stylesheet href=a.css>{PRICES}", EmailMessage()
+    saved.add_related(page, subtype="html")
+    saved.add_related(f".sale .old {{{STRIKE}}}", subtype="css")
+    assert read(saved.as_bytes(), "mhtml").text == "~~900~~750"
+    assert "one may be struck out" in read(page.encode(), "html").text
+    assert read(page.replace("750", " cups").encode(), "html").text == "900 cups"
+
+
+def test_rtf_as_word_writes_it_keeps_its_margins_and_comments():
+    data = (
+        rb"{\rtf1\ansi{\headerl \pard\par}{\headerr \pard Caf\'e9\tab 10{\super 6}\par}"
+        rb"{\footerf C:\\party \{1\}}\trowd\cellx900\cellx1800\intbl Tea{\v{\*\atnid A}"
+        rb"{\*\atnauthor Ada}\chatn{\*\annotation{\*\atnref 1}\pard\plain Too\par dear}}"
+        rb"\cell 5\cell\row\pard End}"
+    )
+    text = read(data).text.replace("\\[", "[")
+    assert "| Tea [Comment by Ada: Too dear] | 5 |" in text
+    assert text.endswith("End\n\n[Header: Café 10<sup>6</sup> ]\n\n[Footer: C:\\\\party {1}]")
+
+
+def test_a_loss_that_an_opendocument_sheet_shows_only_in_red_has_its_sign():
+    cells = "".join(
+        f'<s:table-cell o:value-type="float" o:value="{value}"><t:p>{shown}</t:p></s:table-cell>'
+        for value, shown in ((-5, "$5.00"), (-6, "-6"), (-7, "(7)"), (-0.001, "0.00"), (8, "8"))
+    )
+    urn = "urn:oasis:names:tc:opendocument:xmlns"
+    content = f"""<o:document-content xmlns:o="{urn}:office:1.0" xmlns:t="{urn}:text:1.0"
+        xmlns:s="{urn}:table:1.0"><o:body><o:spreadsheet><s:table><s:table-row>{cells}
+        </s:table-row></s:table></o:spreadsheet></o:body></o:document-content>"""
+    kind = zipped("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+    assert "| -$5.00 | -6 | (7) | 0.00 | 8 |" in read(zipped("content.xml", content, kind)).text
+
+
+@pytest.mark.parametrize("drop", [1, 2, 3])
+def test_a_subscript_in_a_pdf_is_lowered(drop):
+    line = "(So 101) Tj <2> ( is not C) Tj <6> (H) Tj <12> ( or x) Tj <i> (.) Tj"
+    line = line.replace("<", f"/F 8 Tf -{drop} Ts (").replace(">", ") Tj 0 Ts /F 12 Tf")
+    text = read(pdf("", drawing=f"BT /F 12 Tf 50 700 Td {line} ET ".encode())).text
+    assert text.endswith("So 101<sub>2</sub> is not C<sub>6</sub>H<sub>12</sub> or x<sub>i</sub>.")
+
+
 def printed(*pieces):
     drawing = "".join(f"BT /F {size} Tf {x} {y} Td ({text}) Tj ET " for x, y, size, text in pieces)
     return read(pdf("", drawing=drawing.encode())).text
 
 
-def test_a_debit_in_a_pdf_stays_under_its_heading():
+@pytest.mark.parametrize("ending", [".00", "", ".5", "%"])
+def test_a_debit_in_a_pdf_stays_under_its_heading(ending):
     rows = [
         ("Date", "Text", "Debit", "Credit", "Balance"),
         ("1 Mar", "Rent for flat", "800.00", "", "1,200.00"),
@@ -121,14 +188,20 @@ def test_a_debit_in_a_pdf_stays_under_its_heading():
     ]
     text = printed(
         *(
-            (x, 700 - 18 * n, 10, cell)
+            (x, 700 - 18 * n, 10, cell.replace(".00", ending))
             for n, row in enumerate(rows)
             for x, cell in zip((50, 82, 145, 182, 227), row, strict=True)
         )
     )
     heading, rent, salary, _ = text.split("```")[1].strip().splitlines()
-    assert rent.index("800.00") == pytest.approx(heading.index("Debit"), abs=1)
-    assert salary.index("2,000.00") == pytest.approx(heading.index("Credit"), abs=1)
+    assert rent.index("800") == pytest.approx(heading.index("Debit"), abs=1)
+    assert salary.index("2,000") == pytest.approx(heading.index("Credit"), abs=1)
+
+
+def test_a_table_of_contents_in_a_pdf_is_not_repeated():
+    rows = [(50, 700, "1"), (70, 700, "Tea"), (500, 700, "3")]
+    rows += [(50, 682, "2"), (70, 682, "Cups"), (494, 682, "12")]
+    assert printed(*((x, y, 10, text) for x, y, text in rows)).count("Cups") == 1
 
 
 def test_a_negative_exponent_in_a_pdf_is_raised():

@@ -40,3 +40,5 @@ def main(extension: str, max_pictures: str, max_seconds: str) -> None:
 
 if __name__ == "__main__":
     main(*sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(0)  # Unloading the parsers in good order would take a tenth of the time.

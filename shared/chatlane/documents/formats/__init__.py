@@ -40,4 +40,8 @@ def _read(data: bytes, extension: str, max_pictures: int) -> Document:
         return Document(office.read(data))
     from chatlane.documents.formats import web
 
+    if web.is_mail(data, extension):
+        from chatlane.documents.formats import mail
+
+        return mail.read(data, max_pictures, read)
     return Document(web.read(data, extension))

@@ -2,7 +2,7 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import anydoc
 
@@ -21,7 +21,8 @@ MARKERS: dict[str, Callable[[marks.Parts], None]] = {
 }
 OLD_FORMAT_NOTE = (
     "[This file is in an old format. Superscripts, and text that is struck out or deleted, "
-    "may look like ordinary text, and text boxes may be missing.]\n\n"
+    "may look like ordinary text. Text boxes may be missing, and so may the minus of a number "
+    "that is shown in red.]\n\n"
 )
 BOOK_OF_ONE_PAGE = {
     "mimetype": b"application/epub+zip",
@@ -54,9 +55,9 @@ def read(data: bytes) -> str:
     return text if text.replace(marks.PICTURE, "").strip() else ""
 
 
-def read_page(page: str) -> str:
+def read_page(page: str, sheets: Sequence[str]) -> str:
     """anydoc reads HTML only as the chapter of an e-book."""
-    return _convert(_zipped({**BOOK_OF_ONE_PAGE, "page": html.mark_page(page)}))
+    return _convert(_zipped({**BOOK_OF_ONE_PAGE, "page": html.mark_page(page, sheets)}))
 
 
 def _convert(data: bytes) -> str:

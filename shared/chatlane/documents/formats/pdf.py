@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 
 from liteparse import LiteParse, ParsedPage, ParseError
+from pypdfium2 import PdfDocument
 
 from chatlane.documents.document import LOCKED, MAX_CHARS, Document, UnreadableError
 from chatlane.documents.formats.pdf_columns import misread_rows
 from chatlane.documents.formats.pdf_marks import marked
+from chatlane.documents.formats.pdf_subscripts import lowered
 
 MAX_PAGES = 2000
 PAGES_AT_ONCE = 100
@@ -25,8 +27,12 @@ def read(data: bytes, max_pictures: int) -> Document:
     sections: list[str] = []
     pictures: list[bytes] = []
     has_text, length, total = False, 0, 0
+    letters = None
     for page, total in _pages(data):
-        lines = [marked(page), misread_rows(page), *_filled_fields(page), *_comments(page)]
+        if letters is None:  # Only here, so that liteparse gives the reason for a locked file.
+            letters = PdfDocument(data)
+        text = marked(page, lowered(letters, page.page_num))
+        lines = [text, misread_rows(page), *_filled_fields(page), *_comments(page)]
         has_text = has_text or any(lines)
         if _is_scan(page):
             if len(pictures) < max_pictures:

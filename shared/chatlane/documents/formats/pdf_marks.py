@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,13 +20,14 @@ class Stroke(NamedTuple):
     y: float
 
 
-def marked(page: ParsedPage) -> str:
+def marked(page: ParsedPage, subscripts: Iterable[tuple[str, str]]) -> str:
     """The page's Markdown. A mark whose place in it is not certain becomes a note below."""
     if not page.text.strip():
         return ""  # Its Markdown is an empty code block.
     strokes = _strokes(page)
     found = Counter(pair for item in page.text_items for pair in _struck(item, strokes))
     found.update(_raised(page))
+    found.update(subscripts)
     text, notes = page.markdown.strip(), []
     for (plain, shown), count in found.items():
         # liteparse puts a space before the minus of an exponent.

@@ -22,7 +22,9 @@ from chatlane.documents.marks.ooxml import ALIGNMENTS, is_on, words_in
 
 SHEETS = r"xl/worksheets/[^/]+\.xml"
 FORMULA_WITHOUT_RESULT = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
-RED_WITHOUT_SIGN = re.compile(r"\A([^;]*;\[red\])(?=(?:\[[^]]*\]|_.|[^;(\[_-])*(?:;|\Z))", re.I)
+COLOUR_WITHOUT_SIGN = re.compile(
+    r"\A([^;]*;\[(?:[a-z]{3,7}|color ?\d+)\])(?=(?:\[[^]]*\]|_.|[^;(\[_-])*(?:;|\Z))", re.I
+)
 THREAD_PREAMBLE = re.compile(r"\A\[Threaded comment\].*?Comment:\s*", re.DOTALL)
 NUMBERED_ROW = re.compile(r"^\| #(\d+) \| (.*) \|$", re.MULTILINE)
 
@@ -36,7 +38,8 @@ def mark(parts: Parts, convert: Convert) -> None:
         with editing(parts, name) as root:
             struck = _struck_styles(root)
             for style in root.iter("{*}numFmt"):  # Some tell a negative number by its colour alone.
-                style.set("formatCode", RED_WITHOUT_SIGN.sub(r"\1-", style.get("formatCode", "")))
+                code = style.get("formatCode", "")
+                style.set("formatCode", COLOUR_WITHOUT_SIGN.sub(r"\1-", code))
     strings: list[Element] = []
     for name in names(parts, r"xl/sharedStrings\.xml"):
         with editing(parts, name) as root:

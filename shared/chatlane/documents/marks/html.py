@@ -1,12 +1,13 @@
 """Web pages and the chapters of e-books, which anydoc needs as well-formed XHTML."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import suppress
 
 from lxml import etree
 
 from chatlane.documents.formats.text import decode
+from chatlane.documents.marks.css import POSITION_STYLE, STRUCK_STYLE, inline_styles
 from chatlane.documents.marks.marks import (
     STRUCK,
     SUBSCRIPT,
@@ -30,10 +31,11 @@ BLOCKS = {
 TYPED_INPUTS = ("text", "number", "date", "email", "tel")
 PAGE_END = re.compile(r"</(body|html)\s*>", re.I)
 HIDDEN_STYLE = re.compile(r"display\s*:\s*none", re.I)
-POSITION_STYLE = re.compile(r"vertical-align\s*:\s*(sup|sub)", re.I)
-STRUCK_STYLE = re.compile(r"text-decoration[^;]*line-through", re.I)
-CSS_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.S)
-CLASS_SELECTOR = re.compile(r"\w*\.[\w-]+")
+FIGURE_START = re.compile(r"\s*[$€£¥]?\d")
+MISSING_STYLES = (
+    "[This page's style sheets are not in the file. Where two figures stand side by side or run "
+    "together, one may be struck out or raised.]"
+)
 POSITIONS = {"sup": SUPERSCRIPT, "sub": SUBSCRIPT}
 XML_NAME = re.compile(r"[a-z][\w-]*", re.I | re.A)
 USED_ATTRIBUTES = {
@@ -44,18 +46,18 @@ NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def mark_book(parts: Parts) -> None:
-    css = "".join(parts[name].decode(errors="replace") for name in names(parts, r".*\.css"))
-    styles = _class_styles(css)
+    sheets = [parts[name].decode(errors="replace") for name in names(parts, r".*\.css")]
     for name in names(parts, r"(?i).*\.x?html?"):
         # A chapter that is not valid XML is left as it is, and read as HTML.
         with suppress(etree.XMLSyntaxError):
             # In HTML, <title/> would take in all that follows it.
             parts[name] = etree.tostring(parse(parts[name]), method="c14n")
         if b"<" in parts[name][:1024]:  # Otherwise it is encrypted, and anydoc says so.
-            parts[name] = mark_page(decode(parts[name]), styles)
+            parts[name] = mark_page(decode(parts[name]), sheets)
 
 
-def mark_page(page: str, book_styles: Mapping[str, str] | None = None) -> bytes:
+def mark_page(page: str, sheets: Sequence[str]) -> bytes:
+    """`sheets` are the style sheets that came with the page."""
     parser = etree.HTMLParser(
         encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True
     )
@@ -63,8 +65,10 @@ def mark_page(page: str, book_styles: Mapping[str, str] | None = None) -> bytes:
     root = etree.fromstring(f"{PAGE_END.sub('', page)}<p>".encode(), parser)
     for node in root.iter():  # An entity can stand for a character that XML forbids.
         node.text, node.tail = (NOT_IN_XML.sub(" ", text or "") for text in (node.text, node.tail))
-    css = "".join(style.text or "" for style in root.iter("style"))
-    styles = {**(book_styles or {}), **_class_styles(css)}
+    own = [style.text or "" for style in root.iter("style") if style.get("media") != "print"]
+    inline_styles(root, [*sheets, *own])
+    is_unsure = not sheets and root.find(".//link[@rel='stylesheet']") is not None
+    is_unsure = is_unsure and any(map(_is_figure_before_figure, root.iterfind(".//span[@class]")))
     etree.strip_elements(root, *UNSEEN, with_tail=False)
     for table in list(root.iter("table")):
         _open_if_layout(table)
@@ -73,13 +77,23 @@ def mark_page(page: str, book_styles: Mapping[str, str] | None = None) -> bytes:
         chosen = [each for each in options if each.get("selected") is not None] or options[:1]
         replace(choice, "span", f" {', '.join(each.text or '' for each in chosen)} ")
     for element in list(root.iter("*")):
-        _mark(element, styles)
+        _mark(element)
     body = root.find("body")
     if body is not None and body.find(".//h1") is None and (title := root.findtext("head/title")):
         heading = etree.Element("h1")
         heading.text, heading.tail, body.text = title, body.text, None
         body.insert(0, heading)
+    if body is not None and is_unsure:
+        etree.SubElement(body, "p").text = MISSING_STYLES
     return etree.tostring(root, encoding="utf-8")
+
+
+def _is_figure_before_figure(element: Element) -> bool:
+    """As an old price stands before the new one."""
+    after, beside = (element.tail or "").strip(), element.getnext()
+    if not after and beside is not None:
+        after = beside.text or ""
+    return bool(FIGURE_START.match(element.text or "") and FIGURE_START.match(after))
 
 
 def _open_if_layout(table: Element) -> None:
@@ -90,23 +104,9 @@ def _open_if_layout(table: Element) -> None:
                 part.tag = "div"
 
 
-def _class_styles(css: str) -> dict[str, str]:
-    """The rules that strike, raise or lower text, by selector, if that is just a class."""
-    styles = {}
-    for rule in CSS_COMMENT.sub("", css).split("}"):
-        selectors, _, style = rule.rpartition("{")
-        if STRUCK_STYLE.search(style) or POSITION_STYLE.search(style):
-            for selector in map(str.strip, selectors.split(",")):
-                if CLASS_SELECTOR.fullmatch(selector):
-                    styles[selector] = style
-    return styles
-
-
-def _mark(element: Element, styles: Mapping[str, str]) -> None:
+def _mark(element: Element) -> None:
     style, tag = element.get("style", ""), str(element.tag)
     is_hidden = element.get("hidden") is not None or HIDDEN_STYLE.search(style)
-    for name in element.get("class", "").split() if styles else ():
-        style += f";{styles.get(f'.{name}', '')};{styles.get(f'{tag}.{name}', '')}"
     if STRUCK_STYLE.search(style) and tag not in ("s", "strike", "del"):
         element.attrib.pop("class", None)  # Or anydoc may strike it a second time.
         _strike(element)

@@ -1,5 +1,7 @@
 """OpenDocument text, spreadsheets and slides."""
 
+import re
+
 from lxml import etree
 
 from chatlane.documents.marks.marks import (
@@ -20,6 +22,7 @@ from chatlane.documents.marks.marks import (
 from chatlane.documents.marks.symbols import BOXES, as_shown
 
 TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
+SIGN = re.compile(r"[-−–(]")
 
 
 def mark(parts: Parts) -> None:
@@ -43,12 +46,23 @@ def mark(parts: Parts) -> None:
             for found in _marks(style, is_sheet):
                 for text in element.findall(f"{TEXT}p") or [element]:
                     wrap(text, found)
+        _sign_negatives(root)
         _spell_out(root)
         for body in root.iterfind("{*}body/{*}text"):
             for margin in ("header", "footer"):
                 found_words = map(_words, shared.iterfind(f".//{{*}}master-page/{{*}}{margin}"))
                 for words in filter(None, dict.fromkeys(found_words)):
                     etree.SubElement(body, f"{TEXT}p").text = f"[{margin.title()}: {words}]"
+
+
+def _sign_negatives(root: Element) -> None:
+    """Some number formats tell a negative number by its colour alone."""
+    for cell in root.iter("{*}table-cell"):
+        if (attribute(cell, "value") or "").startswith("-"):
+            for line in cell.findall(f"{TEXT}p")[:1]:
+                shown = "".join(map(str, line.itertext()))
+                if re.search("[1-9]", shown) and not SIGN.search(shown.replace("E-", "")):
+                    line.text = f"-{line.text or ''}"
 
 
 def _spell_out(root: Element) -> None:

@@ -18,6 +18,15 @@ SYMBOL_FONT = re.compile(
 )
 # A Unicode character is followed by a stand-in for old readers.
 CHARACTER = re.compile(rb"\\u(-?\d+) ?(?:\\'..|[^\\])?|\\'(..)|\\?([^\r\n])")
+# LibreOffice repeats each header and footer in its table of page styles.
+ASIDE = re.compile(
+    rb"\{\s*(?:\\\*\s*)?\\(header|footer|annotation|atnauthor|pgdsctbl)[lrf]?(?![a-z]) ?"
+)
+BRACE = re.compile(rb"\\.|[{}]", re.DOTALL)
+LAYOUT = re.compile(
+    rb"(\\\\)|\\(?:(par|line|tab|cell|nestcell)|pard|row|nestrow|trowd|intbl|itap|ls|s)"
+    rb"(?![a-z])\d* ?"
+)
 
 
 def mark(data: bytes) -> bytes:
@@ -51,7 +60,37 @@ def mark(data: bytes) -> bytes:
             return text.join(map(_escaped, MARKS[min(active)])) if active else text
         return token[0]
 
-    return TOKEN.sub(rewrite, data)
+    return TOKEN.sub(rewrite, _spell_out(data))
+
+
+def _spell_out(data: bytes) -> bytes:
+    """Makes ordinary text of comments, in their places, and of headers and footers, at the end."""
+    body, margins, author, position = [], {}, b"someone", 0
+    while aside := ASIDE.search(data, position):
+        body.append(data[position : aside.start()])
+        kind, end = aside[1], _group_end(data, aside.end())
+        position = end + 1
+        line = LAYOUT.sub(lambda m: m[1] or (b"{ }" if m[2] else b"{}"), data[aside.end() : end])
+        if kind == b"atnauthor":
+            author = line
+        elif kind == b"annotation":
+            body.append(rb"{\plain  [Comment by {%b}: {%b}] }" % (author, line))
+            author = b"someone"
+        elif kind != b"pgdsctbl":
+            words = b"".join(token["text"] or b"" for token in TOKEN.finditer(line)).split()
+            if words:
+                margins[kind, *words] = rb"\par\pard\plain [%b: {%b}]" % (kind.title(), line)
+    end = _group_end(data, 1) if margins else len(data)
+    return b"".join([*body, data[position:end], *margins.values(), data[end:]])
+
+
+def _group_end(data: bytes, inside: int) -> int:
+    depth = 1
+    for brace in BRACE.finditer(data, inside):
+        depth += (brace[0] == b"{") - (brace[0] == b"}")
+        if not depth:
+            return brace.start()
+    return len(data)
 
 
 def _decoded(text: bytes) -> str:
