@@ -73,12 +73,20 @@ async def test_what_was_sent_to_a_user_is_erased_with_them(gateway):
 
 
 async def test_it_is_erased_where_a_private_chat_has_an_id_of_its_own(gateway):
-    message = InboundMessage(channel="slack:D1", event_id="slack:1", sender="slack:U1", text="Hi")
-    await InboxWriter(gateway.database, Settings(access="open")).accept([(message, "prompt")])
-    await say(gateway.database, Settings(), "slack:D1", "Your Zebra has shipped")
-    assert await gateway.keys("history:*") == ["history:slack:D1"]
-    await forget(gateway.database, REGISTRY, "slack:U1")
-    assert await gateway.keys("history:*") == []
+    database, settings = gateway.database, Settings(access="open")
+    for channel, room in (("slack:D1", None), ("slack:C1:5", "slack:C1")):
+        message = InboundMessage(
+            channel=channel, event_id=channel, sender="slack:U1", text="Hi", room=room
+        )
+        await InboxWriter(database, settings).accept([(message, "prompt")])
+    await say(database, settings, "slack:D1", "Your Zebra has shipped")
+    await say(database, settings, "slack:C1:5", "The Okapi is for everybody")
+    ((_, fields),) = await database.redis.xrange(database.key("outbox", "slack:D1"))
+    await database.redis.xadd(database.key("dead"), fields | {b"channel": "slack:D1"})
+    assert len(await keys_that_hold(gateway, "Zebra")) == 3
+    await forget(database, REGISTRY, "slack:U1")
+    assert await keys_that_hold(gateway, "Zebra") == set()
+    assert await gateway.keys("outbox:*") == ["outbox:slack:C1:5"]
 
 
 async def test_a_chat_that_nobody_drains_does_not_grow_for_ever(gateway, monkeypatch):

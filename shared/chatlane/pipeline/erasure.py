@@ -10,6 +10,7 @@ from chatlane.db.database import Database
 from chatlane.db.keys import NOT_PERSONAL, Key
 from chatlane.db.scripts import Args, Script
 from chatlane.extension import Command, CommandContext, Feature, Job, Notice, Registry
+from chatlane.features.access.directory import private_chats
 from chatlane.lanes.dead import compact_dead
 from chatlane.messages import Button
 from chatlane.settings import Settings
@@ -36,14 +37,25 @@ PREPARE_REWRITE: Script[PrepareRewrite, str | None] = Script(
 )
 
 
-async def forget(database: Database, registry: Registry, user: str) -> int:
+async def forget(
+    database: Database, registry: Registry, user: str, private_chat: str | None = None
+) -> int:
     """Returns in how many chats the user had written. Safe to repeat, and done in small steps."""
+    # What `say` sends is filed under its chat, and a private chat's id may not be its user's.
+    own = await private_chats(database, user, await chats_of(database, user))
+    for chat in {*own, private_chat or user} - {user}:
+        await _erase(database, registry, chat)
+    count = await _erase(database, registry, user)
+    await database.call(REQUEST_REWRITE, Args())
+    return count
+
+
+async def _erase(database: Database, registry: Registry, user: str) -> int:
     channels: list[str] = []
     for keys in ([key for key in registry.keys if key.makes_work], registry.keys):
         channels = await chats_of(database, user)
         for erase in dict.fromkeys(key.erase for key in keys if callable(key.erase)):
             await erase(database, user, channels)
-    await database.call(REQUEST_REWRITE, Args())
     return len(channels)
 
 
@@ -83,7 +95,8 @@ def feature(registry: Callable[[], Registry]) -> Feature:
             # In a group, somebody else might press the button and erase their own data.
             buttons = [] if message.is_group else [Button("Erase", CONFIRM)]
             return Notice(WARNING, buttons, "forget" if quiet_s else None, quiet_s)
-        await forget(database, registry(), message.sender)
+        private_chat = None if message.is_group else message.channel
+        await forget(database, registry(), message.sender, private_chat)
         return Notice(ERASED, (), "erased" if quiet_s else None, quiet_s)
 
     async def expire(database: Database, settings: Settings) -> None:

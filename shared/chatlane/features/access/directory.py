@@ -1,6 +1,7 @@
 """The names of users and groups, so that operators can find them. A stranger's is not kept."""
 
 import functools
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -106,3 +107,13 @@ async def find(database: Database, search: str) -> dict[str, Record]:
 
 async def erase_from_directory(database: Database, user: str, channels: Sequence[str]) -> None:
     await database.call(ERASE_NAME, EraseName(user))
+
+
+async def private_chats(database: Database, user: str, channels: Sequence[str]) -> list[str]:
+    """Those of `channels` that are this user's private chats under an id of their own."""
+    if not channels:
+        return []
+    names = database.key("names")
+    records = await database.patiently(lambda: database.redis.hmget(names, list(channels)))
+    pairs = zip(channels, records, strict=True)
+    return [chat for chat, record in pairs if record and json.loads(record).get("of") == user]
