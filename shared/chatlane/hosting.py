@@ -11,7 +11,7 @@ from typing import Literal, Protocol, runtime_checkable
 from msgspec import Struct
 
 from chatlane.adapter import Rate
-from chatlane.messages import Activity, Button, Record
+from chatlane.messages import Activity, Button, Record, TokenCount
 
 START = "0"
 """The position before a transcript's first line."""
@@ -39,6 +39,7 @@ class Line(Record, frozen=True, kw_only=True):
     buttons: tuple[Button, ...] = ()
     turn: int | None = None
     problem: str | None = None
+    tokens: TokenCount | None = None
 
 
 class Standing(Struct, frozen=True):

@@ -146,6 +146,13 @@ class File(Record, frozen=True):
     data: bytes
 
 
+class TokenCount(Record, frozen=True):
+    input: int = 0
+    """The cached ones included."""
+    output: int = 0
+    cached: int = 0
+
+
 class Reply(Record, frozen=True):
     text: str
     markdown: bool = False
@@ -158,6 +165,8 @@ class Reply(Record, frozen=True):
     """The turn that this reply ends, if any."""
     problem: Literal["outage", "error"] | None = None
     """Set when the reply says why the turn has no answer."""
+    tokens: TokenCount | None = None
+    """What the turn's calls to the model used, as the provider reported it."""
 
 
 class Activity(Record, frozen=True):

@@ -11,8 +11,10 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 
 from chatlane.db.database import Database
 from chatlane.messages import Activity
+from chatlane.pipeline.handover import hand_over
 from chatlane.platforms.web import answers, http
 from chatlane.platforms.web.answers import STARTING_AGAIN, Deltas
+from chatlane.settings import Settings
 from chatlane.testing.samples import PICTURE
 from tests.redis_server import free_port
 from tests.waiting import eventually
@@ -181,6 +183,58 @@ async def test_a_tool_is_approved_by_answering_yes(web, client, model, bot_with_
     assert notes.lines == ["milk"]
     (file,) = completion.choices[0].message.files
     assert base64.b64decode(file["data"]).startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("stream", [False, True])
+async def test_a_front_end_whose_system_message_changes_approves_only_its_own_call(
+    web, client, model, bot_with_tools, notes, stream
+):
+    await web.start(bot=bot_with_tools(), tool_seconds=20)
+    requests = {}
+    for name in ("Ada", "Bob"):
+        model.will_call("write_note", {"text": "milk"})
+        asking = (client, said("system", f"This is {name}. It is 9:00."), "note it")
+        requests[name] = await (
+            rest_of(await create(*asking, stream=True)) if stream else ask(*asking)
+        )
+    reply = (said("system", "It is 9:01."), "note it", said("assistant", requests["Ada"]), "yes")
+    await ask(client, *reply)
+    assert notes.lines == ["milk"]
+    assert ["Ada" in model.requests[-1].text, "Bob" in model.requests[-1].text] == [True, False]
+    await ask(client, *reply)
+    assert notes.lines == ["milk"]
+
+
+async def test_an_answer_says_what_all_its_calls_used(web, client, model, bot_with_tools):
+    await web.start(bot=bot_with_tools(), tool_seconds=20)
+    model.will_call("add", {"a": 1, "b": 2})
+    usage = ChatCompletion.model_validate((await create(client, "1 + 2?")).to_dict()).usage
+    assert len(model.requests) == 2
+    assert usage.prompt_tokens == sum(request.tokens for request in model.requests)
+    assert usage.total_tokens - usage.prompt_tokens == usage.completion_tokens > 0
+    assert (await create(client, "/help")).usage.total_tokens == 0
+
+
+async def test_a_stream_ends_with_its_usage_if_asked(bot, client, model):
+    stream = await create(client, "Hi", stream=True, stream_options={"include_usage": True})
+    *chunks, last = [ChatCompletionChunk.model_validate(c.to_dict()) async for c in stream]
+    assert (last.choices, last.usage.prompt_tokens) == ([], model.requests[-1].tokens)
+    assert [chunk.to_dict()["usage"] for chunk in chunks] == [None] * len(chunks)
+
+
+async def test_a_request_in_a_chat_that_a_person_has_taken_says_so(bot, client, model, monkeypatch):
+    monkeypatch.setattr(answers, "CHECK_EVERY_S", 0.1)
+    essay = model.will_hang()
+    waiting = asyncio.create_task(ask(client, "A refund?", user="ada"))
+    await essay.started
+    await hand_over(bot.database, Settings(), "web:api:ada")
+    for asking in (waiting, ask(client.with_options(max_retries=2), "Hello?", user="ada")):
+        with pytest.raises(openai.ConflictError, match="a person has this chat"):
+            await asking
+    with pytest.raises(openai.APIError, match="a person has this chat"):
+        await rest_of(await create(client, "Anybody?", user="ada", stream=True))
+    assert len(model.requests) == 1
+    assert await bot.database.redis.llen(bot.database.key("history", "web:api:ada")) == 3
 
 
 async def test_a_failed_turn_is_an_error_that_the_sdk_does_not_retry(bot, client, model):

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from chatlane.db.scripts import Json
 from chatlane.features.approvals import PendingApproval
 from chatlane.features.history.turns import PastTurn
-from chatlane.messages import Reply
+from chatlane.messages import Reply, TokenCount
 from chatlane.pipeline.inbox import ForPerson, TurnResult
 from chatlane.planner.tokens import tokens_in
 from chatlane.secrets import redact
@@ -70,6 +70,15 @@ def _addressed(turn: Turn, reply: Reply) -> Reply:
         reply_to=turn.first.message_id,
         files=tuple(turn.files),
         turn=turn.serial,
+        tokens=_tokens(turn) if turn.usages else None,
+    )
+
+
+def _tokens(turn: Turn) -> TokenCount:
+    return TokenCount(
+        input=sum(usage.input_tokens for usage in turn.usages),
+        output=sum(usage.output_tokens for usage in turn.usages),
+        cached=sum(usage.cached_tokens for usage in turn.usages),
     )
 
 

@@ -58,6 +58,7 @@ class WebAdapter:
             buttons=part.buttons,
             turn=part.turn,
             problem=part.problem,
+            tokens=part.tokens,
         )
         await self._host.add(delivery.channel, delivery.key, line, [f.data for f in part.files])
         return Sent()

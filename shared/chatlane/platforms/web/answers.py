@@ -1,14 +1,15 @@
 """Waits for the answer to one API request, and writes it in OpenAI's shapes."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 
 from chatlane.hosting import START, Host, Line, News
-from chatlane.messages import Activity, File
+from chatlane.messages import Activity, File, TokenCount
 from chatlane.platforms.web.chats import Draft, Watch
 from chatlane.platforms.web.http import ApiError
 
 MODEL = "chatlane"
+CHUNK = "chat.completion.chunk"
 CHECK_EVERY_S = 5
 STARTING_AGAIN = "\n\n(The answer starts again.)\n\n"
 # The turn is over, and the SDKs would otherwise pay for it twice more.
@@ -89,15 +90,34 @@ class Deltas:
 class Completion:
     """The objects that OpenAI's clients expect for one answer."""
 
-    def __init__(self, message_id: str) -> None:
+    def __init__(self, message_id: str, *, streams_usage: bool = False) -> None:
         self._head = {"id": f"chatcmpl-{message_id}", "created": int(time.time()), "model": MODEL}
+        self._streams_usage = streams_usage
 
-    def whole(self, message: dict[str, object]) -> object:
+    def whole(self, message: dict[str, object], tokens: TokenCount | None) -> object:
         message = {"role": "assistant", "refusal": None, **message}
-        return self._with("chat.completion", message=message, finish_reason="stop")
+        whole = self._with("chat.completion", message=message, finish_reason="stop")
+        return whole | {"usage": _usage(tokens)}
 
     def chunk(self, delta: dict[str, object], finish_reason: str | None = None) -> object:
-        return self._with("chat.completion.chunk", delta=delta, finish_reason=finish_reason)
+        chunk = self._with(CHUNK, delta=delta, finish_reason=finish_reason)
+        return chunk | {"usage": None} if self._streams_usage else chunk
 
-    def _with(self, kind: str, **choice: object) -> object:
+    def ending(self, tokens: TokenCount | None) -> Iterator[object]:
+        yield self.chunk({}, "stop")
+        if self._streams_usage:
+            yield {**self._head, "object": CHUNK, "choices": [], "usage": _usage(tokens)}
+        yield b"[DONE]"
+
+    def _with(self, kind: str, **choice: object) -> dict[str, object]:
         return {**self._head, "object": kind, "choices": [{"index": 0, "logprobs": None, **choice}]}
+
+
+def _usage(tokens: TokenCount | None) -> object:
+    tokens = tokens or TokenCount()
+    return {
+        "prompt_tokens": tokens.input,
+        "completion_tokens": tokens.output,
+        "total_tokens": tokens.input + tokens.output,
+        "prompt_tokens_details": {"cached_tokens": tokens.cached},
+    }

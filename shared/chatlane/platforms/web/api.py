@@ -22,6 +22,7 @@ from chatlane.settings import DAY_S
 
 MOST_CHARS = 400_000
 POSITION = re.compile(r"\d{1,15}(-\d{1,15})?", re.ASCII)
+REFERENCE = re.compile(r"\(Reference ([0-9a-f]{24})\)")
 MODEL_CARD = {"id": MODEL, "object": "model", "created": 0, "owned_by": "chatlane"}
 
 
@@ -39,8 +40,18 @@ class Asked:
     position: str
     """The reply comes after this line."""
     is_streamed: bool
+    streams_usage: bool
     thread: str | None
     """The fingerprint of its messages, if it names no user."""
+
+    def text_of(self, line: Line) -> str:
+        """An answer that asks for a choice gets a reference, by which the reply finds this chat.
+
+        Its words would not do: other people may have been asked the very same.
+        """
+        text = answers.text_of(line)
+        is_asking = self.thread and line.buttons
+        return f"{text}\n\n(Reference {ids.digest(f'reference {self.id}')})" if is_asking else text
 
 
 class Api:
@@ -141,13 +152,14 @@ class Api:
                 position = await self._host.first(f"web:position:{message_id}", position)
             quotes = [] if known else completions.as_quotes(earlier)
             await self._chats.post(channel, message_id, last.text, files, quotes=quotes)
-        return Asked(
-            channel, message_id, position, bool(given.stream), None if given.user else thread
-        )
+        streams_usage = bool(given.stream_options and given.stream_options.include_usage)
+        thread = None if given.user else thread
+        return Asked(channel, message_id, position, bool(given.stream), streams_usage, thread)
 
     async def _continued(self, earlier: list[completions.Message], message_id: str) -> str | None:
         """A client that names no user sends the whole conversation each time. If that is exactly
-        what a chat here holds, the request carries on in that chat, with its tools and files.
+        what a chat here holds, or ends with a chat's reference, the request carries on in that
+        chat, with its tools and files.
         """
         if len(earlier) < 2 or earlier[-1].role != "assistant":
             return None
@@ -162,7 +174,9 @@ class Api:
         """Notes where the conversation can carry on. Gives the message's fields beyond its text."""
         if asked.thread:
             name = _thread_name(asked.thread, whole_text.strip())
-            await self._state.set(name, asked.channel, keep_s=DAY_S)
+            # A model may copy an earlier reference, which must go on leading to its own chat.
+            if line.buttons or not REFERENCE.search(whole_text):
+                await self._state.set(name, asked.channel, keep_s=DAY_S)
         files = await answers.files_of(self._host, asked.channel, line)
         return {"files": files} if files else {}
 
@@ -172,14 +186,15 @@ class Api:
         while not isinstance(line := await anext(events), Line):
             if request.transport is None:
                 raise ConnectionResetError
-        text = answers.text_of(line)
+        text = asked.text_of(line)
         message = {"content": text, **await self._finish(asked, line, text)}
-        return json_response(Completion(asked.id).whole(message))
+        return json_response(Completion(asked.id).whole(message, line.tokens))
 
     async def _stream(
         self, request: web.Request, asked: Asked, events: AsyncIterator[Activity | Line | None]
     ) -> web.StreamResponse:
-        stream, completion, deltas, turn = EventStream(), Completion(asked.id), Deltas(), None
+        stream, deltas, turn = EventStream(), Deltas(), None
+        completion = Completion(asked.id, streams_usage=asked.streams_usage)
         try:
             await stream.response.prepare(request)
             await stream.send(completion.chunk({"role": "assistant", "content": ""}))
@@ -189,9 +204,9 @@ class Api:
                     await stream.send(completion.chunk({"content": delta}))
                 else:
                     await stream.keep_alive()
-            turn, delta = None, deltas.of_answer(answers.text_of(event))
+            turn, delta = None, deltas.of_answer(asked.text_of(event))
             last = {"content": delta, **await self._finish(asked, event, deltas.sent)}
-            await stream.send(completion.chunk(last), completion.chunk({}, "stop"), b"[DONE]")
+            await stream.send(completion.chunk(last), *completion.ending(event.tokens))
         except ApiError as error:
             await stream.send(error.body)
         except ConnectionError:
@@ -212,4 +227,5 @@ class Api:
 
 
 def _thread_name(fingerprint: str, answer: str) -> str:
-    return f"thread:{ids.digest(fingerprint + answer)}"
+    references = REFERENCE.findall(answer)
+    return f"thread:{ids.digest(references[-1] if references else fingerprint + answer)}"

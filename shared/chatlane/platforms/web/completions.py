@@ -72,11 +72,16 @@ class Message(Struct):
         return [part for part in parts if isinstance(part, Image | Audio | Document)]
 
 
+class StreamOptions(Struct):
+    include_usage: bool | None = None
+
+
 class Request(Struct):
     """Fields that are not named here are ignored, since the bot file decides them."""
 
     messages: Annotated[list[Message], Meta(min_length=1)]
     stream: bool | None = None
+    stream_options: StreamOptions | None = None
     user: UserName | None = None
     n: int | None = None
     tool_choice: str | dict[str, Any] | None = None
