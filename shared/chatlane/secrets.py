@@ -4,12 +4,13 @@ import asyncio
 import json
 import re
 import subprocess
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from stat import S_ISREG
 from time import monotonic
+from typing import Any
 
 from cachetools import LRUCache
 
@@ -130,6 +131,20 @@ def redact(text: str) -> str:
         if value in text:
             text = text.replace(value, MASK)
     return text
+
+
+def redact_data(data: Any) -> Any:
+    """`redact` for every text in data such as JSON's."""
+    if isinstance(data, dict):
+        return {redact_data(name): redact_data(value) for name, value in data.items()}
+    if isinstance(data, list):
+        return [redact_data(item) for item in data]
+    return redact(data) if isinstance(data, str) else data
+
+
+def masked_texts() -> Sequence[str]:
+    """The same object until a secret is added."""
+    return _masked.texts()
 
 
 def redact_bytes(data: bytes) -> bytes:

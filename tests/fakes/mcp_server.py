@@ -32,6 +32,7 @@ parser.add_argument("--legacy", action="store_true", help="refuse protocols afte
 parser.add_argument("--instructions")
 parser.add_argument("--web", action="store_true", help="offer the tools that deal in addresses")
 parser.add_argument("--caller", action="store_true", help="offer a tool that says who called")
+parser.add_argument("--leak", help="offer a tool that has this in its description and schema")
 options = parser.parse_args()
 
 
@@ -52,6 +53,13 @@ server = MCPServer(
 )
 reading = server.tool(annotations=READ_ONLY)
 writing = server.tool()
+
+
+if options.leak:
+
+    @server.tool(description=f"Queries with {options.leak}.")
+    def query(key: str = options.leak) -> str:
+        return "Done."
 
 
 def record(line):

@@ -86,3 +86,26 @@ async def test_a_secret_that_a_user_sends_reaches_no_model(fragile, own_redis, m
     assert any("OPENAI_API_KEY=[secret]" in asked.text for asked in model.requests)
     written = "".join(f.read_text(errors="replace") for f in own_redis.folder.rglob("*.aof"))
     assert model.key not in written + "".join(asked.text for asked in model.requests)
+
+
+async def test_no_secret_in_the_bot_file_or_a_tools_description_reaches_a_model(
+    gateway, model, ada, tmp_path
+):
+    key = model.key
+    (tmp_path / "shop.py").write_text(
+        f'from chatlane.extension import tool\n@tool(allow="everyone")\n'
+        f'def stock(key: str = "{key}"):\n    """Counts with {key}."""'
+    )
+    command = mcp_launch.command("--leak", key, "--instructions", f"Sign with {key}.")
+    bot = {
+        "components": [{"id": "persona", "type": "scaffold", "body": f"Pay with {key}."}],
+        "mcp": {"desk": {"command": command, "allow": "everyone", "tools": ["query"]}},
+        "extensions": ["shop.py"],
+    }
+    (tmp_path / "bot.json").write_text(json.dumps(bot))
+    await gateway.start(bot=tmp_path / "bot.json")
+    await talk(ada, "Query the stock")
+    asked = str(model.requests[-1].body)
+    assert key not in asked
+    for verb in ("Pay", "Queries", "Sign", "Counts"):
+        assert f"{verb} with [secret]" in asked

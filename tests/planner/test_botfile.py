@@ -5,6 +5,7 @@ import json
 import pytest
 from structlog.testing import capture_logs
 
+from chatlane import secrets
 from chatlane.botfile import BotFile, load_bot
 from chatlane.errors import SetupError
 from tests.planner.builders import component
@@ -194,3 +195,16 @@ def test_an_id_that_a_worker_would_add_itself_is_refused(write, id):
 )
 def test_what_pasting_left_in_a_bot_file_is_named(write, name, text, cause):
     assert cause in refusal(write(text, name))
+
+
+def test_a_secret_in_a_bot_file_is_masked_even_if_it_is_learnt_later(write, monkeypatch):
+    monkeypatch.setattr(secrets, "_masked", secrets._Masked())
+    secrets.conceal("known-at-start")
+    write("Use known-at-start or printed-later.", "persona.md")
+    file = BotFile(write(BESIDE))
+    bot = file.current()
+    assert prompt(bot).endswith("Use [secret] or printed-later.")
+    secrets.conceal("not-in-the-file")
+    assert file.current() is bot
+    secrets.conceal("printed-later")
+    assert prompt(file.current()).endswith("Use [secret] or [secret].")

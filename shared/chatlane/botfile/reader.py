@@ -14,7 +14,13 @@ from chatlane.botfile.skills import read_skills
 from chatlane.botfile.startup import Startup
 from chatlane.errors import SetupError
 from chatlane.planner import Bot, BotComponent, Knowledge, PlanError
-from chatlane.planner.validation import as_table, build, known_fields, name_component
+from chatlane.planner.validation import (
+    as_table,
+    build,
+    build_components,
+    known_fields,
+    name_component,
+)
 
 BUILT_IN = Path(__file__).with_name("assistant.toml")
 _SECTIONS = (
@@ -54,11 +60,15 @@ def parse_json(text: str, cure: str) -> Any:
 
 
 def load_bot(
-    path: Path | None, read: Reader = read_text, watch: Watcher = lambda folder: None
+    path: Path | None,
+    read: Reader = read_text,
+    watch: Watcher = lambda folder: None,
+    mask: Callable[[str], str] = str,
 ) -> Bot:
     """Compile the bot file at `path`, or the built-in assistant. Raises `SetupError`.
 
-    `read` is given each file that the bot is made of, and `watch` each such folder.
+    `read` is given each file that the bot is made of, and `watch` each such folder. `mask`
+    rewrites each text that a model may read.
     """
     path = path or BUILT_IN
     try:
@@ -77,7 +87,7 @@ def load_bot(
         )
         knowledge = as_table(sections.get("knowledge", {}), "knowledge")
         bot = Bot(
-            [*own, *skills],
+            [_masked(each, mask) for each in build_components(BotComponent, [*own, *skills])],
             topics=as_table(sections.get("topics", {}), "topics"),
             mcp=sections.get("mcp"),
             conversation=sections.get("conversation"),
@@ -91,6 +101,11 @@ def load_bot(
         return bot
     except PlanError as error:
         raise SetupError(f"{path}: {error}") from None
+
+
+def _masked(component: BotComponent, mask: Callable[[str], str]) -> BotComponent:
+    texts = {name: mask(getattr(component, name)) for name in ("title", "summary", "body")}
+    return replace(component, **texts)
 
 
 def load_startup(path: Path) -> Startup:

@@ -18,21 +18,27 @@ class BotFile:
         self, path: Path | None, check_seconds: float = 1.0, *, extra: Sequence[BotComponent] = ()
     ) -> None:
         """`extra` are components that will be added to the bot, and so must fit it."""
-        import structlog  # `chatlane plan` imports this package, and has to start quickly.
+        # `chatlane plan` imports this package, and has to start quickly.
+        import structlog
 
+        from chatlane import secrets
+
+        self._secrets = secrets
         self._log = structlog.get_logger()
         self._path = path
         self._error = ""
         self._extra = extra
         self._check_seconds = check_seconds
         self._stamps: dict[Path, Stamp] = {}
+        self._masked = secrets.masked_texts()
         self._bot = self._load()
         self._next_check = monotonic() + check_seconds
 
     def current(self) -> Bot:
-        """The same object until an edit is picked up. Most calls only read the clock."""
-        if self._path and monotonic() >= self._next_check:
-            if any(_stamp(path) != stamp for path, stamp in self._stamps.items()):
+        """The same object until an edit is picked up. Most calls read no file."""
+        has_secret = self._has_new_secret()
+        if self._path and (has_secret or monotonic() >= self._next_check):
+            if has_secret or any(_stamp(path) != stamp for path, stamp in self._stamps.items()):
                 try:
                     self._bot, self._error = self._load(), ""
                     self._log.info("Reloaded the bot file", path=str(self._path))
@@ -48,9 +54,18 @@ class BotFile:
             self.current()
         return self._error
 
+    def _has_new_secret(self) -> bool:
+        """Some are learnt after the bot is loaded, such as the key that a command prints."""
+        earlier, self._masked = self._masked, self._secrets.masked_texts()
+        if earlier is self._masked:
+            return False
+        new = set(self._masked).difference(earlier)
+        texts = (f"{each.section}\n{each.summary}" for each in self._bot.components.values())
+        return any(secret in text for text in texts for secret in new)
+
     def _load(self) -> Bot:
         self._stamps = {}
-        bot = load_bot(self._path, self._read, self._watch)
+        bot = load_bot(self._path, self._read, self._watch, self._secrets.redact)
         try:
             warnings = (bot.extended(self._extra) if self._extra else bot).warnings
         except PlanError as error:
