@@ -191,6 +191,11 @@ def test_a_mail_in_plain_utf8_is_read_with_or_without_a_byte_order_mark():
     assert {read(text.encode(name), "eml").text for name in ("utf-8", "utf-8-sig")} == {text}
 
 
+def test_a_mail_whose_parts_are_not_marked_keeps_its_text():
+    data = b"Subject: Tea\nContent-Type: multipart/mixed; boundary=x\n\nRent is due"
+    assert read(data, "eml").text.endswith("Rent is due")
+
+
 def test_a_pdf_may_start_with_other_bytes():
     assert "Rent" in read(b"\r\n" + pdf("Rent"), "pdf").text
 

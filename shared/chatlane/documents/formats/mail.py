@@ -43,7 +43,8 @@ def read(data: bytes, max_pictures: int, read_file: Read) -> Document:
 
 
 def _attachments(part: MIMEPart, body: MIMEPart | None) -> Iterator[MIMEPart]:
-    if part.get_content_maintype() != "multipart":
+    # A multipart whose boundary is missing has no parts, but still has its text.
+    if part.get_content_maintype() != "multipart" or not part.is_multipart():
         if part is not body:
             yield part
         return
