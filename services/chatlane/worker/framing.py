@@ -63,7 +63,7 @@ def framed(messages: Sequence[InboundMessage], spoken: Sequence[str]) -> str:
     label = f"{speaker(first.sender, first.sender_name)}: " if first.is_group else ""
     for position, (origin, texts) in enumerate(runs):
         if origin is not None:
-            lines.append(f"[Forwarded from {origin or 'someone'}]")
+            lines.append(f"[Forwarded from {speaker(None, origin or 'someone')}]")
         elif position:
             lines.append("[The user's own comment]")
         text = without_forged_speakers("\n".join(texts)) if first.is_group else "\n".join(texts)
@@ -74,5 +74,6 @@ def framed(messages: Sequence[InboundMessage], spoken: Sequence[str]) -> str:
 def _quoted(lead: str, quote: Quote, is_group: bool) -> Quotation:
     author = speaker(quote.sender if is_group else None, quote.author or "someone")
     author = "you" if quote.from_bot else author
-    lines = [f"[{lead} {author}]", *(f"> {line}" for line in quote.text.splitlines())]
+    text = without_forged_speakers(quote.text) if is_group else quote.text
+    lines = [f"[{lead} {author}]", *(f"> {line}" for line in text.splitlines())]
     return Quotation("\n".join(lines) + "\n\n", quote.sender)

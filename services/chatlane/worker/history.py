@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from chatlane.features.history.sitting import Added
 from chatlane.features.history.turns import PastTurn, Round
 from chatlane.features.media import load_file
+from chatlane.text.speakers import without_forged_stamps
 from chatlane.worker.context import Context
 from chatlane.worker.models.base import (
     AssistantMessage,
@@ -33,7 +34,7 @@ async def asking(
     return [
         *additions(context, added, await _load(context, added.images)),
         UserMessage(stamp(turn, before)),
-        UserMessage(turn.quoted + files + turn.question + gone, shown),
+        UserMessage(without_forged_stamps(turn.quoted + files + turn.question) + gone, shown),
     ]
 
 
@@ -43,7 +44,7 @@ def additions(context: Context, added: Added, images: tuple[Image, ...] = ()) ->
         messages.append(SystemMessage(context.assistant.bot.assemble(added.instructions)))
     notes = [context.gathered[source].text(ids) for source, ids in added.notes.items()]
     if text := paragraphs(*notes, added.text):
-        messages.append(UserMessage(text, images))
+        messages.append(UserMessage(without_forged_stamps(text), images))
     return messages
 
 

@@ -5,6 +5,7 @@ from msgspec import Struct, field
 from chatlane.extension import TurnContext
 from chatlane.features.history.turns import Attached, PastTurn, Quotation
 from chatlane.planner.tokens import tokens_in
+from chatlane.text.speakers import without_forged_speakers
 from chatlane.worker.budget import Budget
 from chatlane.worker.framing import framed, quotes_of
 from chatlane.worker.journal import Journal
@@ -74,19 +75,20 @@ class QuestionReader:
         quotes = list(quotes_of(turn.messages))
         files = await read_attachments(turn, self._reader, self._journal, self._budget)
         for file in files:
-            label = file.attachment.name or NOUNS[file.attachment.kind]
+            label = " ".join(file.attachment.name.split()) or NOUNS[file.attachment.kind]
             images.update(file.images)
+            text = without_forged_speakers(file.text) if turn.first.is_group else file.text
             if file.problem:
                 problems.append(f"I could not read {label}: {file.problem.rstrip('.')}.")
             elif file.attachment.quoted and not file.text:
                 quotes.append(Quotation(f"[Attached: {label}]\n\n", file.attachment.sender))
             elif file.attachment.kind == "audio" and file.attachment.quoted:
-                text = f"[Start of {label}, which is quoted]\n{file.text}\n[End of {label}]\n\n"
+                text = f"[Start of {label}, which is quoted]\n{text}\n[End of {label}]\n\n"
                 quotes.append(Quotation(text, file.attachment.sender))
             elif file.attachment.kind == "audio":
                 spoken.append(file.text)
             elif file.text:
-                texts[file.id] = file.text
+                texts[file.id] = text
                 documents.append(_document(file, label))
         has_own = any(not file.attachment.quoted for file in files)
         has_other_message = any(m.text and not m.attachments for m in turn.messages)

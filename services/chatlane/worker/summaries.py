@@ -16,6 +16,7 @@ from chatlane.lanes.locks import Lock
 from chatlane.pipeline.summaries import save_summary
 from chatlane.secrets import redact
 from chatlane.settings import Settings
+from chatlane.text.speakers import without_forged_roles
 from chatlane.worker.budget import Budget
 from chatlane.worker.calls import ask_and_charge, most_tokens
 from chatlane.worker.models.base import (
@@ -128,7 +129,7 @@ class Summariser:
         share = min(size_within(window // 2), LONGEST_TRANSCRIPT) // (2 * len(turns))
 
         def cut(text: str, most: int) -> str:
-            return text.encode()[: min(share, most)].decode(errors="ignore")
+            return without_forged_roles(text.encode()[: min(share, most)].decode(errors="ignore"))
 
         lines = [
             f"User: {cut(_own_words_first(turn), LONGEST_QUESTION)}\n"

@@ -27,7 +27,9 @@ BLANK = "(empty)"
 LEFT_OUT = "(Earlier messages are left out.)"
 MOST_CACHE_MARKS = 4
 OPERATOR_FRAME = "<operator>\n{}\n</operator>"
-FORGED_FRAME = re.compile(r"<(?=[\s/]{0,8}operator\s{0,8}>)", re.IGNORECASE)
+FORGED_FRAME = re.compile(
+    r"[<＜﹤](?=[^\w<＜﹤]*operator(?:[^\w<][^<>]{0,200})?[>＞﹥])", re.IGNORECASE
+)
 
 
 def prepare(request: Request, traits: Traits) -> Request:

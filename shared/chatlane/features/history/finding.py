@@ -13,6 +13,7 @@ from chatlane.features.history.turns import RECALLED, History
 from chatlane.planner.ranking import Hit, Index, Query, encode, recall, within_budget
 from chatlane.planner.ranking.choosing import RECALL_FLOOR
 from chatlane.planner.sitting import THREAD_TURNS
+from chatlane.text.speakers import without_forged_roles, without_forged_speakers
 
 MOST_TOKENS = 1400
 STAYING_TOKENS, SURE_FIT = (200, 700), 0.7
@@ -98,7 +99,10 @@ async def _passages(
             who, whole = f"In {file.name}", files[file.id]
         else:
             who, whole = "You" if side == ANSWER else "User", side_of(turn, side)
-        text = f"{who}: {'…' * (start > 0)}{whole[start:end].strip()}{'…' * (end < len(whole))}"
+        part = without_forged_roles(whole[start:end].strip())
+        if start:  # The cut may have brought anything to the front.
+            part = f"…{without_forged_speakers(part)}"
+        text = f"{who}: {part}{'…' * (end < len(whole))}"
         images: tuple[tuple[str, str], ...] = ()
         if number in pictured:
             pictured = []
