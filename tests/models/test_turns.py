@@ -1,5 +1,7 @@
 """Whole turns, from a chat to a strict model and back."""
 
+from itertools import pairwise
+
 import pytest
 from structlog.testing import capture_logs
 
@@ -60,6 +62,48 @@ async def test_a_turn_goes_on_after_a_load_an_approval_and_a_restart(
     assert len(model.requests[-1].tool_results) == 3
 
 
+def without_markers(value):
+    """Cache markers move from request to request, and are no part of the prefix."""
+    if isinstance(value, dict):
+        return {k: without_markers(v) for k, v in value.items() if "cache" not in k}
+    return [without_markers(item) for item in value] if isinstance(value, list) else value
+
+
+def assert_each_continues_the_last(requests):
+    bodies = [without_markers(asked.body) for asked in requests]
+    for earlier, later in pairwise(bodies):
+        conversation = "input" if "input" in earlier else "messages"
+        start = later[conversation][: len(earlier[conversation])]
+        assert earlier == later | {conversation: start}
+
+
+@every_kind_of_reasoning
+async def test_approvals_leave_the_prefix_and_the_reasoning_as_they_were(
+    gateway,
+    telegram,
+    model,
+    bot_with_tools,  # noqa: F811
+):
+    ada = telegram.user("Ada")
+    await gateway.make_owner(ada)
+    await gateway.start(bot=bot_with_tools(defaultAction="include"))
+    await talk(ada, "I am going shopping")
+    model.will_call("write_note", {"text": "milk"}, reasoning=["First the milk."])
+    model.will_call("write_note", {"text": "tea"}, reasoning=["Then the tea."])
+    model.will_say("Noted.")
+
+    await talk(ada, "Put milk and tea on my list")
+    await gateway.stop("worker")
+    await gateway.start("worker")
+    assert "tea" in await talk(ada, "yes")
+    assert await talk(ada, "yes") == "Noted."
+
+    assert_each_continues_the_last(model.requests[1:])
+    assert all(thought in str(model.requests[-1].body) for thought in ("First the", "Then the"))
+    await talk(ada, "What is on my list?")
+    assert "Noted." in model.requests[-1].text
+
+
 @on(FakeAnthropic, FakeResponses)
 @pytest.mark.parametrize("interruption", ["retry", "takeover"])
 async def test_an_interrupted_turn_goes_on_from_its_tool_call(gateway, ada, model, interruption):
@@ -76,6 +120,7 @@ async def test_an_interrupted_turn_goes_on_from_its_tool_call(gateway, ada, mode
     assert await ada.replies(1) == ["None."]
     assert statuses(model) == [200] * 3
     assert len(model.requests[-1].tool_results) == 1
+    assert_each_continues_the_last(model.requests)
 
 
 @only_chat

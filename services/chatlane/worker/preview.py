@@ -100,6 +100,8 @@ class WorkerPreviewer:
             quote=Quote(from_bot=True) if is_reply else None,
         )
         now = round(time.time() * 1000)
-        lease = ChatLease(channel=CHAT, token="", now=now, entries=[Entry("", "")], role="owner")
+        lease = ChatLease(
+            channel=CHAT, token="", now=now, entries=[Entry(f"{now}-0", "")], role="owner"
+        )
         # A new chat has nothing stored, so nothing is read.
         return TurnContext(cast(Database, None), self._settings, lease, [message])

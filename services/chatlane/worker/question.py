@@ -42,7 +42,8 @@ class Question(Struct):
         first = turn.first
         tokens = tokens_in(len((self.quote + self.text).encode()))
         return PastTurn(
-            turn.lease.now,
+            # Not the time of the claim, which would change the prompt at each retry.
+            turn.lease.entries[0].stored_ms,
             first.sender,
             self.text,
             "",

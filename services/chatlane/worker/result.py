@@ -35,7 +35,7 @@ def result_of(
         unanswered = written.findings.unanswered(context.assistant) or None
     past = record.past_turn() if record else question.as_turn(turn) if question else None
     if past and for_person:
-        past = replace(past, at=turn.lease.entries[0].stored_ms, handover="user")
+        past = replace(past, handover="user")
     stopped = " ".join([STOPPED, *turn.effects]) if record else None
     is_kept = answer or for_person
     return TurnResult(

@@ -55,8 +55,8 @@ class Past:
         return [*self.head.system, *later, *self.head.tools]
 
 
-async def carry_on(context: Context) -> Past | str:
-    """The open sitting's past, or the reason to start afresh."""
+async def open_sitting(context: Context) -> Past | str:
+    """The open sitting's past as it stands, or the reason that there is none."""
     history, cache = context.history, context.model.cache
     if not cache.seconds:
         return "the model has no cache"
@@ -84,12 +84,18 @@ async def carry_on(context: Context) -> Past | str:
         return "it held too many pictures"
 
     messages = await _messages(context, head, turns, sitting.added)
-    past = Past(head, turns, sitting.added, messages, sitting.cached)
+    return Past(head, turns, sitting.added, messages, sitting.cached)
+
+
+async def carry_on(context: Context) -> Past | str:
+    """The open sitting's past for a new message, or the reason to start afresh."""
+    if isinstance(past := await open_sitting(context), str):
+        return past
     if reason := _against_bot_file(context, past):
         return reason
     if _must_change_tools(context, past):
-        tools = tuple(sorted({*head.tools, *context.tool_ids}))
-        past = Past(replace(head, tools=tools), turns, sitting.added, messages, cached=0)
+        tools = tuple(sorted({*past.head.tools, *context.tool_ids}))
+        past = Past(replace(past.head, tools=tools), past.turns, past.added, past.messages)
     if not context.plan.history_is_set and _is_too_dear(context, past):
         return "carrying on would cost more"
     return past

@@ -16,6 +16,7 @@ from chatlane.worker.models.base import Answer
 from chatlane.worker.prompt import write_prompt
 from chatlane.worker.question import Question, QuestionReader
 from chatlane.worker.result import result_of
+from chatlane.worker.resuming import resume_prompt
 from chatlane.worker.state import CannotAnswerError, Turn
 from chatlane.worker.tools import approvals
 from chatlane.worker.tools.consent import ApprovalNeeded
@@ -77,11 +78,8 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
     # Plan what the message needs, and add what is new of that to the chat's prompt.
     assistant, model = await services.tools.assistant(), services.failover.first_choice(turn)
     context = await plan_context(turn, question, assistant, model)
-    written = await write_prompt(context)
+    written = await (resume_prompt(context, resumed) if resumed else write_prompt(context))
     prompt = written.prompt
-    if resumed:
-        prompt.current += resumed.steps
-        context.tools.loaded.update(dict.fromkeys(resumed.loaded))
     turn.context, turn.written = context, written
 
     # Ask, and run tools until the model has an answer or needs an approval.
@@ -95,6 +93,7 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
             question.own_words,
             prompt.steps,
             tuple(context.tools.loaded),
+            turns=(*(resumed.turns if resumed else ()), turn.id),
         )
         # The turn that resumes brings these steps back. In the history too, they would show twice.
         del prompt.current[prompt.opening :]

@@ -79,8 +79,11 @@ class FakeOpenAI(FakeModel):
         body = asked.body
         require(body["messages"], "Invalid 'messages': empty array")
         unanswered = set()
-        for message in body["messages"]:
-            self._parse_message(message, asked, unanswered)
+        users = [n for n, message in enumerate(body["messages"]) if message["role"] == "user"]
+        turn_start = max(users, default=0)
+        for position, message in enumerate(body["messages"]):
+            # Providers ask for reasoning back only within the turn that is going on.
+            self._parse_message(message, asked, unanswered, is_past=position < turn_start)
         require(not unanswered, "Each 'tool_calls' entry must be followed by a tool message")
         require(body.get("tools") != [], "Invalid 'tools': empty array")
         asked.tools = [tool["function"]["name"] for tool in body.get("tools", [])]
@@ -103,7 +106,7 @@ class FakeOpenAI(FakeModel):
             "completion).",
         )
 
-    def _parse_message(self, message, asked, unanswered):
+    def _parse_message(self, message, asked, unanswered, is_past):
         role, content = message["role"], message.get("content")
         unknown = message.keys() - MESSAGE_FIELDS - {self.reasoning_field}
         require(not unknown, f"Unknown message fields {unknown}")
@@ -120,7 +123,7 @@ class FakeOpenAI(FakeModel):
                 json.loads(call["function"]["arguments"])
             except ValueError:
                 raise RefusedError("invalid tool call arguments") from None
-            if thought := self.reasoning_by_call.get(call["id"]):
+            if not is_past and (thought := self.reasoning_by_call.get(call["id"])):
                 field = self.reasoning_field
                 require(message.get(field) == thought, f"The `{field}` must be passed back")
         if role in ("system", "developer"):

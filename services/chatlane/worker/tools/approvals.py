@@ -43,6 +43,8 @@ class Suspended(msgspec.Struct, frozen=True):
     steps: list[Message]
     loaded: tuple[str, ...]
     offers_always: bool = False
+    turns: tuple[str, ...] = ()
+    """The ids of the turn that asked the question, and of those that have carried it on."""
 
 
 class Decision(msgspec.Struct, frozen=True):

@@ -1,0 +1,46 @@
+"""The prompt of a turn that goes on after an approval."""
+
+from dataclasses import replace
+
+from chatlane.worker.context import Context
+from chatlane.worker.history import NOTHING_ADDED
+from chatlane.worker.prompt import Written, write_prompt
+from chatlane.worker.search import Findings
+from chatlane.worker.sitting import open_sitting
+from chatlane.worker.tools.approvals import Suspended
+from chatlane.worker.window import Prompt
+
+
+async def resume_prompt(context: Context, suspended: Suspended) -> Written:
+    """The very request that was interrupted, if it can be rebuilt, so that the provider's cache and
+    signed reasoning stay valid. Otherwise a new one, which repeats the question.
+    """
+    written = await _as_it_was(context, suspended.turns) or await write_prompt(context)
+    written.prompt.current += suspended.steps
+    context.tools.loaded.update(dict.fromkeys(suspended.loaded))
+    return written
+
+
+async def _as_it_was(context: Context, waiting: tuple[str, ...]) -> Written | None:
+    past = await open_sitting(context)
+    if isinstance(past, str) or not waiting:
+        return None
+    last = [turn.entry for turn in past.turns.values()][-len(waiting) :]
+    if tuple(last) != waiting or not set(past.components).isdisjoint(context.plan.deferred):
+        return None
+    # The history ends each of those turns with a line that says it waits. The request did not.
+    *asking, _ = past.messages[-len(waiting)]
+    past = replace(past, messages=past.messages[: -len(waiting)])
+    context.tools.in_prompt = tuple(past.components)
+    prompt = Prompt(
+        context.assistant.bot.assemble(past.head.system),
+        past.messages,
+        asking,
+        context.tools.specs(),
+        opening=len(asking),
+        turns=len(past.messages),
+        caching="all",
+        cache_key=context.turn.lease.channel,
+    )
+    message = context.question.as_turn(context.turn)
+    return Written(prompt, past, message, NOTHING_ADDED, Findings({}), context.plan)
