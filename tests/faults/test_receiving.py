@@ -155,7 +155,8 @@ async def test_a_file_that_trips_a_bug_costs_no_file_beside_it(
     ada.sends_document("bad.txt", b"?", "text/plain")
     ada.sends_document("good.txt", b"Basil likes sun.", "text/plain")
     await gateway.start()
-    await ada.sees("Basil likes sun.")
+    await ada.sees("good.txt")
+    assert "Basil likes sun." in model.requests[-1].text
 
 
 async def test_a_file_that_always_trips_a_bug_is_given_up(gateway, ada, logs, monkeypatch):

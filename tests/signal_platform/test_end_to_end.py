@@ -1,8 +1,9 @@
 """Signal through the real services and a real Redis."""
 
-import base64
+import io
 
 import pytest
+from PIL import Image
 
 from chatlane.testing.samples import PICTURE
 from tests.assistant import conftest as assistant
@@ -79,7 +80,8 @@ async def test_a_picture_reaches_the_model(gateway, model, ada):
     await gateway.start(access="open")
     ada.says("What is this?", files=[(PICTURE.name, PICTURE.mime, PICTURE.data)])
     await ada.replies(1)
-    assert base64.b64encode(PICTURE.data).decode() in str(model.requests[-1])
+    [(_, shown)] = model.requests[-1].images
+    assert Image.open(io.BytesIO(shown)).size == Image.open(io.BytesIO(PICTURE.data)).size
 
 
 async def test_a_slow_turn_shows_typing_until_it_is_stopped(gateway, model, ada):

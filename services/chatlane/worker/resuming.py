@@ -5,7 +5,7 @@ from dataclasses import replace
 from chatlane.worker.context import Context
 from chatlane.worker.history import NOTHING_ADDED
 from chatlane.worker.prompt import Written, write_prompt
-from chatlane.worker.search import Findings
+from chatlane.worker.search import Findings, editions_of
 from chatlane.worker.sitting import open_sitting
 from chatlane.worker.tools.approvals import Suspended
 from chatlane.worker.window import Prompt
@@ -43,4 +43,5 @@ async def _as_it_was(context: Context, waiting: tuple[str, ...]) -> Written | No
         cache_key=context.turn.lease.channel,
     )
     message = context.question.as_turn(context.turn)
-    return Written(prompt, past, message, NOTHING_ADDED, Findings({}), context.plan)
+    findings = Findings({}, editions_of(context.assistant))
+    return Written(prompt, past, message, NOTHING_ADDED, findings, context.plan)

@@ -52,10 +52,14 @@ class Findings:
         return "\n".join(["Found:", *rows]) if rows else ""
 
 
+def editions_of(assistant: Assistant) -> dict[str, str]:
+    return {id: s.edition() for id, s in assistant.searchable.items() if s.edition}
+
+
 async def search_sources(context: Context, spare_tokens: int) -> Findings:
     assistant, plan, words = context.assistant, context.plan, context.question.own_words
     sources = {id: source for id, source in assistant.searchable.items() if id in plan.selected}
-    editions = {id: s.edition() for id, s in assistant.searchable.items() if s.edition}
+    editions = editions_of(assistant)
     if not sources:
         return Findings({}, editions)
     # In a group or a reply, the plan's family says nothing about the text.
