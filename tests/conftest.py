@@ -18,6 +18,16 @@ _PLAIN = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_t
 structlog.configure(processors=[*structlog.get_config()["processors"][:-1], _PLAIN])
 
 
+@pytest.fixture(autouse=True)
+def own_logging(monkeypatch):
+    """A command that runs in this process sets up logging, which must not outlast its test."""
+    before, configure = structlog.get_config(), structlog.configure
+    uncached = {"cache_logger_on_first_use": False}
+    monkeypatch.setattr(structlog, "configure", lambda **given: configure(**given | uncached))
+    yield
+    configure(**before)
+
+
 @pytest.fixture(scope="session")
 def shared_redis(tmp_path_factory):
     """For tests that leave the server alone. Each uses a key prefix of its own."""

@@ -8,13 +8,12 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-import structlog
 from structlog.testing import capture_logs
 
 from chatlane.errors import SetupError
 from chatlane.extension import ToolError
 from chatlane.planner.definition import McpServer
-from chatlane.worker.tools.mcp import McpServers, check_server, link, session
+from chatlane.worker.tools.mcp import McpServers, check_server, session
 from tests.fakes.mcp_launch import TOOL_COUNT, command, http_server
 from tests.mcp_client.support import call, local, offered, once_offered, once_withdrawn, report
 from tests.waiting import eventually
@@ -152,10 +151,7 @@ async def test_no_process_outlives_a_killed_worker(notes):
     await eventually(lambda: all(map(has_ended, pids)))
 
 
-async def test_a_noisy_failing_server_is_logged_once_without_its_secret(
-    servers, notes, caplog, monkeypatch
-):
-    monkeypatch.setattr(link, "log", structlog.get_logger())  # The real one may be cached.
+async def test_a_noisy_failing_server_is_logged_once_without_its_secret(servers, notes, caplog):
     source = (
         "import os, sys; print('starting', file=open(sys.argv[1], 'a'));"
         "token = os.environ['TRACKER_TOKEN']; print('not JSON', token);"
