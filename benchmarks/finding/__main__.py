@@ -1,11 +1,12 @@
 """Measure what chatlane finds for a message, through its real services, and what that costs.
 
-The sets `knowledge`, `tools` and `topics` need --data: a folder with conversations.json,
-tools.json and topics.json, as docs/ranking.md describes. `speed` needs no data.
+All but `speed` need --data: a folder with conversations.json, tools.json and topics.json, as
+docs/ranking.md describes. `tools-later` scores the fourth message of a chat.
 """
 
 import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import click
@@ -16,6 +17,7 @@ from benchmarks.finding import quality, speed
 SETS = {
     "knowledge": ("conversations.json", quality.knowledge),
     "tools": ("tools.json", quality.tools),
+    "tools-later": ("tools.json", partial(quality.tools, earlier=3)),
     "topics": ("topics.json", quality.topics),
 }
 

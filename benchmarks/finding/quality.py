@@ -35,20 +35,26 @@ async def knowledge(data: dict[str, Any], folder: Path) -> str:
     return _summary(found, f"{mean(tokens):,.0f} tokens a request")
 
 
-async def tools(data: dict[str, Any], folder: Path) -> str:
-    """One server offers every tool. The right one must be in the first request."""
+async def tools(data: dict[str, Any], folder: Path, earlier: int = 0) -> str:
+    """One server offers every tool. The right one must be in a message's first request.
+
+    Each chat begins with `earlier` other messages, which want other tools and are not scored.
+    """
     names = {name: re.sub(r"[^\w-]", "_", name) for name in data["tools"]}
     listing = folder / "tools.json"
     listing.write_text(json.dumps({names[name]: text for name, text in data["tools"].items()}))
     server = {"command": [sys.executable, tool_server.__file__, str(listing)], "allow": "everyone"}
-    found, tokens = [], []
+    found, named, tokens = [], [], []
     async with running_bot(folder, {"mcp": {"all": server}}) as bot:
         await bot.worker.prints("MCP server connected")
-        for message in data["messages"]:
-            asked = await bot.play([(message["text"], "Done.")])
-            found.append(names[message["tool"]] in asked.tools)
+        for start in range(0, len(data["messages"]), earlier + 1):
+            messages = data["messages"][start : start + earlier + 1]
+            asked = await bot.play([(message["text"], "Done.") for message in messages])
+            right = names[messages[-1]["tool"]]
+            found.append(right in asked.tools)
+            named.append(not found[-1] and right in re.split(r"[ ,\]]", asked.added[-1]))
             tokens.append(asked.tokens)
-    return _summary(found, f"{mean(tokens):,.0f} tokens a request")
+    return _summary(found, f"{mean(tokens):,.0f} tokens a request; {mean(named):.1%} only named")
 
 
 async def topics(data: dict[str, Any], folder: Path) -> str:
