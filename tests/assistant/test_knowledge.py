@@ -261,3 +261,14 @@ async def test_what_a_member_found_in_a_group_is_not_there_for_a_guest(
 
     model.will_call("search_context", {"query": "discount code"})
     assert "Quux" not in await sent_for(guest, model, question)
+
+
+@pytest.mark.parametrize(("cache_seconds", "passages"), [(0, 8), (300, 4)])
+async def test_fewer_passages_are_sent_where_they_stay_in_the_prompt(
+    gateway, telegram, model, shop, cache_seconds, passages
+):
+    for zone in range(10):
+        shop.write(f"zone{zone}.md", f"# Delivery\nShipping to zone {zone} costs five euros.")
+    await gateway.start(bot=shop.bot, cache_seconds=cache_seconds)
+    sent = await sent_for(telegram.user(), model, "What does shipping cost?")
+    assert sent.count("[Source:") == passages

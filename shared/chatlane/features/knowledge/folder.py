@@ -20,6 +20,8 @@ log = structlog.get_logger()
 
 MOST_PASSAGES = 200_000
 FLOOR, MARGIN, MOST_SENT, TOKENS_SENT = 0.15, 0.3, 8, 1800
+MOST_STAYING = 4
+"""In a sitting they are billed again with each turn, and those of earlier turns are still there."""
 GOOD_FIT, MOST_GUESSES = 0.45, 3
 """In a large folder, many passages fit any message a little. Few of those are worth sending."""
 ANSWERS = 0.25
@@ -52,7 +54,7 @@ class Folder:
         self._listing_s = 0.0
         self._log = log.bind(knowledge=name)
 
-    def search(self, query: Query, most_tokens: int) -> Found:
+    def search(self, query: Query, most_tokens: int, *, stays: bool = False) -> Found:
         alone = self._index.part_scores(query.message)
         scores = with_turn_before(alone, self._index.part_scores(query.before))
         limit = MOST_SENT if scores.max(initial=0) >= GOOD_FIT else MOST_GUESSES
@@ -61,7 +63,7 @@ class Folder:
         own = [
             Hit(at, float(scores[at])) for at, _ in best(alone, floor=FLOOR, margin=0.1, limit=2)
         ]
-        hits = list(dict.fromkeys(own + hits))
+        hits = list(dict.fromkeys(own + hits))[: MOST_STAYING if stays else None]
         passages = {hit.position: self._passage(hit) for hit in hits}
         budget = min(TOKENS_SENT, most_tokens)
         hits = within_budget(hits, lambda at: tokens_in(len(passages[at].text.encode())), budget)

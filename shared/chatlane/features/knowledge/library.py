@@ -19,7 +19,6 @@ from chatlane.settings import Settings
 
 if TYPE_CHECKING:
     from chatlane.features.knowledge.folder import Folder
-    from chatlane.planner.ranking import Query
 
 FIRST_READ_S = 3.0
 """For so long after a folder is opened, a turn waits for it. Most are read well within that."""
@@ -141,17 +140,17 @@ def _source(knowledge: Knowledge, folder: "Folder", wait_until: float) -> Search
     component = replace(knowledge.applied_to(component), safe_to_omit_when=unneeded)
 
     async def search(request: SearchRequest) -> Found:
-        return await _search(folder, wait_until, request.query, request.most_tokens)
+        return await _search(folder, wait_until, request)
 
     return SearchSource(component, search, audience=knowledge.allow, edition=lambda: folder.edition)
 
 
-async def _search(folder: "Folder", wait_until: float, query: "Query", most_tokens: int) -> Found:
+async def _search(folder: "Folder", wait_until: float, request: SearchRequest) -> Found:
     if not folder.is_read.is_set():
         with suppress(TimeoutError):
             async with asyncio.timeout_at(wait_until):
                 await folder.is_read.wait()
-    found = folder.search(query, most_tokens)
+    found = folder.search(request.query, request.most_tokens, stays=request.stays)
     if not folder.is_read.is_set():
         return Found(found.passages, note=STILL_READING.format(name=folder.name))
     if found.is_miss and not found.passages:
