@@ -47,8 +47,8 @@ async def tools(data: dict[str, Any], folder: Path, earlier: int = 0) -> str:
     found, named, tokens = [], [], []
     async with running_bot(folder, {"mcp": {"all": server}}) as bot:
         await bot.worker.prints("MCP server connected")
-        for start in range(0, len(data["messages"]), earlier + 1):
-            messages = data["messages"][start : start + earlier + 1]
+        for last in range(len(data["messages"])):
+            messages = [data["messages"][at] for at in range(last - earlier, last + 1)]
             asked = await bot.play([(message["text"], "Done.") for message in messages])
             right = names[messages[-1]["tool"]]
             found.append(right in asked.tools)

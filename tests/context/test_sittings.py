@@ -1,10 +1,12 @@
 import asyncio
 import json
+import sys
 from datetime import UTC, datetime
 from itertools import pairwise
 
 import pytest
 
+from benchmarks.finding import tool_server
 from chatlane.features.history.turns import last_turns
 from chatlane.features.reminders.firing import sweep
 from chatlane.planner.sitting import (
@@ -223,3 +225,34 @@ def test_a_dear_write_needs_better_odds():
     gaps = [1000, 10**7, 10**7]
     assert is_worth_writing(Cache(write_price=1.25), gaps)
     assert not is_worth_writing(Cache(write_price=2), gaps)
+
+
+@pytest.fixture
+async def many_tools(gateway, telegram, tmp_path):
+    """A user of a bot with tools on four subjects, of which a message is offered one or two."""
+    subjects = {
+        "weather": "Forecast rain, wind and sunshine for a city.",
+        "recipes": "Find a recipe to cook for dinner.",
+        "shares": "Look up a company's share price on the stock market.",
+        "trains": "Find the times of trains between two stations.",
+    }
+    tools = {f"{name}_{n}": text for name, text in subjects.items() for n in range(15)}
+    (tmp_path / "tools.json").write_text(json.dumps(tools))
+    command = [sys.executable, tool_server.__file__, str(tmp_path / "tools.json")]
+    bot = {"mcp": {"all": {"command": command, "allow": "everyone"}}}
+    (tmp_path / "bot.json").write_text(json.dumps(bot))
+    await gateway.start(bot=tmp_path / "bot.json")
+    return telegram.user()
+
+
+async def test_a_new_subject_brings_its_tools_in_place_of_unused_ones(many_tools, model):
+    await talk(many_tools, "will it rain in Oslo tomorrow?")
+    assert "weather_0" in model.requests[-1].tools and "trains_0" not in model.requests[-1].tools
+    await talk(many_tools, "find me a recipe for dinner", "which trains leave the station at noon?")
+    assert "trains_0" in model.requests[-1].tools and "weather_0" not in model.requests[-1].tools
+
+
+async def test_a_tool_that_fits_only_the_last_answer_does_not_cost_the_cache(many_tools, model):
+    model.respond = lambda asked: "Find the times of trains between two stations. " * 40
+    await talk(many_tools, "will it rain in Oslo tomorrow?", "and is it far to Bergen?")
+    assert carries_on(*model.requests[-2:])

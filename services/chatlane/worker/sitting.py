@@ -199,7 +199,12 @@ def _must_change_tools(context: Context, past: Past) -> bool:
     missing = [id for id in context.tool_ids if id not in past.head.tools]
     can_search = SEARCH.id in past.head.tools
     floor = fit_worth_the_cache(cache, past.cached) if can_search else -inf
-    return any(scores.get(id, inf) >= floor for id in missing)
+    likely = frozenset(id for id in missing if scores.get(id, inf) >= floor)
+    if not likely or floor == -inf or not likely <= scores.keys():
+        return bool(likely)
+    # The plan's scores count the turn before, and a long answer always fits some tool or other.
+    alone = context.assistant.bot.ranker.search(context.question.own_words, likely)
+    return max(alone.values(), default=0) >= floor
 
 
 def _is_too_dear(context: Context, past: Past) -> bool:

@@ -64,7 +64,7 @@ def fit_worth_the_cache(cache: Cache, seen: int) -> float:
     The model can search for a tool that is left out, and the cache is then lost only if it does.
     """
     loss = cache.expected(seen, 0) - cache.expected(seen, seen)
-    return min(0.35 + loss / 20_000, 0.65) if loss > LEAST_SAVING else -inf
+    return min(0.2 + loss / 20_000, 0.5) if loss > LEAST_SAVING else -inf
 
 
 def are_all_tools_cheaper(tool_tokens: int, protected_tokens: int) -> bool:
