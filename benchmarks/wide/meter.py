@@ -67,13 +67,23 @@ async def probing(contender: Chatlane) -> AsyncIterator[Cost]:
     cost.held_ms = max(waits)
 
 
+def cpu_s(contender: Chatlane) -> float:
+    """psutil counts in ticks of 10 ms, which is more than most of these jobs take."""
+    total = 0.0
+    for process in contender.processes.values():
+        clock = ~process.pid << 3 | 2  # What clock_getcpuclockid(3) gives on Linux.
+        times = process.cpu_times()
+        total += time.clock_gettime(clock) + times.children_user + times.children_system
+    return total
+
+
 async def cpu_ms_each(contender: Chatlane, work: Callable[[], Awaitable[int]]) -> Cost:
     """`work` gives the number of things that it did."""
     async with probing(contender) as cost:
-        before = sum(contender.cpu_s().values())
+        before = cpu_s(contender)
         count = await contender.unless_it_dies(work())
         await asyncio.sleep(SETTLE_S)
-        cost.value = 1000 * (sum(contender.cpu_s().values()) - before) / count
+        cost.value = 1000 * (cpu_s(contender) - before) / count
     return cost
 
 
