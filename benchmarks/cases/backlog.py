@@ -1,5 +1,6 @@
 """10,000 and 100,000 waiting messages: accepting them, looking at them and answering them."""
 
+import asyncio
 import time
 from collections.abc import Callable
 
@@ -83,12 +84,14 @@ async def add_users_and_dead_entries(redis_url: str, count: int) -> None:
                     pipeline.xadd(database.key("dead"), fields | who)
                     pipeline.hset(database.key("users"), who["user"], to_json(user))
                 await pipeline.execute()
+            charges = []
             for n in range(start, start + BATCH):
                 payer, spending = f"telegram:{n}", {MODEL: Spent(1, 500 + n % 997, 0, 100)}
                 charge = Charge(
                     id=payer, day=days[n % len(days)], user=payer, channel=payer, spending=spending
                 )
-                await database.call(CHARGE, charge)
+                charges.append(database.call(CHARGE, charge))
+            await asyncio.gather(*charges)
         await Access(database).count_users()
 
 

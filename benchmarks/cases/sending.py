@@ -63,7 +63,7 @@ async def run(bench: Bench) -> None:
     url, settings = web_settings()
     async with open_desk(bench, **settings, WEB_RATE_LIMIT="0") as desk, api_session(url) as api:
         await listens(url)
-        await by_api(desk, api, 3000)  # Starting up is over by the end of this.
+        await desk.talk(desk.people(1), 1, Ticket())  # Starting up is over by the end of this.
         for title, measure in (
             ("`POST /v1/send`, with {} characters", partial(by_api, desk, api)),
             ("`chatlane send`, with {} characters", partial(by_command, desk)),
