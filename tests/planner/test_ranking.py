@@ -1,6 +1,8 @@
 """The ranker: which few of many texts a message needs."""
 
+import threading
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
 
@@ -10,7 +12,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chatlane.planner import Bot
-from chatlane.planner.ranking import ENCODING, Index, Query, best, encode, recall, within_budget
+from chatlane.planner.ranking import (
+    ENCODING,
+    Index,
+    Query,
+    best,
+    embedding,
+    encode,
+    recall,
+    within_budget,
+)
 
 LANGUAGES = tomllib.loads((Path(__file__).parent / "data/languages.toml").read_text("utf-8"))
 SHOP = LANGUAGES["english"]["texts"]
@@ -101,3 +112,15 @@ def test_a_message_in_another_language_is_offered_the_tools_that_it_cannot_be_ma
 
     assert bot.plan_turn("сколько стоит доставка?", tools=usable).selected == ("t0", "t1", "t2")
     assert bot.plan_turn("who painted the Mona Lisa?", tools=usable).selected == ()
+
+
+def test_threads_that_start_at_once_share_one_tokenizer():
+    embedding._tokenizer.cache_clear()
+    start = threading.Barrier(6)
+
+    def load(_):
+        start.wait()
+        return embedding._tokenizer()
+
+    with ThreadPoolExecutor(6) as threads:
+        assert len(set(map(id, list(threads.map(load, range(6)))))) == 1

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import distribution
 from pathlib import Path
+from threading import Condition
 
 import numpy as np
+from cachetools import cached
 from numpy.typing import NDArray
 from tokenizers import CompiledTokenizer, Tokenizer
 
@@ -31,7 +33,8 @@ def _file(name: str) -> Path:
     return Path(str(distribution("wordllama").locate_file(f"wordllama/{name}")))
 
 
-@cache
+# Threads that ask at once wait for one copy, since the process would keep the memory of each.
+@cached({}, condition=Condition())
 def _tokenizer() -> CompiledTokenizer:
     return Tokenizer.from_file(str(_file("tokenizers/l2_supercat_tokenizer_config.json"))).compile()
 
