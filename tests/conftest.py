@@ -1,3 +1,4 @@
+import signal
 import uuid
 
 import fakeredis
@@ -12,6 +13,9 @@ from tests.processes.deployment import Deployment
 from tests.redis_server import RedisServer
 
 pytest_plugins = ["tests.tiers"]
+
+# A shell's background job ignores Ctrl-C, which the processes that tests interrupt would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # structlog's default traceback shows every local variable, which stalls the loop for seconds.
 _PLAIN = structlog.dev.ConsoleRenderer(exception_formatter=structlog.dev.plain_traceback)

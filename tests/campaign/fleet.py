@@ -51,7 +51,7 @@ class Sabotage:
         script = pkgutil.resolve_name(self.script)
         assert self.old in script.source
         # Its hash stays, so Redis never knows it and each call sends this text.
-        script.source = script.source.replace(self.old, self.new)
+        script.sha, script.source = script.sha, script.source.replace(self.old, self.new)
 
 
 def _serve(service, env, log, changes):
