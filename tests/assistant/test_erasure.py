@@ -83,7 +83,8 @@ async def test_a_quotation_goes_from_turns_that_are_dead_running_or_waiting(
     for question in ("dead", "running", "waiting"):
         bob.says(f"@lane_bot {question}", reply_to=said)
     await running.started
-    await talk(alice, "/forget confirm")
+    alice.says("/forget confirm")
+    await alice.sees("Erased")  # The notice about the dead turn may come first.
     running.release("Done.")
     await gateway.settled()
 
