@@ -23,7 +23,7 @@ SLOW_FIXTURES = {"deployment", "stage", "bot_with_tools", "dashboard"}
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="only the tier that takes under a minute")
+    parser.addoption("--quick", action="store_true", help="only the tier that takes about a minute")
 
 
 def pytest_configure(config):
