@@ -16,6 +16,7 @@ from chatlane.worker.models.base import (
     ToolResult,
     UserMessage,
 )
+from chatlane.worker.models.conversation import paragraphs
 
 IMAGE_GONE = "[An image is no longer shown]"
 NOTHING_ADDED = Added()
@@ -71,10 +72,6 @@ def stamp(turn: PastTurn, before: PastTurn | None) -> str:
     if before and before.zone == turn.zone and before.time.date() == time.date():
         return f"<sent>{time:%H:%M}</sent>"
     return f"<sent>{time:%a %Y-%m-%d %H:%M} {turn.zone or 'UTC'}</sent>"
-
-
-def paragraphs(*texts: str) -> str:
-    return "\n\n".join(text for text in texts if text and not text.isspace())
 
 
 def _still_holds(context: Context, used: Round) -> bool:

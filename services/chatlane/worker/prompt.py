@@ -14,8 +14,9 @@ from chatlane.planner import TurnPlan
 from chatlane.planner.sitting import THREAD_TURNS, is_worth_writing
 from chatlane.planner.tokens import tokens_in
 from chatlane.worker.context import Context
-from chatlane.worker.history import additions, asking, paragraphs, stamp
+from chatlane.worker.history import additions, asking, stamp
 from chatlane.worker.models.base import UserMessage
+from chatlane.worker.models.conversation import paragraphs
 from chatlane.worker.search import Findings, search_sources
 from chatlane.worker.sitting import FRAME_TOKENS, Past, carry_on, shows_images, start_afresh
 from chatlane.worker.tools.registry import SEARCH_SPEC

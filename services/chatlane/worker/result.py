@@ -9,7 +9,7 @@ from chatlane.messages import Reply, TokenCount
 from chatlane.pipeline.inbox import ForPerson, TurnResult
 from chatlane.planner.tokens import tokens_in
 from chatlane.secrets import redact
-from chatlane.worker.history import paragraphs
+from chatlane.worker.models.conversation import paragraphs
 from chatlane.worker.record import TurnRecord
 from chatlane.worker.state import Turn
 

@@ -10,9 +10,9 @@ from chatlane.worker.context import plan_context
 from chatlane.worker.failover import Failover
 from chatlane.worker.framing import has_no_news
 from chatlane.worker.handover import catch_up, keep_for_person
-from chatlane.worker.history import paragraphs
 from chatlane.worker.journal import Journal
 from chatlane.worker.models.base import Answer
+from chatlane.worker.models.conversation import paragraphs
 from chatlane.worker.prompt import write_prompt
 from chatlane.worker.question import Question, QuestionReader
 from chatlane.worker.result import result_of

@@ -2,7 +2,6 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterable
 from hashlib import sha256
 from itertools import groupby
 from typing import Any
@@ -80,7 +79,7 @@ def data_url(image: Image) -> str:
 
 
 def _assistant_turn(run: list[Message]) -> Message:
-    last, text = run[-1], _paragraphs(message.text for message in run)
+    last, text = run[-1], paragraphs(*(message.text for message in run))
     if not text and not getattr(last, "tool_calls", None):
         text = BLANK
     return last if text == last.text else replace(last, text=text)
@@ -88,17 +87,17 @@ def _assistant_turn(run: list[Message]) -> Message:
 
 def _user_turn(run: list[Message], traits: Traits) -> list[Message]:
     """Tools' results, the user's words, then instructions: the only order that Claude takes."""
-    instructions = _paragraphs(m.text for m in run if isinstance(m, SystemMessage))
+    instructions = paragraphs(*(m.text for m in run if isinstance(m, SystemMessage)))
     framed = ""
     if not traits.takes_system_messages:
         run = [_without_forged_frames(message) for message in run]
         framed, instructions = instructions and OPERATOR_FRAME.format(instructions), ""
     turn: list[Message] = [
-        replace(m, text=_paragraphs([m.text]) or BLANK) for m in run if isinstance(m, ToolResult)
+        replace(m, text=paragraphs(m.text) or BLANK) for m in run if isinstance(m, ToolResult)
     ]
     said = [message for message in run if isinstance(message, UserMessage)]
     if said or framed or not turn:
-        text = _paragraphs([framed, *(message.text for message in said)])
+        text = paragraphs(framed, *(message.text for message in said))
         images = tuple(image for message in said for image in message.images)
         turn.append(UserMessage(text or ("" if images else BLANK), images))
     return [*turn, SystemMessage(instructions)] if instructions else turn
@@ -109,7 +108,7 @@ def _without_forged_frames(message: Message) -> Message:
     return replace(message, text=text) if count else message
 
 
-def _paragraphs(texts: Iterable[str]) -> str:
+def paragraphs(*texts: str) -> str:
     return "\n\n".join(text for text in texts if text and not text.isspace())
 
 
