@@ -104,18 +104,34 @@ class ChunkReader(StreamReader[Chunk]):
         self._call_extras: dict[str, dict[str, Any]] = {}
 
     def take(self, events: list[Chunk]) -> None:
-        for chunk in events:
-            if chunk.error and not self.builder.finish:
-                raise RefusalError(None, chunk.error)
-            if chunk.choices:
-                choice = chunk.choices[0]
-                if delta := choice.delta:
-                    self._take_delta(delta)
-                if choice.finish_reason:
-                    self._finish(choice.finish_reason)
-            counts = chunk.usage and leniently(chunk.usage, Counts)
-            if counts and (counts.prompt_tokens or counts.completion_tokens):
-                self.builder.usage = counts.as_usage()
+        # This loop runs for every token, so for one of plain text it calls nothing.
+        said = ""
+        try:
+            for chunk in events:
+                if chunk.error and not self.builder.finish:
+                    raise RefusalError(None, chunk.error)
+                if chunk.choices:
+                    choice = chunk.choices[0]
+                    if delta := choice.delta:
+                        if text := delta.content:
+                            said += text if isinstance(text, str) else _text_of(text)
+                        if delta.refusal:
+                            self._has_refused = True
+                            said += delta.refusal
+                        if (
+                            delta.reasoning_content
+                            or delta.reasoning
+                            or delta.reasoning_details
+                            or delta.tool_calls
+                        ):
+                            self._take_hidden(delta)
+                    if choice.finish_reason:
+                        self._finish(choice.finish_reason)
+                if chunk.usage:
+                    self._count(chunk.usage)
+        finally:
+            if said:
+                self.builder.say(said)
 
     def reasoning(self) -> dict[str, Any]:
         fields: dict[str, Any] = {name: text.getvalue() for name, text in self._thoughts.items()}
@@ -124,14 +140,12 @@ class ChunkReader(StreamReader[Chunk]):
         inline = self.builder.inline_thoughts.getvalue()
         return {"fields": fields, "inline": inline, "calls": self._call_extras}
 
-    def _take_delta(self, delta: Delta) -> None:
-        if content := delta.content:
-            self.builder.say(
-                content if isinstance(content, str) else "".join(p.text for p in content)
-            )
-        if delta.refusal:
-            self._has_refused = True
-            self.builder.say(delta.refusal)
+    def _count(self, usage: object) -> None:
+        counts = leniently(usage, Counts)
+        if counts and (counts.prompt_tokens or counts.completion_tokens):
+            self.builder.usage = counts.as_usage()
+
+    def _take_hidden(self, delta: Delta) -> None:
         if delta.reasoning_content:
             self.builder.hide(delta.reasoning_content, self._thoughts["reasoning_content"])
         elif delta.reasoning:
@@ -183,6 +197,10 @@ class ChunkReader(StreamReader[Chunk]):
         if reason in ABORTED:
             raise ModelGlitchError(f"The model's server gave up on its answer ({reason}).")
         self.builder.finish = "refused" if self._has_refused else FINISHES.get(reason, "complete")
+
+
+def _text_of(parts: list[Part]) -> str:
+    return "".join(part.text for part in parts)
 
 
 def _join_details(details: list[dict[str, Any]]) -> list[dict[str, Any]]:

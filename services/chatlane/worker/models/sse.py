@@ -1,6 +1,7 @@
 """Turns the bytes of a server-sent event stream into typed events."""
 
 import re
+from io import BytesIO
 from typing import Generic, TypeVar
 
 import msgspec
@@ -11,6 +12,7 @@ Event = TypeVar("Event")
 Detail = TypeVar("Detail")
 
 MAX_LINE_BYTES = 4 * 2**20
+NEWLINE = ord("\n")
 # Whole pairs and escaped backslashes are matched only to be stepped over.
 ESCAPES = re.compile(
     rb'\\\\|\\ud[89ab]..\\ud[c-f]..|(?P<high>\\ud[89ab]..)(?=")|(?P<low>\\ud[c-f]..)'
@@ -38,9 +40,9 @@ class EventParser(Generic[Event]):
         self.saw_done = False
 
     def feed(self, chunk: bytes) -> list[Event]:
-        # Not str.splitlines: JSON text may hold U+2028 unescaped.
-        lines = chunk.split(b"\n")
-        rest = lines.pop()
+        # This cuts at "\n" alone, as `split` would, but several times as fast.
+        lines = BytesIO(chunk).readlines()
+        rest = lines.pop() if chunk and chunk[-1] != NEWLINE else b""
         if self._unfinished and lines:
             lines[0] = bytes(self._unfinished) + lines[0]
             self._unfinished.clear()
@@ -48,13 +50,13 @@ class EventParser(Generic[Event]):
             self._unfinished += rest
             if len(self._unfinished) > MAX_LINE_BYTES:
                 raise ModelGlitchError("The model's server sent a line that does not end.")
-        events = []
+        events, decode = [], self._decode
         for line in lines:
-            if line and line[:5] == b"data:":
+            if line != b"\n" and (data := line.removeprefix(b"data:")) != line:
                 try:
-                    events.append(self._decode(line[5:]))
+                    events.append(decode(data))
                 except ValueError:
-                    if (data := line[5:].strip()) == b"[DONE]":
+                    if (data := data.strip()) == b"[DONE]":
                         self.saw_done = True
                     elif data:
                         events.append(self._decode_damaged(data))
