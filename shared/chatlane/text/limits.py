@@ -4,13 +4,13 @@ import re
 
 # Each line that follows costs the parser a step per level.
 _OVER_100_LEVELS = re.compile(
-    r"^(?:[ \t]*+(?:>|(?:[-+*]|\d{1,9}[.)])[ \t]|\[\^[^\]\n]*+\]:)){101}", re.MULTILINE
+    r"\n(?:[ \t]*+(?:>|(?:[-+*]|\d{1,9}[.)])[ \t]|\[\^[^\]\n]*+\]:)){101}"
 )
 _TABLE_RULE = re.compile(r"^[ \t>|:-]++$", re.MULTILINE)
 
 
 def is_too_costly(source: str) -> bool:
-    return bool(_OVER_100_LEVELS.search(source)) or _has_too_many_cells(source)
+    return bool(_OVER_100_LEVELS.search("\n" + source)) or _has_too_many_cells(source)
 
 
 def _has_too_many_cells(source: str) -> bool:

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import pyromark
-from msgspec.structs import replace
 
 from chatlane.messages import Reply
 from chatlane.text import literals
@@ -55,7 +54,7 @@ def parse_markdown(source: str) -> Document:
 def _sendable(text: str) -> str:
     """No platform takes NUL or half a surrogate pair: each shows as U+FFFD."""
     if not text.isascii():
-        text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text.replace("\0", "\ufffd")
 
 
@@ -76,6 +75,7 @@ class _Reader:
         self.source = source.encode()
         self.events: Iterator[tuple[Any, Any]] = _PARSER.events_with_range(source)
         self.backslashes = literals.meant_backslashes(self.source)
+        self.may_define = "]:" in source
         self.out = Writer()
         self.position = 0
         self.closers: list[Closer] = []
@@ -86,38 +86,42 @@ class _Reader:
     def read(self) -> Document:
         self.read_element()
         self.copy_definitions(len(self.source))
-        return self.shield.lift(replace(self.out.finish(), figures=tuple(self.tables)))
+        return self.shield.lift(self.out.finish(tuple(self.tables)))
 
     def read_element(self) -> None:
         """Read to the end of the element whose start was just taken, or of the source."""
-        depth = len(self.closers)
+        closers, depth = self.closers, len(self.closers)
         for event, where in self.events:
-            kind, data = _named(event)
             start, end = where["start"], where["end"]
-            if kind == "End":
-                if len(self.closers) == depth:
+            if "End" in event:
+                if len(closers) == depth:
                     return
-                if _named(data)[0] in _CONTAINERS:
+                if self.may_define and _named(event["End"])[0] in _CONTAINERS:
                     self.copy_definitions(end)
-                if closer := self.closers.pop():
+                if closer := closers.pop():
                     closer()
-                self.position = max(self.position, end)
+                if end > self.position:
+                    self.position = end
                 continue
-            if start > self.position:
+            if self.may_define:
                 self.copy_definitions(start)
-            if kind == "Start":
-                self.position = max(self.position, start)
-                self.start(*_named(data), start, end)
+            if "Text" in event:
+                if start > self.position and start - 1 in self.backslashes:
+                    self.out.write("\\")
+                self.out.write(event["Text"])
+                self.position = end
+            elif "Start" in event:
+                if start > self.position:
+                    self.position = start
+                self.start(event["Start"], start, end)
             else:
-                self.leaf(kind, data, start)
+                self.leaf(event, start)
                 self.position = end
 
-    def leaf(self, kind: str, data: Any, start: int) -> None:
+    def leaf(self, event: Any, start: int) -> None:
         out = self.out
+        kind, data = _named(event)
         match kind:
-            case "Text":
-                lost_backslash = start > self.position and start - 1 in self.backslashes
-                out.write("\\" + data if lost_backslash else data)
             case "Code":
                 out.write_code(data)
             case "SoftBreak" | "HardBreak":
@@ -137,13 +141,18 @@ class _Reader:
                 out.write(_RULE)
                 self.separate_blocks()
 
-    def start(self, tag: str, data: Any, start: int, end: int) -> None:
+    def start(self, element: Any, start: int, end: int) -> None:
+        if element == "Paragraph":
+            self.separate_blocks()
+            self.closers.append(self.separate_blocks)
+            return
+        tag, data = _named(element)
         if tag in _EMPHASES:
             self.closers.append(self.emphasis(tag, start, end))
-        elif tag in ("Link", "Image"):
-            self.link(data, start, end)
         elif tag == "Item":
             self.closers.append(self.item(start))
+        elif tag in ("Link", "Image"):
+            self.link(data, start, end)
         else:
             self.separate_blocks()
             self.block(tag, data, start, end)

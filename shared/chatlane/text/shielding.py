@@ -15,7 +15,6 @@ from chatlane.text.latex import as_text
 
 # Unicode keeps these for a program's own use.
 _OPEN, _CLOSE, _FILLER = "\ufdd0", "\ufdd1", "\ufdd2"
-_RESERVED = re.compile(f"[{_OPEN}{_CLOSE}{_FILLER}]")
 _SHIELD = re.compile(f"{_OPEN}([0-9]{{1,9}}){_CLOSE}|{_FILLER}")
 
 _IN_PARAGRAPH = r"(?:[^`\n$]|\\\$|\n(?![ \t>]*\n))"
@@ -49,8 +48,10 @@ class Shield:
     def __init__(self, source: str) -> None:
         self._formulas: list[tuple[str, str, bool]] = []
         """Each as it was written, its LaTeX, and whether it is a block."""
-        self._original = source = _RESERVED.sub("\ufffd", source)
-        if any(sign in source for sign in ("$", "\\", "```math", "<su")):
+        for reserved in (_OPEN, _CLOSE, _FILLER):
+            source = source.replace(reserved, "\ufffd")
+        self._original = source
+        if "$" in source or "\\" in source or "```math" in source or "<su" in source:
             source = _FORMULA.sub(self._placeholder, source)
         if not source.isascii() and _CJK.search(source):
             source = _EMPHASIS.sub(_with_fillers, source)

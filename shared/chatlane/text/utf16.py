@@ -4,7 +4,8 @@ from chatlane.text.document import Document, Span
 
 
 def utf16_length(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode("utf-16-le", "surrogatepass")) // 2
+    # Less the byte order mark. "utf-16-le" writes none, but takes longer to look up than to run.
+    return len(text) if text.isascii() else len(text.encode("utf-16", "surrogatepass")) // 2 - 1
 
 
 def utf16_spans(document: Document) -> tuple[Span, ...]:

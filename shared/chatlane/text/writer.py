@@ -1,8 +1,8 @@
 """Builds a Document from left to right, keeping its layout tidy and its spans valid."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
-from chatlane.text.document import Document, Span, Style
+from chatlane.text.document import Document, Span, Style, Table
 
 LINE, PARAGRAPH = 1, 2
 """Breaks, as numbers of newlines."""
@@ -11,8 +11,7 @@ LINE, PARAGRAPH = 1, 2
 MAX_MARGIN = 16
 
 
-@dataclass(slots=True)
-class _Styled:
+class _Styled(Struct, gc=False):
     """A span under way. It starts at the first text written in it."""
 
     style: Style
@@ -25,10 +24,10 @@ class Writer:
     """A Document in the making, with the styles and indents that are open at its end."""
 
     def __init__(self) -> None:
+        self.length = 0
         self.visible_pieces = 0
         """Goes up whenever more than whitespace is written."""
         self._pieces: list[str] = []
-        self._length = 0
         self._styled: list[_Styled] = []
         self._open: list[_Styled] = []
         self._margins = [""]
@@ -37,14 +36,18 @@ class Writer:
         self._markers: list[str] = []
         self._at_line_start = True
 
-    @property
-    def length(self) -> int:
-        return self._length
-
     def write(self, text: str) -> None:
         if self._at_line_start:
             self._begin_line(self._margins[-1])
-        self._append(text)
+        start = self.length
+        self.length += len(text)
+        self._pieces.append(text)
+        for styled in self._open:
+            if styled.start is None:
+                self._begin(styled, start)
+            styled.end = self.length
+        if text and not text.isspace():
+            self.visible_pieces += 1
 
     def write_lines(self, text: str) -> None:
         for line in text.splitlines():
@@ -69,14 +72,14 @@ class Writer:
         self.separate(LINE)
         self._begin_line("")
         self.open("pre", language)
-        self._append(text)
+        self.write(text)
         self.close()
 
     def write_document(self, document: Document) -> None:
         """Copy inline text with its styles."""
         self.write("")
-        offset = self._length
-        self._append(document.text)
+        offset = self.length
+        self.write(document.text)
         self._styled += (
             _Styled(span.style, span.detail, offset + span.start, offset + span.end)
             for span in document.spans
@@ -85,11 +88,12 @@ class Writer:
     def separate(self, newlines: int) -> None:
         """Put at least this break before the next text, unless a marker is waiting for it."""
         if not self._markers:
-            self._newlines = max(self._newlines, newlines)
             self._at_line_start = True
+            if newlines > self._newlines:
+                self._newlines = newlines
 
     def is_in(self, style: Style) -> bool:
-        return any(styled.style == style for styled in self._open)
+        return bool(self._open) and any(styled.style == style for styled in self._open)
 
     def open(self, style: Style, detail: str = "") -> None:
         self._open.append(_Styled(style, detail))
@@ -108,7 +112,7 @@ class Writer:
             self.write("")
         self._margins.pop()
 
-    def finish(self) -> Document:
+    def finish(self, tables: tuple[Table, ...] = ()) -> Document:
         text = "".join(self._pieces).rstrip()
         spans = []
         for styled in self._styled:
@@ -121,32 +125,22 @@ class Writer:
                 # Markdown dialects ignore emphasis that starts or ends with a space.
                 start, end = end - len(covered.lstrip()), start + len(covered.rstrip())
             spans.append(Span(start, end, styled.style, styled.detail))
-        spans.sort(key=lambda span: (span.start, -span.end))
-        return Document(text, tuple(spans))
+        if len(spans) > 1:
+            spans.sort(key=lambda span: (span.start, -span.end))
+        return Document(text, tuple(spans), tables)
 
     def _begin_line(self, margin: str) -> None:
-        newlines = "\n" * self._newlines if self._length else ""
-        lead = "".join(self._markers) or margin
-        if self._open and self._open[0].style == "quote":
+        lead = "\n" * self._newlines if self.length else ""
+        if self._open and (outer := self._open[0]).style == "quote" and outer.start is None:
             # A quote covers whole lines, so it takes in their margin.
-            self._begin(self._open[0], self._length + len(newlines))
-        self._pieces.append(newlines + lead)
-        self._length += len(newlines) + len(lead)
+            self._begin(outer, self.length + len(lead))
+        if self._markers:
+            margin, self._markers = "".join(self._markers), []
+        self._pieces.append(lead := lead + margin)
+        self.length += len(lead)
         self._newlines = 0
-        self._markers.clear()
         self._at_line_start = False
 
-    def _append(self, text: str) -> None:
-        end = self._length + len(text)
-        for styled in self._open:
-            self._begin(styled, self._length)
-            styled.end = end
-        if text and not text.isspace():
-            self.visible_pieces += 1
-        self._pieces.append(text)
-        self._length = end
-
     def _begin(self, styled: _Styled, start: int) -> None:
-        if styled.start is None:
-            styled.start = start
-            self._styled.append(styled)
+        styled.start = start
+        self._styled.append(styled)

@@ -81,7 +81,8 @@ def _count_after_nesting(spans: tuple[Span, ...]) -> int:
     count = 0
     open_ends: list[int] = []
     for span in spans:
-        open_ends = [end for end in open_ends if end > span.start]
+        while open_ends and open_ends[-1] <= span.start:
+            open_ends.pop()
         count += 1 + 2 * len(open_ends)
         if span.style in ("bold", "italic", "strike", "spoiler"):
             open_ends.append(span.end)
