@@ -71,14 +71,16 @@ def _estimate(request: Request, draft: Draft) -> Usage:
 
 def _believable(said: Usage, request: Request, draft: Draft) -> Usage:
     """A figure that cannot be true gives way to our estimate. It could use up everybody's cap."""
-    estimate = _estimate(request, draft)
-    if not 0 < said.input_tokens <= 4 * estimate.input_tokens + UNSEEN_TOKENS:
-        return estimate
+    is_huge = said.input_tokens > UNSEEN_TOKENS
+    if said.input_tokens <= 0 or (
+        is_huge and said.input_tokens > 4 * input_tokens(request) + UNSEEN_TOKENS
+    ):
+        return _estimate(request, draft)
     is_output_true = 0 < said.output_tokens <= request.max_tokens + UNSEEN_TOKENS
     cached = min(max(said.cached_tokens, 0), said.input_tokens)
     return Usage(
         said.input_tokens,
-        said.output_tokens if is_output_true else estimate.output_tokens,
+        said.output_tokens if is_output_true else _estimate(request, draft).output_tokens,
         cached,
         min(max(said.cache_write_tokens, 0), said.input_tokens - cached),
     )

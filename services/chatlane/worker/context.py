@@ -8,7 +8,7 @@ import msgspec
 
 from chatlane.db.scripts import to_json
 from chatlane.extension import ContextRequest, Notes, TurnContext
-from chatlane.features.history.turns import History
+from chatlane.features.history.loading import History
 from chatlane.planner import TurnPlan, carry_over
 from chatlane.planner.tokens import size_of
 from chatlane.worker.models.base import Model
@@ -87,7 +87,7 @@ class Context:
 async def plan_context(
     turn: TurnContext, question: Question, assistant: Assistant, model: Model
 ) -> Context:
-    words, window, history = question.own_words, model.context_tokens, History.of(turn)
+    words, window, history = question.own_words, model.context_tokens, await History.of(turn)
     request = ContextRequest(turn, words)
     # Each source may take an eighth of the window.
     gathered = {

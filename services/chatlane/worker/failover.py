@@ -32,7 +32,7 @@ from chatlane.worker.models.chain import ModelChain
 from chatlane.worker.models.sharing import SharedCall
 from chatlane.worker.state import CannotAnswerError, Turn
 from chatlane.worker.watchdog import watch
-from chatlane.worker.window import Prompt, fit
+from chatlane.worker.window import Exchange, Prompt, fit
 
 log = structlog.get_logger()
 
@@ -212,7 +212,8 @@ class Failover:
 
 def _with_fewer_pictures(prompt: Prompt) -> Iterator[Prompt]:
     """First without those of earlier turns, then without any."""
-    if (past := [_without_pictures(turn) for turn in prompt.past]) != prompt.past:
+    past = [Exchange.of(_without_pictures(turn.messages)) for turn in prompt.past]
+    if past != prompt.past:
         yield replace(prompt, past=past)
     if (current := _without_pictures(prompt.current)) != prompt.current:
         yield replace(prompt, past=past, current=current)

@@ -3,7 +3,7 @@
 from chatlane.db.scripts import Json
 from chatlane.features.approvals.answers import command_in
 from chatlane.features.handover import CatchUp
-from chatlane.features.history.turns import History
+from chatlane.features.history.loading import History
 from chatlane.messages import Activity
 from chatlane.pipeline.inbox import ForPerson, TurnResult
 from chatlane.text.speakers import speaker
@@ -45,7 +45,8 @@ async def catch_up(turn: Turn, questions: QuestionReader) -> Question | None:
     """Points the model at the user's messages that got no reply. None if they have been erased."""
     first = turn.first
     words: list[str] = []
-    async for _, past in History.of(turn).backwards(LOOK_BACK_TURNS):
+    history = await History.of(turn)
+    async for _, past in history.backwards(LOOK_BACK_TURNS):
         if past.handover == "person":
             break
         if past.user == first.sender and past.handover == "user":

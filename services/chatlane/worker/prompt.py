@@ -15,7 +15,7 @@ from chatlane.planner.sitting import THREAD_TURNS, is_worth_writing
 from chatlane.planner.tokens import tokens_in
 from chatlane.worker.context import Context
 from chatlane.worker.history import additions, asking, stamp
-from chatlane.worker.models.base import UserMessage
+from chatlane.worker.models.base import Message, UserMessage
 from chatlane.worker.models.conversation import paragraphs
 from chatlane.worker.search import Findings, search_sources
 from chatlane.worker.sitting import FRAME_TOKENS, Past, carry_on, shows_images, start_afresh
@@ -25,9 +25,9 @@ from chatlane.worker.window import (
     Caching,
     Prompt,
     fits,
+    past_tokens,
     size_within,
     space_for_past,
-    tokens_of,
 )
 
 MOST_NAMED_TOOLS = 3
@@ -85,7 +85,7 @@ async def _with_message(context: Context, past: Past, message: PastTurn) -> Writ
     turn, assistant = context.turn, context.assistant
     turn.shown = _shown(past)
     documents = await _documents(context, past, message)
-    taken = sum(map(tokens_of, past.messages)) + sum(_tokens(each.text) for each in documents)
+    taken = past_tokens(past.exchanges) + sum(_tokens(each.text) for each in documents)
     findings = await search_sources(context, _space(context) - taken)
     found = findings.passages
     new = [*(passage for passage in found if passage.id not in turn.shown), *documents]
@@ -94,22 +94,26 @@ async def _with_message(context: Context, past: Past, message: PastTurn) -> Writ
     turn.shown.update(added.ids)
     context.tools.in_prompt = (*past.components, *added.instructions)
 
-    # A model with a smaller window may have to do without the turns that hold these.
-    relied_on = Added(
-        tuple(id for id in context.instructions if id not in past.head.system + added.instructions),
-        {id: lines for id, lines in context.notes.items() if lines != added.notes.get(id)},
-        paragraphs(*(passage.text for passage in found if passage not in new)),
-    )
+    def relied_on() -> list[Message]:
+        """A model with a smaller window may have to do without the turns that hold these."""
+        sent = past.head.system + added.instructions
+        earlier = Added(
+            tuple(id for id in context.instructions if id not in sent),
+            {id: lines for id, lines in context.notes.items() if lines != added.notes.get(id)},
+            paragraphs(*(passage.text for passage in found if passage not in new)),
+        )
+        return [*additions(context, earlier), UserMessage(stamp(message, None))]
+
     before = next(reversed(past.turns.values()), None)
     current = await asking(context, message, before, added, images=True)
     prompt = Prompt(
         assistant.bot.assemble(past.head.system),
-        past.messages,
+        past.exchanges,
         current,
         context.tools.specs(),
         opening=len(current),
-        turns=len(past.messages),
-        relied_on=[*additions(context, relied_on), UserMessage(stamp(message, None))],
+        turns=len(past.exchanges),
+        relied_on=relied_on,
         caching=_caching(context, past),
         cache_key=turn.lease.channel,
     )
@@ -159,7 +163,7 @@ async def _documents(context: Context, past: Past, message: PastTurn) -> list[Pa
         return []
     # New documents share most of the space. Earlier ones get what the past turns leave.
     for_new = size_within(_space(context)) * 3 // 4
-    for_earlier = size_within(_space(context) - sum(map(tokens_of, past.messages))) * 3 // 4
+    for_earlier = size_within(_space(context) - past_tokens(past.exchanges)) * 3 // 4
     used, passages = 0, []
     for count, (file, place) in enumerate(files):
         if (new_left := len(message.files) - count) > 0:

@@ -65,16 +65,19 @@ class TurnRecord:
         }:
             added = replace(added, editions=editions)
         # A model that refused the whole prompt would refuse it again.
-        was_taken = prompt.past == past.messages
-        cache = context.model.cache
+        was_taken = prompt.past == past.exchanges
+        cache, history = context.model.cache, context.history
+        is_same = not past.restart and history.sitting and history.sitting.head == head
         is_cached = prompt.caching == "all" or cache.write_price <= 1
         return SittingUpdate(
-            generation=context.history.claimed.generation,
+            generation=history.claimed.generation,
             life_ms=cache.seconds * 1000 if was_taken else 0,
-            head=Json(head),
+            head=None if is_same else Json(head),
             first=min(head.carried, default=head.start) if past.restart else None,
             added=Json(added) if added != NOTHING_ADDED else None,
             cached=prompt_tokens(prompt) if is_cached else 0,
+            holder=history.holder,
+            known=history.end if cache.seconds and history.keep() else None,
         )
 
     def summary_rule(self) -> SummaryRule | None:

@@ -29,16 +29,16 @@ async def _as_it_was(context: Context, waiting: tuple[str, ...]) -> Written | No
     if tuple(last) != waiting or not set(past.components).isdisjoint(context.plan.deferred):
         return None
     # The history ends each of those turns with a line that says it waits. The request did not.
-    *asking, _ = past.messages[-len(waiting)]
-    past = replace(past, messages=past.messages[: -len(waiting)])
+    *asking, _ = past.exchanges[-len(waiting)].messages
+    past = replace(past, exchanges=past.exchanges[: -len(waiting)])
     context.tools.in_prompt = tuple(past.components)
     prompt = Prompt(
         context.assistant.bot.assemble(past.head.system),
-        past.messages,
+        past.exchanges,
         asking,
         context.tools.specs(),
         opening=len(asking),
-        turns=len(past.messages),
+        turns=len(past.exchanges),
         caching="all",
         cache_key=context.turn.lease.channel,
     )

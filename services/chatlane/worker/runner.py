@@ -103,8 +103,8 @@ class Runner:
         except TurnOverError:
             await self._inbox.commit(lease, result_of(turn))
         finally:
-            # It points back at the turn, whose files would stay until a garbage collection.
-            turn.context = None
+            # They point back at the turn, whose files would stay until a garbage collection.
+            turn.context = turn.written = None
 
     async def _end(self, turn: Turn) -> None:
         try:

@@ -1,8 +1,10 @@
 """Decides whether a turn carries on its chat's sitting, and builds the past that it follows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from math import inf
+from weakref import WeakKeyDictionary
 
 from msgspec.structs import replace
 
@@ -19,9 +21,8 @@ from chatlane.planner.sitting import (
 from chatlane.planner.tokens import tokens_in
 from chatlane.worker.context import Context
 from chatlane.worker.history import NOTHING_ADDED, answering, asking
-from chatlane.worker.models.base import Message
 from chatlane.worker.tools.registry import SEARCH
-from chatlane.worker.window import IMAGE_TOKENS, space_for_past, tokens_of
+from chatlane.worker.window import IMAGE_TOKENS, Exchange, past_tokens, space_for_past
 
 TURNS_WITH_IMAGES = 3
 """Follow-up questions about a picture come soon, and each image costs over 1,000 tokens."""
@@ -34,6 +35,9 @@ MOST_HANDED_OVER = 100
 FRAME_TOKENS = 13
 """A turn's time, and the marks between its speakers."""
 
+_written: WeakKeyDictionary[Sitting, dict[int, Exchange]] = WeakKeyDictionary()
+"""By number, the turns that need not be written again while the worker keeps their sitting."""
+
 
 @dataclass(frozen=True)
 class Past:
@@ -42,14 +46,14 @@ class Past:
     head: Head
     turns: dict[int, PastTurn]
     added: dict[int, Added]
-    messages: list[list[Message]]
-    """One list for each of `turns`."""
+    exchanges: list[Exchange]
+    """One for each of `turns`."""
     cached: int = 0
     """How many of its tokens the provider should hold."""
     restart: str = ""
     """Why it starts afresh. Empty if it carries on."""
 
-    @property
+    @cached_property
     def components(self) -> list[str]:
         later = [id for added in self.added.values() for id in added.instructions]
         return [*self.head.system, *later, *self.head.tools]
@@ -60,7 +64,7 @@ async def open_sitting(context: Context) -> Past | str:
     history, cache = context.history, context.model.cache
     if not cache.seconds:
         return "the model has no cache"
-    if not (sitting := Sitting.of(history)):
+    if not (sitting := history.sitting):
         return "the cache has expired" if _has_paused(context) else "no sitting was open"
     head = sitting.head
     for change, value in _basis(context).items():
@@ -83,8 +87,8 @@ async def open_sitting(context: Context) -> Past | str:
     if sum(len(turn.images) for turn in turns.values()) > MOST_IMAGES:
         return "it held too many pictures"
 
-    messages = await _messages(context, head, turns, sitting.added)
-    return Past(head, turns, sitting.added, messages, sitting.cached)
+    exchanges = await _exchanges(context, sitting, turns)
+    return Past(head, turns, sitting.added, exchanges, sitting.cached)
 
 
 async def carry_on(context: Context) -> Past | str:
@@ -95,7 +99,7 @@ async def carry_on(context: Context) -> Past | str:
         return reason
     if _must_change_tools(context, past):
         tools = tuple(sorted({*past.head.tools, *context.tool_ids}))
-        past = Past(replace(past.head, tools=tools), past.turns, past.added, past.messages)
+        past = Past(replace(past.head, tools=tools), past.turns, past.added, past.exchanges)
     if not context.plan.history_is_set and _is_too_dear(context, past):
         return "carrying on would cost more"
     return past
@@ -140,7 +144,7 @@ async def start_afresh(context: Context, reason: str, new_tokens: int) -> Past:
         holds_all=is_cramped or len(talk) < count or oldest == history.first,
     )
     turns = {number: talk.get(number) or unprompted[number] for number in carried}
-    return Past(head, turns, {}, await _messages(context, head, turns, {}), restart=reason)
+    return Past(head, turns, {}, await _exchanges(context, Sitting(head), turns), restart=reason)
 
 
 def shows_images(head: Head, turns: dict[int, PastTurn]) -> set[int]:
@@ -148,18 +152,25 @@ def shows_images(head: Head, turns: dict[int, PastTurn]) -> set[int]:
     return {*talk[-TURNS_WITH_IMAGES:], *(number for number in turns if number >= head.start)}
 
 
-async def _messages(
-    context: Context, head: Head, turns: dict[int, PastTurn], added: dict[int, Added]
-) -> list[list[Message]]:
-    with_images, messages, before = shows_images(head, turns), [], None
+async def _exchanges(
+    context: Context, sitting: Sitting, turns: dict[int, PastTurn]
+) -> list[Exchange]:
+    head, written, exchanges, before = sitting.head, _written.setdefault(sitting, {}), [], None
     for number, turn in turns.items():
-        extra = added.get(number, NOTHING_ADDED)
-        question = await asking(context, turn, before, extra, images=number in with_images)
+        if not (exchange := written.get(number)):
+            added = sitting.added.get(number, NOTHING_ADDED)
+            has_images = bool(turn.images) and number in shows_images(head, turns)
+            question = await asking(context, turn, before, added, images=has_images)
+            rounds = added.rounds or turn.rounds
+            # Some providers refuse calls in a request that offers no tool.
+            answer = answering(context, turn, rounds if head.tools else ())
+            exchange = Exchange.of([*question, *answer])
+            # A picture can expire, and a tool's result can go stale or be withheld.
+            if not (turn.images or added.images or rounds):
+                written[number] = exchange
+        exchanges.append(exchange)
         before = turn
-        # Some providers refuse calls in a request that offers no tool.
-        rounds = (extra.rounds or turn.rounds) if head.tools else ()
-        messages.append([*question, *answering(context, turn, rounds)])
-    return messages
+    return exchanges
 
 
 def _basis(context: Context) -> dict[str, str]:
@@ -220,7 +231,7 @@ def _is_too_dear(context: Context, past: Past) -> bool:
     fresh = context.plan.stats.selected_tokens + sum(map(_tokens, kept)) + images * IMAGE_TOKENS
     fresh += min(files, tokens_in(context.question.file_bytes))
     longer = context.assistant.tokens_of([*past.head.system, *past.head.tools])
-    longer += sum(map(tokens_of, past.messages))
+    longer += past_tokens(past.exchanges)
     # The cache would still hold as much of the opening as the fresh prompt has in common with it.
     shared = 0
     if past.cached and past.head.tools == tuple(context.tool_ids):

@@ -1,9 +1,11 @@
 """Fits a conversation into a model's window. Ollama would otherwise cut it silently."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import chain
+from operator import attrgetter
 from typing import Literal
 
-from msgspec import Struct, json
+from msgspec import Struct
 
 from chatlane.extension import ToolSpec
 from chatlane.planner.tokens import size_of, tokens_in
@@ -22,9 +24,21 @@ Caching = Literal["all", "opening", "tool rounds", "nothing"]
 """What is worth writing to a cache that charges for it. Each includes those after it."""
 
 
+class Exchange(Struct, frozen=True):
+    """A past turn's messages. They are measured once, since every later prompt asks their size."""
+
+    messages: list[Message]
+    tokens: int
+    with_margin: int
+
+    @classmethod
+    def of(cls, messages: list[Message]) -> "Exchange":
+        return cls(messages, tokens_of(messages), _tokens(0, messages, MARGIN))
+
+
 class Prompt(Struct):
     system: str
-    past: list[list[Message]]
+    past: list[Exchange]
     """Whole turns, oldest first."""
     current: list[Message]
     tools: tuple[ToolSpec, ...] = ()
@@ -32,8 +46,8 @@ class Prompt(Struct):
     """How many of `current` come before the model's first tool call."""
     turns: int = 0
     """How many turns `past` began with."""
-    relied_on: Sequence[Message] = ()
-    """What the message needs from the additions to those turns. It is sent if any is left out."""
+    relied_on: Callable[[], Sequence[Message]] = tuple
+    """Gives what the message needs from the additions to those turns, for when any is left out."""
     caching: Caching = "nothing"
     cache_key: str = ""
 
@@ -55,22 +69,23 @@ def fit(prompt: Prompt, window: int, reply_tokens: int) -> Request:
         )
     free = window - _tokens(fixed, current, MARGIN)
     reserve = _reserve(window, reply_tokens)
-    costs = [_tokens(0, turn, MARGIN) for turn in prompt.past]
-    is_cut = len(costs) < prompt.turns or free - sum(costs) < reserve
-    if is_cut and (again := _tokens(0, prompt.relied_on, MARGIN)) < free - reserve:
-        current, free = [*prompt.relied_on, *current], free - again
+    if len(prompt.past) < prompt.turns or free - _with_margin(prompt.past) < reserve:
+        relied_on = prompt.relied_on()
+        if (again := _tokens(0, relied_on, MARGIN)) < free - reserve:
+            current, free = [*relied_on, *current], free - again
     kept: list[list[Message]] = []
-    for turn, cost in zip(reversed(prompt.past), reversed(costs), strict=True):
-        if free - cost < reserve:
+    for turn in reversed(prompt.past):
+        if free - turn.with_margin < reserve:
             if not kept and free - reserve > SHORTEST_REPLY_TOKENS:
                 # "Shorter, please" needs the turn before it, however long that was.
-                question = next(m for m in reversed(turn) if isinstance(m, UserMessage))
-                kept.append([_abridged(m, (free - reserve) // 2) for m in (question, turn[-1])])
+                question = next(m for m in reversed(turn.messages) if isinstance(m, UserMessage))
+                ends = question, turn.messages[-1]
+                kept.append([_abridged(message, (free - reserve) // 2) for message in ends])
                 free = reserve
             break
-        free -= cost
-        kept.append(turn)
-    messages = [*(message for turn in reversed(kept) for message in turn), *current]
+        free -= turn.with_margin
+        kept.append(turn.messages)
+    messages = [*chain.from_iterable(reversed(kept)), *current]
     max_tokens = min(reply_tokens, max(free, min(reserve, window - needed)))
     marks = _cache_marks(prompt, messages)
     return Request(prompt.system, messages, max_tokens, prompt.tools, marks, prompt.cache_key)
@@ -79,8 +94,7 @@ def fit(prompt: Prompt, window: int, reply_tokens: int) -> Request:
 def fits(prompt: Prompt, window: int, reply_tokens: int) -> bool:
     """Whether `fit` would keep every turn."""
     taken = _tokens(_fixed_bytes(prompt.system, prompt.tools), prompt.current, MARGIN)
-    taken += sum(_tokens(0, turn, MARGIN) for turn in prompt.past)
-    return taken + _reserve(window, reply_tokens) <= window
+    return taken + _with_margin(prompt.past) + _reserve(window, reply_tokens) <= window
 
 
 def space_for_past(other_tokens: int, window: int, reply_tokens: int) -> int:
@@ -93,7 +107,15 @@ def tokens_of(messages: Sequence[Message]) -> int:
 
 def prompt_tokens(prompt: Prompt) -> int:
     fixed = _tokens(_fixed_bytes(prompt.system, prompt.tools), prompt.current)
-    return fixed + sum(map(tokens_of, prompt.past))
+    return fixed + past_tokens(prompt.past)
+
+
+def past_tokens(past: list[Exchange]) -> int:
+    return sum(map(attrgetter("tokens"), past))
+
+
+def _with_margin(past: list[Exchange]) -> int:
+    return sum(map(attrgetter("with_margin"), past))
 
 
 def _reserve(window: int, reply_tokens: int) -> int:
@@ -103,8 +125,10 @@ def _reserve(window: int, reply_tokens: int) -> int:
 def _cache_marks(prompt: Prompt, messages: list[Message]) -> tuple[int, ...]:
     if prompt.caching == "all" or (prompt.steps and prompt.caching != "nothing"):
         # The request before this one ended where the model last spoke. A mark there finds it.
-        spoke = [place for place, m in enumerate(messages) if isinstance(m, AssistantMessage)]
-        return (0, *spoke[-1:], len(messages))
+        for place in reversed(range(len(messages))):
+            if isinstance(messages[place], AssistantMessage):
+                return 0, place, len(messages)
+        return 0, len(messages)
     return (0,) if prompt.caching == "opening" else ()
 
 
@@ -134,7 +158,7 @@ def _abridged(message: Message, tokens: int) -> Message:
 
 
 def _fixed_bytes(system: str, tools: tuple[ToolSpec, ...]) -> int:
-    return len(system.encode()) + (len(json.encode(tools)) if tools else 0)
+    return len(system.encode()) + sum(map(attrgetter("size"), tools))
 
 
 def _tokens(size: int, messages: Sequence[Message], margin: float = 1) -> int:
@@ -146,5 +170,6 @@ def _tokens(size: int, messages: Sequence[Message], margin: float = 1) -> int:
         elif isinstance(message, AssistantMessage):
             # Messages in a row are sent as one, so it is each change of speaker that costs.
             extra += 2 * MESSAGE_TOKENS
-            size += sum(len(call.arguments) for call in message.tool_calls)
+            for call in message.tool_calls:
+                size += len(call.arguments)
     return tokens_in(round(size * margin)) + extra

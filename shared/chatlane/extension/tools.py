@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 import msgspec
@@ -33,12 +34,17 @@ class UnknownOutcomeError(ToolError):
     """The call may have taken effect, so it is not repeated without the user's word."""
 
 
-class ToolSpec(msgspec.Struct, frozen=True):
+class ToolSpec(msgspec.Struct, frozen=True, dict=True):
     """What the model is told about a tool."""
 
     name: str
     description: str
     parameters: dict[str, Any]
+
+    @cached_property
+    def size(self) -> int:
+        """In bytes, as one item of a JSON list."""
+        return len(msgspec.json.encode(self)) + 1
 
 
 class ToolOutput(msgspec.Struct, frozen=True, omit_defaults=True):

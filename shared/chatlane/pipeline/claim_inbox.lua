@@ -102,7 +102,7 @@ local function prepare(lane, first, state)
     used = used,
     failing_models = unless_empty(outages.among(args.models)),
     fetched = unless_empty({
-      history = history.claimed(lane.channel),
+      history = history.claimed(lane.channel, args.holder),
       memory = unless_empty(memory.newest(first.room and (first.memory or lane.channel) or user)),
       talk = first.room and unless_empty(talk.recent(first.room)),
     }),

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from chatlane.extension import Found, Passage, SearchRequest
 from chatlane.features.history.documents import ANSWER, FIRST_FILE, place_id
 from chatlane.features.history.index import ChatIndex, index_of, side_of
-from chatlane.features.history.turns import RECALLED, History
+from chatlane.features.history.loading import History
+from chatlane.features.history.turns import RECALLED
 from chatlane.planner.ranking import Hit, Index, Query, encode, recall, within_budget
 from chatlane.planner.ranking.choosing import RECALL_FLOOR
 from chatlane.planner.sitting import THREAD_TURNS

@@ -14,7 +14,8 @@ import numpy as np
 from cachetools import TTLCache
 
 from chatlane.features.history.documents import ANSWER, QUESTION, parts_of
-from chatlane.features.history.turns import SAVE_BLOCK, History, PastTurn, SaveBlock
+from chatlane.features.history.loading import History
+from chatlane.features.history.turns import SAVE_BLOCK, PastTurn, SaveBlock
 from chatlane.planner.ranking import ENCODING, Index, encode
 
 BLOCK_TURNS = 32

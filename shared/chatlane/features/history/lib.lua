@@ -15,18 +15,40 @@ function history.numbering(channel)
   return tonumber(fields[1] or 0) or 0, tonumber(fields[2] or 0) or 0
 end
 
--- All that an ordinary turn needs: `Claimed` in turns.py.
-function history.claimed(channel)
-  local length = redis.call("LLEN", key("history", channel))
+-- The sitting, with only what was added for the turns from number `known` on.
+local function sitting_from(channel, known, after)
+  local names = { "head", "cached" }
+  for number = known, after - 1 do
+    names[#names + 1] = tostring(number)
+  end
+  local sitting = {}
+  for i, value in ipairs(redis.call("HMGET", key("sitting", channel), unpack(names))) do
+    sitting[names[i]] = value or nil
+  end
+  return sitting
+end
+
+-- All that an ordinary turn needs: `Claimed` in turns.py. It leaves out what the worker `holder`
+-- has kept from an earlier turn of the sitting.
+function history.claimed(channel, holder)
   local first, generation = history.numbering(channel)
-  local sitting = read_hash(key("sitting", channel))
-  local in_sitting = first + length - (tonumber(sitting.first or "") or math.huge)
+  local after = first + redis.call("LLEN", key("history", channel))
+  local known = holder and tonumber(redis.call("HGET", key("sitting", channel), "known:" .. holder) or "")
+  local sitting, count
+  if known and known < after and after - known <= CLAIMED_TURNS then
+    sitting, count = sitting_from(channel, known, after), after - known
+  else
+    sitting, known = read_hash(key("sitting", channel)), nil
+    count = math.min(math.max(CLAIMED_TURNS, after - (tonumber(sitting.first or "") or after)), MOST_CLAIMED_TURNS)
+  end
   return {
     first = first,
-    ["end"] = first + length,
+    ["end"] = after,
     generation = generation,
-    records = unless_empty(history.last(channel, math.min(math.max(CLAIMED_TURNS, in_sitting), MOST_CLAIMED_TURNS))),
+    records = unless_empty(history.last(channel, count)),
     sitting = unless_empty(sitting),
+    holder = holder,
+    known = known,
   }
 end
 
@@ -125,7 +147,7 @@ function history.update_sitting(channel, number, update)
   local is_open = update.first or redis.call("EXISTS", sitting) == 1
   if is_open and update.life_ms > 0 and update.generation == generation then
     local fields = { head = update.head, first = update.first, cached = update.cached }
-    fields[tostring(number)] = update.added
+    fields[tostring(number)], fields["known:" .. update.holder] = update.added, update.known or ""
     write_hash(sitting, fields)
     redis.call("PEXPIRE", sitting, update.life_ms)
   end

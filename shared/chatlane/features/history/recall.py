@@ -6,14 +6,14 @@ import sys
 
 from chatlane.extension import Found, SearchRequest, SearchSource
 from chatlane.features.history.documents import place_id
-from chatlane.features.history.turns import History
+from chatlane.features.history.loading import History
 from chatlane.planner import DetachedComponent
 
 FINDING = "chatlane.features.history.finding"
 
 
 async def search(request: SearchRequest) -> Found:
-    history, shown = History.of(request.turn), request.turn.shown
+    history, shown = await History.of(request.turn), request.turn.shown
     needed = history.end
     # A document that is shown in part has ids with three colons.
     if not any(id.startswith("turn:") and id.count(":") == 3 for id in shown):

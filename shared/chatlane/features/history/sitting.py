@@ -6,11 +6,12 @@ at `start` is still right, and only the turns after N have to be added to it.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import msgspec
 
 from chatlane.db.scripts import Args, Json
-from chatlane.features.history.turns import History, Round
+from chatlane.features.history.turns import Round
 from chatlane.messages import Record
 
 
@@ -53,28 +54,38 @@ class SittingUpdate(Args, frozen=True, kw_only=True):
     life_ms: int
     """0 ends the sitting."""
     head: Json[Head] | None = None
+    """Given if it has changed."""
     first: int | None = None
     """Given by a turn that starts afresh: from which turn on claims are to bring the history."""
     added: Json[Added] | None = None
     cached: int
     """How many tokens of the prompt the provider should now hold."""
+    holder: str
+    known: int | None = None
+    """The worker `holder` keeps the turns before this number, so its next claim can omit them."""
 
 
+@dataclass(eq=False)
 class Sitting:
     """The open sitting of a chat."""
 
-    def __init__(self, fields: Mapping[str, str]) -> None:
-        self.head = _head.decode(fields["head"])
-        self.cached = int(fields["cached"])
-        self.added = {int(n): _added.decode(json) for n, json in fields.items() if n.isdigit()}
+    head: Head
+    cached: int = 0
+    added: dict[int, Added] = field(default_factory=dict)
 
-    @classmethod
-    def of(cls, history: History) -> "Sitting | None":
-        fields = history.claimed.sitting
-        try:
-            return cls(fields) if fields else None
-        except (msgspec.DecodeError, KeyError):  # It can be done without, whoever wrote it.
-            return None
+
+def updated_sitting(known: Sitting | None, fields: Mapping[str, str]) -> Sitting | None:
+    """`fields` are those of the stored sitting, less any additions that `known` has."""
+    if not fields:
+        return None
+    try:
+        head = _head.decode(fields["head"])
+        sitting = known if known and known.head.start == head.start else Sitting(head)
+        sitting.head, sitting.cached = head, int(fields["cached"])
+        sitting.added |= {int(n): _added.decode(json) for n, json in fields.items() if n.isdigit()}
+    except (msgspec.DecodeError, KeyError):  # It can be done without, whoever wrote it.
+        return None
+    return sitting
 
 
 _head = msgspec.json.Decoder(Head)

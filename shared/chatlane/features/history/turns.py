@@ -1,23 +1,19 @@
 """A chat's past turns. They are written by the turn's commit, and numbered from 0 as they come."""
 
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Literal
-from weakref import WeakKeyDictionary
 from zoneinfo import ZoneInfo
 
 import msgspec
 
 from chatlane.db.database import Database
 from chatlane.db.scripts import Args, Script
-from chatlane.extension import TurnContext
 from chatlane.messages import Record
 
 REMINDER = "[A reminder fell due]"
 RECALLED = "From the chat on"
 """Starts the label of a passage from an old turn."""
-LAST_TURNS = 3
-"""A hand-over is still the subject for so many turns, and so many reminders do not end one."""
 
 
 class Quotation(Record, frozen=True):
@@ -125,12 +121,10 @@ class Claimed(msgspec.Struct, frozen=True):
     records: list[str] = []
     """The last turns, as JSON: a dozen, or all of the sitting's."""
     sitting: dict[str, str] = {}
-
-
-class ReadTurns(Args, frozen=True):
-    channel: str
-    numbers: list[int]
-    generation: int
+    holder: str = ""
+    """The worker that has claimed the chat."""
+    known: int | None = None
+    """That worker keeps the turns before this number, so they and their additions are left out."""
 
 
 class SaveBlock(Args, frozen=True):
@@ -141,76 +135,11 @@ class SaveBlock(Args, frozen=True):
 
 
 SAVE_BLOCK = Script(__file__, "save_block", SaveBlock, bool)
-READ_TURNS = Script(__file__, "read_turns", ReadTurns, dict[int, str])
-_decoder = msgspec.json.Decoder(PastTurn)
-_claimed = msgspec.json.Decoder(Claimed)
-_histories: "WeakKeyDictionary[TurnContext, History]" = WeakKeyDictionary()
-
-
-class History:
-    """A chat's turns by number, as a turn sees them. Only those that the claim lacks are read."""
-
-    def __init__(self, turn: TurnContext) -> None:
-        self.database, self.channel = turn.database, turn.lease.channel
-        self.claimed = claimed = _claimed.decode(turn.lease.fetched.get("history", b"{}"))
-        self.first, self.end = claimed.first, claimed.end
-        self._records = dict(enumerate(claimed.records, self.end - len(claimed.records)))
-        self._turns: dict[int, PastTurn] = {}
-
-    @classmethod
-    def of(cls, turn: TurnContext) -> "History":
-        """One for each turn, so that all who read it share the fetching and decoding."""
-        if turn not in _histories:
-            _histories[turn] = cls(turn)
-        return _histories[turn]
-
-    def recent(self, count: int) -> list[PastTurn]:
-        """As many of the last `count` as the claim brought, oldest first."""
-        return list(self._decoded(range(self.end - count, self.end)).values())
-
-    async def read(self, numbers: Iterable[int]) -> dict[int, PastTurn]:
-        """A turn that has been erased since the claim is missing."""
-        wanted = [number for number in numbers if self.first <= number < self.end]
-        if missing := [number for number in wanted if number not in self._records]:
-            arguments = ReadTurns(self.channel, missing, self.claimed.generation)
-            self._records |= await self.database.call(READ_TURNS, arguments)
-        return self._decoded(wanted)
-
-    async def backwards(self, most: int) -> AsyncIterator[tuple[int, PastTurn]]:
-        end, stop = self.end, max(self.first, self.end - most)
-        size = len(self.claimed.records) or most
-        while end > stop:
-            for item in (await self.read(reversed(range(max(end - size, stop), end)))).items():
-                yield item
-            end, size = end - size, 2 * size
-
-    async def handed_over(self, most: int) -> int:
-        """How many of the newest turns are from a hand-over."""
-        count = 0
-        if any(turn.handover for turn in self.recent(LAST_TURNS)):
-            async for number, turn in self.backwards(most):
-                if turn.handover:
-                    count = self.end - number
-                elif self.end - number > count + LAST_TURNS:
-                    break
-        return count
-
-    async def text_of(self, file: Attached) -> str:
-        redis, key = self.database.redis, self.database.key("attached", self.channel)
-        return str(
-            (await self.database.patiently(lambda: redis.hget(key, file.id)) or b"").decode()
-        )
-
-    def _decoded(self, numbers: Iterable[int]) -> dict[int, PastTurn]:
-        known = [number for number in numbers if number in self._records]
-        for number in known:
-            if number not in self._turns:
-                self._turns[number] = _decoder.decode(self._records[number])
-        return {number: self._turns[number] for number in known}
+decode_turn = msgspec.json.Decoder(PastTurn).decode
 
 
 def decode_turns(records: Iterable[str | bytes]) -> list[PastTurn]:
-    return [_decoder.decode(record) for record in records]
+    return [decode_turn(record) for record in records]
 
 
 async def last_turns(database: Database, channel: str, count: int) -> list[PastTurn]:

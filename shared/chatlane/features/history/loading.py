@@ -1,0 +1,141 @@
+"""Gives a turn its chat's history and sitting.
+
+Within a sitting, both only grow at their end. So a worker keeps what it has read, and its next
+claim of the chat brings only what is new. Anything that changes an earlier turn ends the sitting,
+and Redis then brings everything again.
+"""
+
+from collections.abc import AsyncIterator, Iterable
+from operator import attrgetter
+from weakref import WeakKeyDictionary
+
+import msgspec
+from cachetools import TTLCache
+
+from chatlane.db.database import Database
+from chatlane.db.scripts import Args, Script
+from chatlane.extension import TurnContext
+from chatlane.features.history.sitting import Sitting, updated_sitting
+from chatlane.features.history.turns import Attached, Claimed, PastTurn, decode_turn
+
+LAST_TURNS = 3
+"""A hand-over is still the subject for so many turns, and so many reminders do not end one."""
+FIRST_PAGE_TURNS = 12
+KEPT_BYTES, KEPT_BYTES_PER_CHAT, KEPT_SECONDS = 32 * 2**20, 2**20, 1800
+OBJECT_BYTES = 1500
+"""About what Python takes for a turn beside its text."""
+
+
+class ReadTurns(Args, frozen=True):
+    channel: str
+    numbers: list[int]
+    generation: int
+
+
+class ReadHistory(Args, frozen=True):
+    channel: str
+
+
+READ_TURNS = Script(__file__, "read_turns", ReadTurns, dict[int, str])
+READ_HISTORY = Script(__file__, "read_history", ReadHistory, Claimed)
+_claimed = msgspec.json.Decoder(Claimed)
+_in_use: "WeakKeyDictionary[TurnContext, History]" = WeakKeyDictionary()
+KEPT: "TTLCache[tuple[str, str], History]" = TTLCache(
+    KEPT_BYTES, KEPT_SECONDS, getsizeof=attrgetter("size")
+)
+"""By holder and channel."""
+
+
+class History:
+    """A chat's turns by number, as a turn sees them. Only those that it lacks are read."""
+
+    claimed: Claimed
+    first: int
+    end: int
+
+    def __init__(self, database: Database, channel: str, holder: str) -> None:
+        self.database, self.channel, self.holder = database, channel, holder
+        self.sitting: Sitting | None = None
+        self.size = 0
+        """About how many bytes it holds."""
+        self._records: dict[int, str] = {}
+        """Those that nobody has asked for yet."""
+        self._turns: dict[int, PastTurn] = {}
+
+    @classmethod
+    async def of(cls, turn: TurnContext) -> "History":
+        """One for each turn, so that all who read it share the fetching and decoding."""
+        if history := _in_use.get(turn):
+            return history
+        database, channel = turn.database, turn.lease.channel
+        claimed = _claimed.decode(turn.lease.fetched.get("history", b"{}"))
+        history = KEPT.pop((claimed.holder, channel), None)
+        if not (history and history.end == claimed.known):
+            history = cls(database, channel, claimed.holder)
+            if claimed.known is not None:
+                claimed = await database.call(READ_HISTORY, ReadHistory(channel))
+        history._take(claimed)
+        _in_use[turn] = history
+        return history
+
+    def keep(self) -> bool:
+        """For this worker's next turn in the chat. False if it has grown too large for that."""
+        if is_small := self.size <= KEPT_BYTES_PER_CHAT:
+            KEPT[self.holder, self.channel] = self
+        return is_small
+
+    def recent(self, count: int) -> list[PastTurn]:
+        """As many of the last `count` as are at hand, oldest first. A dozen always are."""
+        return list(self._decoded(range(max(self.end - count, self.first), self.end)).values())
+
+    async def read(self, numbers: Iterable[int]) -> dict[int, PastTurn]:
+        """A turn that has been erased since the claim may be missing."""
+        wanted = [number for number in numbers if self.first <= number < self.end]
+        if missing := [n for n in wanted if n not in self._turns and n not in self._records]:
+            arguments = ReadTurns(self.channel, missing, self.claimed.generation)
+            self._add(await self.database.call(READ_TURNS, arguments))
+        return self._decoded(wanted)
+
+    async def backwards(self, most: int) -> AsyncIterator[tuple[int, PastTurn]]:
+        end, stop, size = self.end, max(self.first, self.end - most), FIRST_PAGE_TURNS
+        while end > stop:
+            for item in (await self.read(reversed(range(max(end - size, stop), end)))).items():
+                yield item
+            end, size = end - size, 2 * size
+
+    async def handed_over(self, most: int) -> int:
+        """How many of the newest turns are from a hand-over."""
+        count = 0
+        if any(turn.handover for turn in self.recent(LAST_TURNS)):
+            async for number, turn in self.backwards(most):
+                if turn.handover:
+                    count = self.end - number
+                elif self.end - number > count + LAST_TURNS:
+                    break
+        return count
+
+    async def text_of(self, file: Attached) -> str:
+        redis, key = self.database.redis, self.database.key("attached", self.channel)
+        return str(
+            (await self.database.patiently(lambda: redis.hget(key, file.id)) or b"").decode()
+        )
+
+    def _take(self, claimed: Claimed) -> None:
+        self.claimed, self.first, self.end = claimed, claimed.first, claimed.end
+        self._add(dict(enumerate(claimed.records, self.end - len(claimed.records))))
+        self.sitting = updated_sitting(self.sitting, claimed.sitting)
+        # What was added for a turn is held twice: as it is stored, and as the model gets it.
+        self.size += 2 * sum(map(len, claimed.sitting.values()))
+
+    def _add(self, records: dict[int, str]) -> None:
+        self._records |= records
+        self.size += sum(map(len, records.values())) + OBJECT_BYTES * len(records)
+
+    def _decoded(self, numbers: Iterable[int]) -> dict[int, PastTurn]:
+        turns = {}
+        for number in numbers:
+            if number in self._records:
+                self._turns[number] = decode_turn(self._records.pop(number))
+            if number in self._turns:
+                turns[number] = self._turns[number]
+        return turns
