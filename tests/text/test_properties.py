@@ -1,6 +1,7 @@
 """Seeded fuzzing: no crash, no lost text, no chunk over the limit, and linear work."""
 
 import re
+import string
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -48,6 +49,15 @@ def test_parsing_keeps_every_word(source):
     shown = written_out(document)
     assert not re.search("[\ufdd0-\ufdd2]", shown)
     assert [word for word in re.findall(r"w\d+é", source) if word not in shown] == []
+
+
+@seeded
+@given(st.lists(st.sampled_from([*string.printable, "é", "&amp;", "\u2028"]), max_size=8))
+def test_a_line_reads_the_same_with_and_without_its_newline(characters):
+    """Only the one without can pass for plain text and skip the parser."""
+    line = "".join(["a", *characters, "z"])
+
+    assert parse_markdown(line) == parse_markdown(f"{line}\n")
 
 
 @seeded

@@ -31,6 +31,8 @@ _LANGUAGE = re.compile(r"[\w+#.-]{1,32}(?!\S)", re.ASCII)
 _LEADING_BLANK_LINES = re.compile(r"\A\s*\n")
 _QUOTE_MARGIN = re.compile(r"^[> \t]+", re.MULTILINE)
 _LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
+# Most short answers. No block starts with a letter, and all other markup needs one of these signs.
+_PLAIN_LINE = re.compile(r"[^\W\d_][^\n\\`*_~\[<&$\ufdd0-\ufdd2]*+")
 _BULLETS = "•◦▪"
 _RULE = "──────────"
 
@@ -44,6 +46,8 @@ def document_of(reply: Reply) -> Document:
 
 def parse_markdown(source: str) -> Document:
     source = _sendable(source).replace("\r\n", "\n").replace("\r", "\n")
+    if _PLAIN_LINE.fullmatch(source):
+        return Document(source.rstrip())
     if is_too_costly(source):
         return Document(source)
     document = _Reader(source).read()
