@@ -98,6 +98,19 @@ async def test_conflicts_are_met_with_longer_and_longer_waits(telegram, adapter)
     assert third.at - first.at >= 0.7
 
 
+async def test_a_poll_that_works_makes_the_next_wait_short_again(telegram, adapter, ada):
+    with capture_logs() as logs:
+        telegram.fail("getUpdates", Fault.refuse(500))
+        ada.says("one")
+        async with receiving(adapter) as intake:
+            await telegram.called("getUpdates", 3)
+            telegram.fail("getUpdates", Fault.refuse(500))
+            ada.says("two")
+            await intake.received(2)
+            await telegram.called("getUpdates", 5)
+    assert [line["wait_s"] for line in logs if "wait_s" in line] == [0.25, 0.25]
+
+
 async def test_polling_resumes_when_telegram_is_back(telegram, ada, intake):
     await telegram.called("getUpdates")
     async with telegram.unreachable():

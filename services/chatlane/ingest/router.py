@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from typing import Any, NamedTuple
 
 import structlog
@@ -82,6 +82,14 @@ def _independent(steps: list[Step]) -> tuple[list[Step], list[Step]]:
     return ready, later
 
 
+async def _together(work: Sequence[Awaitable[None]]) -> None:
+    """`gather`, but without a task in the usual case of one thing to do, or none."""
+    if len(work) > 1:
+        await asyncio.gather(*work)
+    elif work:
+        await work[0]
+
+
 class MessageRouter:
     """One platform's `Intake`. It stores prompts for the workers, and runs commands itself."""
 
@@ -103,13 +111,16 @@ class MessageRouter:
         waiting = [step for event in events if (step := self._step_for(event))]
         while waiting:
             ready, waiting = _independent(waiting)
-            routes = [step for step in ready if isinstance(step, Route)]
+            prompts: list[Route] = []
+            commands: list[Route] = []
+            joins = []
+            for step in ready:
+                if isinstance(step, Joined):
+                    joins.append(self._join(step))
+                else:
+                    (commands if step.command else prompts).append(step)
             # Commands go apart from prompts, because a full Redis takes only them.
-            await asyncio.gather(
-                self._screen([route for route in routes if not route.command]),
-                self._screen([route for route in routes if route.command]),
-                *(self._join(step) for step in ready if isinstance(step, Joined)),
-            )
+            await _together([self._screen(some) for some in (prompts, commands) if some] + joins)
 
     def _step_for(self, event: Event) -> Step | None:
         if isinstance(event, Joined):
@@ -174,8 +185,6 @@ class MessageRouter:
 
     async def _screen(self, routes: list[Route]) -> None:
         """Store the prompts, and answer what gets no turn."""
-        if not routes:
-            return
         try:
             verdicts = await self._inbox.accept([(route.message, route.kind) for route in routes])
         except Exception:
@@ -195,7 +204,7 @@ class MessageRouter:
                 log.info("Accepted", channel=channel, turn=verdict.entry, id=event)
             elif route.kind != "remark":
                 unanswered.append(self._answer(route, verdict))
-        await asyncio.gather(*unanswered)
+        await _together(unanswered)
 
     async def _answer(self, route: Route, verdict: Verdict) -> None:
         message = route.message

@@ -18,8 +18,7 @@ def decoded(data: Any, kind: type[T], **facts: object) -> T | None:
     absent. Any other wrong field refuses the item, which could mean something else without it.
     """
     try:
-        # Encoding replaces half a surrogate pair, which could not be stored.
-        text = json.dumps(data, ensure_ascii=False).encode(errors="replace")
+        text = _encoded(data)
         try:
             return msgspec.json.decode(text, type=kind, strict=False)
         except msgspec.ValidationError:
@@ -27,6 +26,13 @@ def decoded(data: Any, kind: type[T], **facts: object) -> T | None:
     except (msgspec.DecodeError, RecursionError) as error:
         log.warning("Skipped a malformed item", kind=kind.__name__, reason=str(error), **facts)
         return None
+
+
+def _encoded(data: Any) -> bytes:
+    try:
+        return msgspec.json.encode(data)
+    except UnicodeEncodeError:  # Half a surrogate pair could not be stored, so it is replaced.
+        return json.dumps(data, ensure_ascii=False).encode(errors="replace")
 
 
 def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:

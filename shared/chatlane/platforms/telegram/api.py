@@ -33,11 +33,21 @@ class Answer(msgspec.Struct):
     parameters: Parameters = Parameters()
 
 
+_answers = msgspec.json.Decoder(Answer, strict=False)
+
+
+def _decode(content: str | bytes) -> Answer:
+    try:
+        return _answers.decode(content)
+    except ValueError:
+        # Unlike msgspec, json takes half a surrogate pair, which must not sink a batch.
+        return msgspec.convert(json.loads(content), Answer, strict=False)
+
+
 def read_answer(status: int, content: str | bytes) -> Answer:
     """Raises `CallError`, with the status even of a proxy's page, and without quoting the body."""
     try:
-        # Unlike msgspec, json takes half a surrogate pair, which must not sink a batch.
-        answer = msgspec.convert(json.loads(content), Answer, strict=False)
+        answer = _decode(content)
     except (ValueError, msgspec.ValidationError):
         raise failures.from_status(status, f"HTTP {status} without a Bot API answer") from None
     if not answer.ok:

@@ -12,7 +12,6 @@ from chatlane.platforms.calls import CallError
 from chatlane.platforms.telegram.api import Api
 from chatlane.platforms.telegram.failures import Code
 from chatlane.platforms.telegram.receiver import Receiver, never_giving_up, update_id_of
-from chatlane.platforms.telegram.schema import ALLOWED_UPDATES
 
 if TYPE_CHECKING:
     from chatlane.platforms.telegram.updates import Updates
@@ -29,32 +28,30 @@ async def poll(api: Api, receiver: Receiver) -> None:
     await asyncio.to_thread(importlib.import_module, f"{__package__}.updates")
     from chatlane.platforms.telegram.updates import Updates
 
-    async with aclosing(Updates(api)) as updates:
+    async with aclosing(Updates(api, POLL_S, POLL_S + GRACE_S)) as updates:
         await _keep_polling(api, updates, receiver)
 
 
 async def _keep_polling(api: Api, updates: "Updates", receiver: Receiver) -> None:
     offset = None
     with health.watched("receive:telegram", stalled_after_s=4 * (POLL_S + GRACE_S)) as pulse:
-        while True:
-            offset = await _poll_once(api, updates, receiver, offset)
-            pulse.beat()
-            # The turns that were just stored come before the poll that confirms them.
-            await asyncio.sleep(HEAD_START_S)
+        # An attempt lasts until a poll fails, since starting one costs a tenth of a poll.
+        async for attempt in never_giving_up.copy():
+            with attempt:
+                while True:
+                    offset = await _poll_once(api, updates, receiver, offset)
+                    attempt.retry_state.attempt_number = 1  # The next wait is the shortest again.
+                    pulse.beat()
+                    # The turns that were just stored come before the poll that confirms them.
+                    await asyncio.sleep(HEAD_START_S)
 
 
-@never_giving_up
 async def _poll_once(
     api: Api, updates: "Updates", receiver: Receiver, offset: int | None
 ) -> int | None:
     """Store one batch, and return the offset that confirms it."""
     try:
-        batch = await updates.get(
-            POLL_S + GRACE_S,
-            offset=offset,
-            timeout=POLL_S,
-            allowed_updates=ALLOWED_UPDATES,
-        )
+        batch = await updates.get(offset)
     except CallError as error:
         if error.code == Code.WEBHOOK_ACTIVE:
             log.warning("Removing the bot's webhook, as TELEGRAM_WEBHOOK_URL is not set")

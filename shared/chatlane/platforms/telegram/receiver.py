@@ -22,7 +22,7 @@ from chatlane.text import utf16_length
 LONG_TEXT = 2000
 
 log = structlog.get_logger()
-never_giving_up = until_it_works("Receiving from Telegram", on=Exception, longest_wait_s=10).wraps
+never_giving_up = until_it_works("Receiving from Telegram", on=Exception, longest_wait_s=10)
 
 
 def update_id_of(raw: Any) -> int | None:
@@ -75,7 +75,7 @@ class Receiver:
             elif message.migrate_from_chat_id:
                 await self._aliases.record(message.migrate_from_chat_id, message.chat.id)
         chats = {chat.id for u in updates if (chat := u.chat) and chat.type == "supergroup"}
-        homes = await asyncio.gather(*map(self._aliases.home_of, chats))
+        homes = await asyncio.gather(*map(self._aliases.home_of, chats)) if chats else ()
         return dict(zip(chats, homes, strict=True))
 
     def _read(self, update: Update, home: int) -> Event | None:

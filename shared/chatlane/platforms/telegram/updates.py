@@ -10,21 +10,17 @@ from aiogram import Bot
 from aiogram.client.session.aiohttp import AiohttpSession
 from aiogram.client.telegram import TelegramAPIServer
 from aiogram.exceptions import TelegramNetworkError
-from aiogram.methods import Response, TelegramMethod
+from aiogram.methods import GetUpdates, Response, TelegramMethod
 
 from chatlane.platforms.calls import CallError, timeout_of
 from chatlane.platforms.telegram.api import Api, body_of, read_answer
-
-
-class _GetRawUpdates(TelegramMethod[Any]):
-    __returning__ = Any
-    __api_method__ = "getUpdates"
+from chatlane.platforms.telegram.schema import ALLOWED_UPDATES
 
 
 class _Session(AiohttpSession):
     def build_form_data(self, bot: Bot, method: TelegramMethod[Any]) -> Any:
         """Telegram also takes JSON, which is far cheaper to write than a form."""
-        return body_of(method.model_extra or {})
+        return body_of(vars(method))
 
     def check_response(
         self, bot: Bot, method: TelegramMethod[Any], status_code: int, content: str
@@ -36,14 +32,16 @@ class _Session(AiohttpSession):
 class Updates:
     """One bot's long polls. Every failure is a `CallError`."""
 
-    def __init__(self, api: Api) -> None:
+    def __init__(self, api: Api, poll_s: int, timeout_s: float) -> None:
         self._session = _Session(api=TelegramAPIServer.from_base(api.url))
         self._bot = Bot(api.token, session=self._session)
+        self._request = GetUpdates(timeout=poll_s, allowed_updates=ALLOWED_UPDATES)
+        self._timeout: Any = timeout_of(timeout_s)  # aiogram passes it on as it is.
 
-    async def get(self, seconds: float, /, **params: Any) -> Any:
-        timeout: Any = timeout_of(seconds)  # aiogram passes it on as it is.
+    async def get(self, offset: int | None) -> Any:
+        self._request.offset = offset
         try:
-            return await self._bot(_GetRawUpdates(**params), request_timeout=timeout)
+            return await self._bot(self._request, request_timeout=self._timeout)
         except (TelegramNetworkError, UnicodeError) as error:
             raise CallError.from_network(error.__cause__ or error) from None
 

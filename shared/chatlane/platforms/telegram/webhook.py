@@ -52,7 +52,7 @@ class Webhook:
                 "Change TELEGRAM_WEBHOOK_HOST or TELEGRAM_WEBHOOK_PORT."
             ) from None
 
-    @never_giving_up
+    @never_giving_up.wraps
     async def _register(self) -> None:
         try:
             await self._api.call(
