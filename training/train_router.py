@@ -55,8 +55,8 @@ def feature_matrix(examples: list[Example], lexicon: Lexicon) -> csr_matrix:
     for row, example in enumerate(examples):
         text = clip(example.text)
         words = split_words(text)
-        for buckets, value in extract(text, words, list(lexicon.concepts(words))):
-            cells += [(value, row, bucket) for bucket in sorted(buckets - {0})]
+        for group in extract(text, words, lexicon.concepts(words)):
+            cells += [(group.value, row, bucket) for bucket in sorted(group.buckets - {0})]
     values, rows, columns = zip(*cells, strict=True)
     return csr_matrix((values, (rows, columns)), shape=(len(examples), BUCKETS))
 

@@ -37,7 +37,7 @@ def decide(text: str, model: Model) -> Route:
     """Route `text` with the given model."""
     text = clip(text)
     words = split_words(text)
-    concepts = list(model.lexicon.concepts(words))
+    concepts = model.lexicon.concepts(words)
     if not concepts:
         return _FALLBACK
     if family := _small_talk_family(set(concepts)):

@@ -1,15 +1,18 @@
 """What the model sees of a message. Training uses this too: retrain after any change."""
 
 import re
+from collections.abc import Set
 from functools import lru_cache
 from itertools import combinations, pairwise
-from typing import NamedTuple
 from zlib import crc32
+
+from msgspec import Struct
 
 from chatlane.planner.router.lexicon import UNKNOWN
 
 BUCKETS = 200_003
-_GRAMMAR = "grammar"  # listed only so that "the" and "of" do not count as subject matter
+# "grammar" is listed only so that "the" and "of" do not count as subject matter.
+_UNNAMED = (UNKNOWN, "grammar")
 
 # Marks of pasted code. Each starts at a literal or a single character and has a bounded length.
 _CODE_SHAPE = re.compile(
@@ -22,10 +25,10 @@ _CODE_SHAPE = re.compile(
 )
 
 
-class Group(NamedTuple):
+class Group(Struct, frozen=True, gc=False):
     """Features of one kind, as hash buckets, and the value that each of them takes."""
 
-    buckets: set[int]
+    buckets: Set[int]
     value: float
 
 
@@ -34,7 +37,7 @@ def extract(text: str, words: list[str], concepts: list[str]) -> list[Group]:
     spelling: set[int] = set().union(*map(_spell, words))
     pairs = map(" ".join, pairwise(["^", *words, "$"]))
     wording = _hash([*map("word ".__add__, words), *pairs])
-    meaning = _hash(_describe(text, concepts))
+    meaning = _meaning(text, concepts)
     # Scaled so that a long message weighs about as much as a short one.
     return [
         Group(spelling, 1.4 / (len(spelling) + 4) ** 0.5),
@@ -53,20 +56,30 @@ def _spell(word: str) -> tuple[int, ...]:
     return tuple(_hash(runs))
 
 
-def _describe(text: str, concepts: list[str]) -> list[str]:
-    found = {*concepts, *(str(shape.lastgroup) for shape in _CODE_SHAPE.finditer(text))}
-    found -= {UNKNOWN, _GRAMMAR}
+def _meaning(text: str, concepts: list[str]) -> frozenset[int]:
+    named = sorted([concept for concept in concepts if concept not in _UNNAMED])
+    shapes = frozenset([str(shape.lastgroup) for shape in _CODE_SHAPE.finditer(text)])
     # Few unknown words means little subject matter of its own, as in a follow-up.
     unknown = min(concepts.count(UNKNOWN).bit_length(), 4)
-    return [
+    return _describe(tuple(named), shapes, unknown, *concepts[:1], *concepts[-1:])
+
+
+@lru_cache(maxsize=1024)
+def _describe(
+    named: tuple[str, ...], shapes: frozenset[str], unknown: int, *ends: str
+) -> frozenset[int]:
+    """There are few concepts, so most messages are described like an earlier one."""
+    found = shapes.union(named)
+    features = [
         f"unknown = {unknown}",
-        f"opens = {concepts[:1]}",
-        f"closes = {concepts[-1:]}",
+        f"opens = {[*ends[:1]]}",
+        f"closes = {[*ends[1:]]}",
         *(f"has = {concept}" for concept in found),
-        *(f"twice = {concept}" for concept in found if concepts.count(concept) > 1),
+        *(f"twice = {concept}" for concept in found if named.count(concept) > 1),
         *(f"{concept} among {unknown}" for concept in found),
         *(f"{first} with {second}" for first, second in combinations(sorted(found), 2)),
     ]
+    return frozenset(_hash(features))
 
 
 def _hash(features: list[str]) -> set[int]:

@@ -34,24 +34,24 @@ class Model(msgspec.Struct, frozen=True, dict=True):
     def probabilities(self, groups: list[Group]) -> dict[str, float]:
         """How likely each family is. They need not sum to 1: a message can have two."""
         totals = [0.0] * len(self.heads)
-        for buckets, value in groups:
+        for group in groups:
             # Bucket 0 twice keeps itemgetter's result a tuple; training leaves it weightless.
-            picked = array("Q", itemgetter(0, 0, *buckets)(self._rows))
+            picked = array("Q", itemgetter(0, 0, *group.buckets)(self._rows))
             weights, offsets = picked.tobytes(), _OFFSET * len(picked)
             for column in range(len(totals)):
-                totals[column] += (sum(weights[column::_ROW_BYTES]) - offsets) * value
+                totals[column] += (sum(weights[column::_ROW_BYTES]) - offsets) * group.value
         return {
             family: (1 + tanh((total * head.step + head.bias) / 2)) / 2
             for (family, head), total in zip(self.heads.items(), totals, strict=True)
         }
 
     @cached_property
-    def _rows(self) -> memoryview:
+    def _rows(self) -> "array[int]":
         """Each bucket's weights side by side and unsigned, so that one look-up fetches them all."""
         rows = bytearray(_ROW_BYTES * BUCKETS)
         for column, head in enumerate(self.heads.values()):
             rows[column::_ROW_BYTES] = head.weights.translate(_PLUS_OFFSET)
-        return memoryview(rows).cast("Q")
+        return array("Q", rows)
 
 
 @cache

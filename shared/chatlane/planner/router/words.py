@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from operator import itemgetter
 
 HEAD_CHARS = 400
 TAIL_CHARS = 200
@@ -13,7 +14,8 @@ _OPTIONAL_MARKS = re.compile(
 )
 _ARABIC_ARTICLE = re.compile(r"\b(?:[وب]?ال|لل)(?=\w{3})")
 _LETTER_VARIANTS = str.maketrans("يىكةı؟", "ییکهi?")
-_STRETCHED = re.compile(r"(\D)\1{2,}")
+_STRETCHED = re.compile(r"(\D)\1\1+")
+_FIRST_GROUP = itemgetter(1)  # Quicker than a template, which is looked up on each call.
 # Chinese and Japanese put no spaces between words, so each of their characters stands alone.
 _WORD = re.compile(r"[^\W_\u3040-\u9fff]{1,24}|[^\s.,!¡¿。、،]")
 
@@ -27,8 +29,10 @@ def clip(text: str) -> str:
 
 def split_words(text: str) -> list[str]:
     """Split into words and symbols, ignoring case, accents and stretched letters ("heyyy")."""
-    # Clipped again because one ligature can expand to eighteen characters.
-    text = _OPTIONAL_MARKS.sub("", clip(unicodedata.normalize("NFKD", text)).casefold())
-    if not text.isascii():
+    if text.isascii():
+        text = clip(text).lower().replace("'", "")
+    else:
+        # Clipped again because one ligature can expand to eighteen characters.
+        text = _OPTIONAL_MARKS.sub("", clip(unicodedata.normalize("NFKD", text)).casefold())
         text = _ARABIC_ARTICLE.sub("", text).translate(_LETTER_VARIANTS)
-    return _WORD.findall(_STRETCHED.sub(r"\1", text))
+    return _WORD.findall(_STRETCHED.sub(_FIRST_GROUP, text))
