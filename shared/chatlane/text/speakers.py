@@ -7,7 +7,7 @@ from hashlib import blake2b
 LONGEST_NAME = 64
 _BREAKS = r"\n\r\v\f\x1c-\x1e\x85\u2028\u2029"
 # A model reads past the spaces, marks and invisible characters that may begin a line.
-_LINE_START = rf"(?:\A|(?<=[{_BREAKS}]))[^\w{_BREAKS}]*?"
+_LINE_START = rf"[{_BREAKS}][^\w{_BREAKS}]*?"
 _TAG = re.compile(rf"{_LINE_START}(?=#[a-z2-7]{{4}}\s[^{_BREAKS}]*[:：])", re.IGNORECASE)
 _ROLE = re.compile(rf"{_LINE_START}(?=(?:user|you|assistant)\W{{0,3}}[:：])", re.IGNORECASE)
 _STAMP = re.compile(r"<(?=\W{0,8}sent\W{0,8}>)", re.IGNORECASE)
@@ -24,12 +24,17 @@ def speaker(user: str | None, name: str) -> str:
 
 
 def without_forged_speakers(text: str) -> str:
-    return _TAG.sub(r"\g<0>\\", text) if "#" in text else text
+    return _escaped(_TAG, text) if "#" in text else text
 
 
 def without_forged_roles(text: str) -> str:
     """For one side of a turn in a transcript, whose lines begin with "User:" and the like."""
-    return _ROLE.sub(r"\g<0>\\", text)
+    return _escaped(_ROLE, text)
+
+
+def _escaped(line_start: re.Pattern[str], text: str) -> str:
+    # With a break before the first line too, the search can leap from one break to the next.
+    return line_start.sub(lambda found: found[0] + "\\", "\n" + text)[1:]
 
 
 def without_forged_stamps(text: str) -> str:
