@@ -25,7 +25,8 @@ _UNSPACED = re.compile(
 _WORD = re.compile(
     "[\\w\u0900-\u0963\u0966-\u0dff]+[+#]*|[\u20a0-\u20bf$£¥\u2600-\u27bf\U0001f300-\U0001faff]"
 )
-_ASCII_WORD = re.compile(r"[a-z0-9]+[+#]*|\$")  # The same, and several times as fast.
+_SIGNS = bytes(code for code in range(128) if not chr(code).isalnum() and code not in b"+#$")
+_SIGNS_TO_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 _IDEOGRAPH = re.compile("[\u3400-\u9fff]")
 _GRAMMAR = re.compile(f"[\u3041-\u309f{STOP_CHARACTERS}]+")
 
@@ -39,7 +40,7 @@ def fold(text: str) -> str:
 
 
 STOP_LISTS = {language: frozenset(fold(words).split()) for language, words in STOP_WORDS.items()}
-_STOP_WORDS = frozenset[str]().union(*STOP_LISTS.values())
+ALL_STOP_WORDS = frozenset[str]().union(*STOP_LISTS.values())
 
 
 def clip(text: str, limit: int) -> str:
@@ -51,10 +52,19 @@ def clip(text: str, limit: int) -> str:
 
 def split(text: str) -> tuple[list[str], list[str]]:
     """The text's words, and its runs of unspaced script."""
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower()), []
-    pieces = _UNSPACED.split(fold(text))
-    return _WORD.findall(" ".join(pieces[::2]).replace("_", " ")), pieces[1::2]
+    text, runs = fold(text), []
+    if not text.isascii():
+        pieces = _UNSPACED.split(text)
+        text, runs = " ".join(pieces[::2]), pieces[1::2]
+    # The pattern is slow, so it reads only what is left in doubt once ASCII's signs are gone.
+    spaced = text.encode(errors="replace").translate(_SIGNS_TO_SPACES).decode()
+    words = []
+    for piece in spaced.split():
+        if piece.isalnum():
+            words.append(piece)
+        else:
+            words += _WORD.findall(piece)
+    return words, runs
 
 
 def _pairs(run: str) -> list[str]:
@@ -81,7 +91,7 @@ def unspaced_terms(runs: Iterable[str]) -> list[str]:
 def is_all_grammar(phrase: str) -> bool:
     """Whether no word of the phrase names a subject, as in "who are you?"."""
     words, runs = split(phrase)
-    return _STOP_WORDS.issuperset(words) and not unspaced_terms(runs)
+    return ALL_STOP_WORDS.issuperset(words) and not unspaced_terms(runs)
 
 
 class Vocabulary:
@@ -91,7 +101,7 @@ class Vocabulary:
         self._terms = frozenset(terms)
         self._by_start = defaultdict(list)
         self._by_typo = defaultdict(list)
-        for term in self._terms - _STOP_WORDS:
+        for term in self._terms - ALL_STOP_WORDS:
             if (len(term) >= 3 and term.isalpha()) or not term.isascii():
                 self._by_start[term[:3]].append(term)
                 for typo in _typos(term) if len(term) >= 5 else ():
@@ -109,7 +119,7 @@ class Vocabulary:
 
     def _look_up(self, word: str) -> tuple[str, ...]:
         found = {word} & self._terms
-        if word not in _STOP_WORDS:
+        if word not in ALL_STOP_WORDS:
             found.update(t for t in self._by_start.get(word[:3], ()) if _share_stem(word, t))
             for start in range(1, len(word) - 2):
                 inner = word[start:]

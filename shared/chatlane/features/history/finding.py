@@ -1,14 +1,10 @@
 """Chooses what to recall from a chat's index, and words it for the model."""
 
-from collections.abc import Iterable
-from operator import mul
-
-import numpy as np
-from numpy.typing import NDArray
+from msgspec.structs import astuple
 
 from chatlane.extension import Found, Passage, SearchRequest
 from chatlane.features.history.documents import ANSWER, FIRST_FILE, place_id
-from chatlane.features.history.index import ChatIndex, index_of, side_of
+from chatlane.features.history.index import ChatIndex, Part, index_of, side_of
 from chatlane.features.history.loading import History
 from chatlane.features.history.turns import RECALLED
 from chatlane.planner.ranking import Hit, Index, Query, encode, recall, within_budget
@@ -17,58 +13,45 @@ from chatlane.planner.sitting import THREAD_TURNS
 from chatlane.text.speakers import without_forged_roles, without_forged_speakers
 
 MOST_TOKENS = 1400
-STAYING_TOKENS, SURE_FIT = (200, 700), 0.7
+LEAST_STAYING, MOST_STAYING, SURE_FIT = 200, 700, 0.7
 """In a sitting, the budget grows with the best score, from the floor up to a sure fit."""
 MODEL_FLOOR = 0.15
 OPEN_FILE_BONUS = 0.2
 """A message is likelier to be about a document whose turn is still in the prompt."""
 LABEL_TOKENS, MOST_PARTS, MOST_PICTURES = 2, 60, 4
-PLACE_VALUES = (2**36, 2**24, 1)
-"""These make one ascending number of a part's turn, side and start."""
 
 
 async def find(request: SearchRequest, history: History, needed: int) -> Found:
     kept = await index_of(history, needed, request.turn.settings.history_ms)
     # The turn before is left out of the query: it always fits its own neighbours.
-    query, places = Query(request.words), kept.places
+    query = Query(request.words)
     scores = kept.index.scores(query)
     floor = MODEL_FLOOR if request.by_model else RECALL_FLOOR
-    if scores.max(initial=0) + OPEN_FILE_BONUS < floor:
+    if not kept.parts or scores[scores.argmax()] + OPEN_FILE_BONUS < floor:
         return Found()
-    is_shown, is_open = _shown(places, request.turn.shown)
-    best_shown = scores[is_shown & (places[:, 1] == ANSWER)].max(initial=0)
-    scores[is_open] += OPEN_FILE_BONUS * (scores[is_open] > 0.05)
-    best = float(scores[~is_shown].max(initial=0))
-    if best < floor:
+    shown, attached = kept.shown(request.turn.shown)
+    others = scores.copy()
+    others.put([*shown], 0)
+    if attached:
+        others[[*attached]] += OPEN_FILE_BONUS * (others[[*attached]] > 0.05)
+    top = int(others.argmax())
+    if (best := others.item(top)) < floor:
         return Found()
 
     budget = min(request.most_tokens, MOST_TOKENS)
     if request.spare_tokens is not None:
         budget = min(budget, request.spare_tokens * 3 // 4)  # The rest is for the dates.
-    if request.stays and not is_open[scores == best].any():
+    if request.stays and top not in attached:
         # Most messages are about what was just said, and older turns would add only cost.
-        if best < best_shown or best < _best_of_newest(history, kept, query):
+        if any(scores.item(at) > best and kept.parts[at].side == ANSWER for at in shown):
             return Found()
-        budget = min(budget, round(np.interp(best, (floor, SURE_FIT), STAYING_TOKENS)))
-    scores[is_shown] = 0
-    hits = [h for h in recall(scores, floor=floor, limit=MOST_PARTS) if not is_shown[h.position]]
-    hits = within_budget(hits, lambda at: int(places[at, 4]) // 4 + LABEL_TOKENS, budget)
-    return Found(await _passages(history, places, hits, request.turn.shown))
-
-
-def _shown(
-    places: NDArray[np.int32], ids: Iterable[str]
-) -> tuple[NDArray[np.bool], NDArray[np.bool]]:
-    """Which parts the prompt holds, and which others are of documents whose turn it holds."""
-    in_turn, is_named = np.zeros((2, len(places)), np.bool)
-    order = places[:, :3] @ PLACE_VALUES
-    named = [[int(n) for n in id.split(":")[1:]] for id in ids if id.startswith("turn:")]
-    firsts = [sum(map(mul, place, PLACE_VALUES)) for place in named]
-    ends = [first + PLACE_VALUES[len(p) - 1] for first, p in zip(firsts, named, strict=True)]
-    for place, start, end in zip(named, *order.searchsorted([firsts, ends]).tolist(), strict=True):
-        (in_turn if len(place) == 1 else is_named)[start:end] = True
-    is_shown = is_named | (in_turn & (places[:, 1] < FIRST_FILE))
-    return is_shown, in_turn & ~is_shown
+        if best < _best_of_newest(history, kept, query):
+            return Found()
+        sureness = min((best - floor) / (SURE_FIT - floor), 1)
+        budget = min(budget, round(LEAST_STAYING + (MOST_STAYING - LEAST_STAYING) * sureness))
+    hits = [h for h in recall(others, floor=floor, limit=MOST_PARTS) if h.position not in shown]
+    hits = within_budget(hits, lambda at: kept.parts[at].size // 4 + LABEL_TOKENS, budget)
+    return Found(await _passages(history, kept.parts, hits, request.turn.shown))
 
 
 def _best_of_newest(history: History, kept: ChatIndex, query: Query) -> float:
@@ -82,15 +65,15 @@ def _best_of_newest(history: History, kept: ChatIndex, query: Query) -> float:
 
 
 async def _passages(
-    history: History, places: NDArray[np.int32], hits: list[Hit], shown: set[str]
+    history: History, parts: list[Part], hits: list[Hit], shown: set[str]
 ) -> list[Passage]:
     """In the order in which they were said, with the date wherever it changes."""
-    turns = await history.read({int(places[hit.position, 0]) for hit in hits})
-    pictured = [int(places[hit.position, 0]) for hit in hits[:3]]
+    turns = await history.read({parts[hit.position].turn for hit in hits})
+    pictured = [parts[hit.position].turn for hit in hits[:3]]
     pictured = [number for number in pictured if number in turns and turns[number].images][:1]
     passages, day, files = [], "", {}
     for position, score in sorted(hits):
-        number, side, start, end, _ = places[position].tolist()
+        number, side, start, end, *_ = astuple(parts[position])
         if not (turn := turns.get(number)):
             continue
         if side >= FIRST_FILE:

@@ -5,15 +5,16 @@ stored in blocks, so that another worker need not do it again. Importing this lo
 """
 
 import asyncio
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 
 import msgspec
 import numpy as np
 from cachetools import TTLCache
 
-from chatlane.features.history.documents import ANSWER, QUESTION, parts_of
+from chatlane.features.history.documents import ANSWER, FIRST_FILE, QUESTION, parts_of
 from chatlane.features.history.loading import History
 from chatlane.features.history.turns import SAVE_BLOCK, PastTurn, SaveBlock
 from chatlane.planner.ranking import ENCODING, Index, encode
@@ -27,6 +28,8 @@ CACHE_BYTES, CACHE_SECONDS = 64 * 2**20, 1800
 QUICK_CHARS = 20_000
 """More than this is encoded in a thread, so that other chats carry on."""
 PICTURE_WORDS = "\npicture photo image"
+PART_BYTES_IN_MEMORY = 150
+"""Besides what the ranker keeps of it."""
 
 
 class Part(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -53,8 +56,9 @@ class ChatIndex:
     def __init__(self, first: int) -> None:
         self.end = first
         self.index = Index()
-        self.places = np.empty((0, 5), np.int32)
-        """For each part, its turn, side, start, end and size."""
+        self.parts: list[Part] = []
+        """Without their encoded form."""
+        self._places = array("q")
         self.unsaved: list[Part] = []
         """Those of the block that is not yet full."""
         self.newest: dict[int, bytes] = {}
@@ -62,18 +66,49 @@ class ChatIndex:
 
     def add(self, parts: list[Part], end: int) -> None:
         self.index.add(*(part.encoded for part in parts))
-        rows = [(part.turn, part.side, part.start, part.end, part.size) for part in parts]
-        self.places = np.concatenate([self.places, np.array(rows, np.int32).reshape(-1, 5)])
+        self.parts += [msgspec.structs.replace(part, encoded=b"") for part in parts]
+        self._places.extend([_place(part.turn, part.side, part.start) for part in parts])
         self.end = end
+
+    @property
+    def nbytes(self) -> int:
+        return self.index.nbytes + len(self.parts) * PART_BYTES_IN_MEMORY + 30_000
+
+    def shown(self, ids: Iterable[str]) -> tuple[set[int], set[int]]:
+        """Which parts a prompt holds, and which others are of documents whose turn it holds."""
+        places = [place for id in ids if id.startswith("turn:") for place in _bounds(id)]
+        found = iter(np.frombuffer(self._places, np.int64).searchsorted(places).tolist())
+        shown: set[int] = set()
+        attached: set[int] = set()
+        for start, files, end in zip(found, found, found, strict=True):
+            shown.update(range(start, files))
+            if files < end:
+                attached.update(range(files, end))
+        return shown, attached - shown
+
+
+def _place(turn: int, side: int = 0, start: int = 0) -> int:
+    """One number, which ascends through the index."""
+    return (turn << 36) + (side << 24) + start
+
+
+@lru_cache(maxsize=4096)
+def _bounds(id: str) -> tuple[int, int, int]:
+    """Where a turn, side or part starts, where its files start if it is a turn, and its end."""
+    numbers = [int(number) for number in id.split(":")[1:]]
+    start = _place(*numbers)
+    numbers[-1] += 1
+    end = _place(*numbers)
+    return start, start + _place(0, FIRST_FILE) if len(numbers) == 1 else end, end
 
 
 INDEXES: TTLCache[tuple[object, ...], ChatIndex] = TTLCache(
-    CACHE_BYTES, CACHE_SECONDS, getsizeof=lambda kept: min(kept.index.nbytes + 30_000, CACHE_BYTES)
+    CACHE_BYTES, CACHE_SECONDS, getsizeof=lambda kept: min(kept.nbytes, CACHE_BYTES)
 )
 
 
 async def index_of(history: History, needed: int, keep_ms: int) -> ChatIndex:
-    """Up to turn `needed` at least. Adding copies the index, so it then adds all the turns."""
+    """Up to turn `needed` at least. Each addition has a cost, so it then adds all the turns."""
     claimed = history.claimed
     name = (history.database.prefix, history.channel, claimed.generation, history.first)
     # It is out of the cache meanwhile, so a turn that is cancelled leaves none half built.

@@ -9,6 +9,9 @@ from chatlane.planner.ranking.embedding import Floats
 
 RECALL_FLOOR = 0.35
 _NEIGHBOURS, _NEAREST_SHARE, _FADING = 6, 0.75, 0.9
+_FADED = [_NEAREST_SHARE * _FADING**step for step in range(_NEIGHBOURS)]
+_SHARES = np.array([*reversed(_FADED), 0, *_FADED], np.float32)[:, None]
+"""How much of a score passes to a text, from its furthest neighbour before to that after."""
 
 
 class Hit(NamedTuple):
@@ -53,9 +56,9 @@ def recall(scores: Floats, *, floor: float = RECALL_FLOOR, limit: int = 40) -> l
     """
     if scores.max(initial=-np.inf) < floor:
         return []
-    nearby = np.zeros_like(scores)
-    for distance in range(1, _NEIGHBOURS + 1):
-        shared = scores * (_NEAREST_SHARE * _FADING ** (distance - 1))
-        np.maximum(nearby[distance:], shared[:-distance], out=nearby[distance:])
-        np.maximum(nearby[:-distance], shared[distance:], out=nearby[:-distance])
+    padded = np.zeros(len(scores) + 2 * _NEIGHBOURS, np.float32)
+    padded[_NEIGHBOURS:-_NEIGHBOURS] = scores
+    # Each row is the one above, moved on by a text. `sliding_window_view` is slow to set up.
+    shifted = np.ndarray((len(_SHARES), len(scores)), np.float32, padded, 0, padded.strides * 2)
+    nearby = (shifted * _SHARES).max(axis=0)
     return best(scores + nearby, floor=floor / 2, limit=limit)

@@ -1,18 +1,20 @@
 """The two forms in which the ranker sees text: an encoded text to find, and a query."""
 
-from typing import NamedTuple
+import struct
+from math import sqrt
 
 import numpy as np
-from numpy.typing import NDArray
+from msgspec import Struct
 
-from chatlane.planner.ranking.embedding import DIMENSIONS, Floats, as_rows
-from chatlane.planner.ranking.terms import analyse
+from chatlane.planner.ranking.embedding import DIMENSIONS, weighted_sum
+from chatlane.planner.ranking.terms import Term, analyse
 from chatlane.planner.words import MESSAGE_CHARS, clip
 
 ENCODING = 1
 """The first byte of an encoded text. Raise it with any change to the terms or the embedding."""
 HEADER_BYTES = 1 + DIMENSIONS
 POSTING = np.dtype([("key", "<u4"), ("count", "u1")])
+_pack_posting = struct.Struct("<IB").pack
 
 TEXT_CHARS = 20_000
 BEFORE_CHARS = 600
@@ -26,19 +28,19 @@ def encode(text: str) -> bytes:
     It can be stored, to save encoding the text again. It gives away the text's words, so erase
     it with the text. Only the two ends of a text over `TEXT_CHARS` count: split a long one.
     """
-    terms, counts, grammar, _ = analyse(clip(text, TEXT_CHARS))
-    vectors, weights = [*grammar], [GRAMMAR_WEIGHT] * len(grammar)
+    found = analyse(clip(text, TEXT_CHARS))
+    vectors, weights = [*found.grammar], [GRAMMAR_WEIGHT] * len(found.grammar)
     postings: dict[int, int] = {}
-    for (key, _, meaning), count in zip(terms, counts, strict=True):
-        postings[key] = postings.get(key, 0) + count
-        if meaning:
-            vectors.append(meaning)
-            weights.append(count**0.5)
-    vector = np.einsum("t,td->d", np.array(weights, np.float32), as_rows(vectors))
-    rounded = np.rint(vector * (127 / (np.abs(vector).max() or 1))).astype(np.int8)
-    rows = np.empty(len(postings), POSTING)
-    rows["key"], rows["count"] = [*postings], np.minimum([*postings.values()], 255)
-    return b"".join([bytes([ENCODING]), rounded.tobytes(), rows.tobytes()])
+    for term, count in zip(found.terms, found.counts, strict=True):
+        total = postings.get(term.key, 0) + count
+        postings[term.key] = total if total < 255 else 255
+        if term.vector:
+            vectors.append(term.vector)
+            weights.append(sqrt(count))
+    vector = weighted_sum(vectors, weights)
+    vector *= 127 / (abs(vector[abs(vector).argmax()]) or 1)
+    rounded = np.rint(vector).astype(np.int8).tobytes()
+    return b"".join([bytes([ENCODING]), rounded, *map(_pack_posting, postings, postings.values())])
 
 
 def is_current(encoded: bytes) -> bool:
@@ -47,15 +49,12 @@ def is_current(encoded: bytes) -> bool:
     return whole and encoded[0] == ENCODING
 
 
-class QueryPart(NamedTuple):
+class QueryPart(Struct, frozen=True):
     """The message, or the turn before it."""
 
-    keys: NDArray[np.uint32]
-    weights: Floats
-    vectors: Floats
-    """One row for each term that has a vector, and then for each stop word."""
-    owners: NDArray[np.intp]
-    """For each of those terms, its place in `keys`."""
+    terms: list[Term]
+    """One for each key."""
+    grammar: list[bytes]
     understood: float
     """How far the embedding can be trusted with this text, from 0 to 1."""
 
@@ -69,20 +68,14 @@ class Query:
 
     def __init__(self, text: str, before: str = "") -> None:
         self.message = _part(clip(text, MESSAGE_CHARS))
-        self.before = _part(clip(before, BEFORE_CHARS))
+        self.before = _part(clip(before, BEFORE_CHARS)) if before else None
 
 
 def _part(text: str) -> QueryPart | None:
     """None for a text that names no subject."""
-    found, _, grammar, is_english = analyse(text)
-    terms = list({term.key: term for term in found}.values())
+    found = analyse(text)
+    terms = list({term.key: term for term in found.terms}.values())
     if not terms:
         return None
     embedded = sum(term.weight for term in terms if term.vector) / sum(t.weight for t in terms)
-    return QueryPart(
-        keys=np.array([term.key for term in terms], np.uint32),
-        weights=np.array([term.weight for term in terms], np.float32),
-        vectors=as_rows([*(term.vector for term in terms), *grammar]),
-        owners=np.array([at for at, term in enumerate(terms) if term.vector], np.intp),
-        understood=embedded * (1.0 if is_english else 0.5),
-    )
+    return QueryPart(terms, found.grammar, embedded * (1.0 if found.is_english else 0.5))

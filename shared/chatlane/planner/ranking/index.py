@@ -1,10 +1,12 @@
 """A collection of encoded texts, scored against a query by BM25 and by cosine."""
 
 from collections.abc import Iterable
+from math import hypot, log
 
 import numpy as np
+from numpy.typing import NDArray
 
-from chatlane.planner.ranking.embedding import DIMENSIONS, Floats
+from chatlane.planner.ranking.embedding import DIMENSIONS, Floats, weighted_sum
 from chatlane.planner.ranking.encoding import (
     GRAMMAR_WEIGHT,
     HEADER_BYTES,
@@ -22,6 +24,12 @@ _IMAGINED_TEXTS = 10
 _WORDS, _WORDS_ALONE = 0.25, 0.8
 _BEFORE = 0.5
 _GOOD_FIT = 0.7
+# A posting is one number, so that postings sort by their term. From its highest bits down, it
+# holds the term's key, the text's position and how often the term occurs there.
+_KEY_UNIT, _TEXT_UNIT = 2**31, 2**8
+MOST_TEXTS = _KEY_UNIT // _TEXT_UNIT
+_ROWS_AT_ONCE = 512
+"""Vectors are kept as bytes, and so many fit in the processor's cache as floats."""
 
 
 class Index:
@@ -35,12 +43,13 @@ class Index:
     """
 
     def __init__(self, encoded: Iterable[bytes] = ()) -> None:
-        self._vectors: Floats = np.empty((0, DIMENSIONS), np.float32)
+        # A bytearray grows in place, where an array would be copied whole.
+        self._vectors = bytearray()
+        self._postings = bytearray()
+        """One for each distinct term of each text, sorted."""
+        self._norms: Floats = np.empty(0, np.float32)
         self._lengths: Floats = np.empty(0, np.float32)
-        # One entry for each distinct term of each text, sorted by the term's key.
-        self._keys = np.empty(0, np.uint32)
-        self._texts = np.empty(0, np.int32)
-        self._counts = np.empty(0, np.uint8)
+        self._total_length = 0
         self.add(*encoded)
 
     def __len__(self) -> int:
@@ -49,34 +58,29 @@ class Index:
     @property
     def nbytes(self) -> int:
         """The memory that it takes, for sizing a cache of indexes."""
-        arrays = (self._vectors, self._lengths, self._keys, self._texts, self._counts)
-        return sum(array.nbytes for array in arrays)
+        return len(self._vectors) + len(self._postings) + self._norms.nbytes + self._lengths.nbytes
 
     def add(self, *encoded: bytes) -> None:
-        """Append texts. Each call copies the index, so add many in one call."""
+        """Append texts. Each call passes over the whole index, so add many in one call."""
         if not encoded:
             return
         if not all(map(is_current, encoded)):
             raise ValueError("A stored text is damaged or from another release. Encode it again.")
-        rounded = np.frombuffer(b"".join(e[1:HEADER_BYTES] for e in encoded), np.int8)
-        vectors = np.concatenate([self._vectors, rounded.reshape(-1, DIMENSIONS)])
-        added = vectors[len(self) :]
-        added /= np.sqrt(np.vecdot(added, added)).clip(min=1)[:, None]
+        if len(self) + len(encoded) > MOST_TEXTS:
+            raise ValueError(f"An index holds up to {MOST_TEXTS:,} texts. Make several.")
+        vectors = b"".join([each[1:HEADER_BYTES] for each in encoded])
+        rows = _rows(vectors)
+        norms = np.sqrt(np.maximum(np.einsum("td,td->t", rows, rows, dtype=np.float32), 1))
+        terms = [each[HEADER_BYTES:] for each in encoded]
+        lengths = [sum(each[POSTING.itemsize - 1 :: POSTING.itemsize]) for each in terms]
 
-        postings = np.frombuffer(b"".join(e[HEADER_BYTES:] for e in encoded), POSTING)
-        sizes = [(len(e) - HEADER_BYTES) // POSTING.itemsize for e in encoded]
-        texts = np.repeat(np.arange(len(encoded), dtype=np.int32), sizes)
-        lengths = np.bincount(texts, postings["count"], len(encoded))
-        order = postings["key"].argsort()
-        keys, texts, counts = postings["key"][order], texts[order], postings["count"][order]
-        if len(self):
-            is_new = np.zeros(len(self._keys) + len(keys), np.bool)
-            is_new[self._keys.searchsorted(keys) + np.arange(len(keys))] = True
-            keys = _merged(self._keys, keys, is_new)
-            texts = _merged(self._texts, texts + len(self), is_new)
-            counts = _merged(self._counts, counts, is_new)
-        self._vectors, self._keys, self._texts, self._counts = vectors, keys, texts, counts
+        self._vectors += vectors
+        self._postings += _postings(terms, len(self)).data
+        # NumPy's stable sort finds the two sorted runs, and only merges them.
+        np.frombuffer(self._postings, np.int64).sort(kind="stable")
+        self._norms = np.concatenate([self._norms, norms])
         self._lengths = np.concatenate([self._lengths, lengths], dtype=np.float32)
+        self._total_length += sum(lengths)
 
     def scores(self, query: Query) -> Floats:
         """How well each text fits, in the order they were added."""
@@ -87,37 +91,58 @@ class Index:
         """How well each text fits the message alone, or the turn before alone."""
         if part is None or not len(self):
             return np.zeros(len(self), np.float32)
-        starts = self._keys.searchsorted(part.keys)
-        sizes = self._keys.searchsorted(part.keys, side="right") - starts
-        weight = _WORDS_ALONE + (_WORDS - _WORDS_ALONE) * part.understood
-        scores = self._bm25(starts, sizes, self._rarity(sizes) * part.weights) * weight
+        postings = np.frombuffer(self._postings, np.int64)
+        firsts = [key * _KEY_UNIT for term in part.terms for key in (term.key, term.key + 1)]
+        bounds = postings.searchsorted(firsts).tolist()
+        found = [postings[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True)]
+        scores = self._bm25(part, found)
         if part.understood:
-            direction = _direction(part, sizes / (len(self) + _IMAGINED_TEXTS))
-            # Not `@`, which starts BLAS threads that spin for longer than the product takes.
-            scores += np.vecdot(self._vectors, part.understood * direction)
+            total = len(self) + _IMAGINED_TEXTS
+            scores += self._cosines(_direction(part, [len(each) / total for each in found]))
         return scores
 
-    def _rarity(self, texts_with_term: np.ndarray) -> Floats:
-        """BM25's inverse document frequency, scaled so that the rarest term has 1."""
-        total = len(self) + _IMAGINED_TEXTS + 1
-        rarity = np.log(total / (texts_with_term.clip(min=1) + 0.5)) / np.log(total / 1.5)
-        return np.asarray(rarity, np.float32)
+    def _bm25(self, part: QueryPart, found: list[NDArray[np.int64]]) -> Floats:
+        """Scaled by the query's length, as a cosine is, so that a long message scores no higher.
 
-    def _bm25(self, starts: np.ndarray, sizes: np.ndarray, weights: Floats) -> Floats:
-        """Scaled by the query's length, as a cosine is, so that a long message scores no higher."""
-        entries = np.repeat(starts - (sizes.cumsum() - sizes), sizes) + np.arange(sizes.sum())
-        texts, counts = self._texts.take(entries), self._counts.take(entries).astype(np.float32)
-        lengths = self._lengths.take(texts) / (self._lengths.mean() or 1)
-        saturated = counts * (_K1 + 1) / (counts + _K1 * (1 - _B + _B * lengths))
-        scaled = weights / np.sqrt(1 + np.vecdot(weights, weights))
-        sums = np.bincount(texts, saturated * np.repeat(scaled, sizes), len(self))
-        return sums.astype(np.float32)
+        `found` holds each term's postings.
+        """
+        sizes, total = [*map(len, found)], len(self) + _IMAGINED_TEXTS + 1
+        # Inverse document frequency, scaled so that the rarest term has 1.
+        rarest = log(total / 1.5)
+        weights = [
+            term.weight * log(total / ((size or 1) + 0.5)) / rarest
+            for term, size in zip(part.terms, sizes, strict=True)
+        ]
+        share = _WORDS_ALONE + (_WORDS - _WORDS_ALONE) * part.understood
+        scale = share * (_K1 + 1) / hypot(1, *weights)
+        texts, counts = np.divmod(np.concatenate(found) & (_KEY_UNIT - 1), _TEXT_UNIT)
+        per_word = _K1 * _B * len(self) / (self._total_length or 1)
+        saturated = counts / (counts + (self._lengths[texts] * per_word + _K1 * (1 - _B)))
+        saturated *= np.array([weight * scale for weight in weights]).repeat(sizes)
+        return np.bincount(texts, saturated, len(self)).astype(np.float32)
+
+    def _cosines(self, direction: Floats) -> Floats:
+        rows, products = _rows(self._vectors), np.empty(len(self), np.float32)
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            some = slice(start, start + _ROWS_AT_ONCE)
+            # Not `@`, which starts BLAS threads that spin for longer than the product takes.
+            products[some] = np.vecdot(rows[some].astype(np.float32), direction)
+        return products / self._norms
 
 
-def _merged(old: np.ndarray, new: np.ndarray, is_new: np.ndarray) -> np.ndarray:
-    merged = np.empty(len(is_new), old.dtype)
-    merged[~is_new], merged[is_new] = old, new
-    return merged
+def _rows(vectors: bytes | bytearray) -> NDArray[np.int8]:
+    return np.frombuffer(vectors, np.int8).reshape(-1, DIMENSIONS)
+
+
+def _postings(terms: list[bytes], first: int) -> NDArray[np.int64]:
+    """Sorted, from the encoded terms of the texts from position `first` on."""
+    pairs = np.frombuffer(b"".join(terms), POSTING)
+    texts = np.arange(first * _TEXT_UNIT, (first + len(terms)) * _TEXT_UNIT, _TEXT_UNIT)
+    postings = texts.repeat([len(each) // POSTING.itemsize for each in terms])
+    postings += pairs["key"].astype(np.int64) * _KEY_UNIT
+    postings += pairs["count"].astype(np.int64)
+    postings.sort()
+    return postings
 
 
 def with_turn_before(message: Floats, before: Floats) -> Floats:
@@ -130,13 +155,15 @@ def with_turn_before(message: Floats, before: Floats) -> Floats:
     return np.asarray(message + before * (_BEFORE * ceiling / before.max(initial=ceiling)))
 
 
-def _direction(part: QueryPart, spread: np.ndarray) -> Floats:
-    """The part's meaning as a unit vector.
+def _direction(part: QueryPart, spread: list[float]) -> Floats:
+    """The part's meaning, as a vector whose length is how far it is understood.
 
     A word counts for less the greater its `spread`, the share of the texts that hold it: the
     shop's name or a speaker's says nothing about which text is meant.
     """
-    weights = np.full(len(part.vectors), GRAMMAR_WEIGHT, np.float32)
-    weights[: len(part.owners)] = 1 - spread[part.owners]
-    vector: Floats = np.einsum("t,td->d", weights, part.vectors)
-    return vector / np.float32(np.linalg.norm(vector) or 1)
+    vector = weighted_sum(
+        [term.vector for term in part.terms] + part.grammar,
+        [1 - share for term, share in zip(part.terms, spread, strict=True) if term.vector]
+        + [GRAMMAR_WEIGHT] * len(part.grammar),
+    )
+    return vector * (part.understood / (float(vector.dot(vector)) ** 0.5 or 1))

@@ -3,14 +3,13 @@
 import unicodedata
 from collections import Counter
 from functools import lru_cache
-from typing import NamedTuple
 from zlib import crc32
 
-import numpy as np
+from msgspec import Struct
 from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 from chatlane.planner.ranking.embedding import token_vectors
-from chatlane.planner.words import LONGEST_WORD, STOP_LISTS, split, unspaced_terms
+from chatlane.planner.words import ALL_STOP_WORDS, LONGEST_WORD, STOP_LISTS, split, unspaced_terms
 
 # Cutting stems short joins the forms of a word in languages that share a script's stemmer.
 _STEM_LETTERS = 6
@@ -28,7 +27,7 @@ _CACHED_WORDS = 16_384
 """Each takes a kilobyte."""
 
 
-class Term(NamedTuple):
+class Term(Struct, frozen=True, gc=False):
     key: int
     """The hash of the stem, which every form of the word shares."""
     weight: float
@@ -37,7 +36,7 @@ class Term(NamedTuple):
     """Its meaning. Empty for a script that the embedding, trained on English, does not know."""
 
 
-class Analysis(NamedTuple):
+class Analysis(Struct, frozen=True):
     terms: list[Term]
     """Each distinct word that may name a subject."""
     counts: list[int]
@@ -49,21 +48,27 @@ class Analysis(NamedTuple):
 def analyse(text: str) -> Analysis:
     words, runs = split(text)
     counts = Counter(words)
-    language = _language(set(counts))
-    grammar = sorted(STOP_LISTS[language].intersection(counts))
+    stop_words = ALL_STOP_WORDS.intersection(counts)
+    language = _language(stop_words)
+    grammar = sorted(stop_words & STOP_LISTS[language])
     for word in grammar:
-        del counts[word]
+        counts.pop(word)
     terms = [_word_term(word[:LONGEST_WORD]) for word in counts]
-    unspaced = Counter(unspaced_terms(runs))
-    terms += [Term(_hash(piece), 0.7 if len(piece) == 2 else 0.35) for piece in unspaced]
+    repeats = [*counts.values()]
+    if runs:
+        unspaced = Counter(unspaced_terms(runs))
+        terms += [Term(_hash(piece), 0.7 if len(piece) == 2 else 0.35) for piece in unspaced]
+        repeats += unspaced.values()
     is_english = language == "english"
     vectors = [_word_term(word).vector for word in grammar] if is_english else []
-    return Analysis(terms, [*counts.values(), *unspaced.values()], vectors, is_english)
+    return Analysis(terms, repeats, vectors, is_english)
 
 
-def _language(words: set[str]) -> str:
+def _language(stop_words: frozenset[str]) -> str:
     """One language's stop word is another's subject ("die", "van"). English wins a tie."""
-    return max(STOP_LISTS, key=lambda language: len(words & STOP_LISTS[language]))
+    if stop_words <= STOP_LISTS["english"]:
+        return "english"
+    return max(STOP_LISTS, key=lambda language: len(stop_words & STOP_LISTS[language]))
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
@@ -78,7 +83,7 @@ def _word_term(word: str) -> Term:
         return Term(_hash(stem), 1.0)
     tokens = token_vectors(word)
     vector = tokens.sum(axis=0)
-    length = float(np.linalg.norm(vector)) / len(tokens) ** 0.5
+    length = (float(vector.dot(vector)) / len(tokens)) ** 0.5
     return Term(_hash(stem), min(length / _TYPICAL_LENGTH, 1.5), vector.tobytes())
 
 
