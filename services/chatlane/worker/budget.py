@@ -4,6 +4,7 @@ import asyncio
 import random
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import cache
 
 from chatlane.db.database import Database
 from chatlane.features.access.store import Access
@@ -24,9 +25,11 @@ class Budget:
         self._database = database
         self._settings = settings
         self._last_warning = ""
+        self._limits = cache(self._limits_for)
 
     def check(self, turn: Turn) -> None:
-        if refusal := _refusal(self._facing(turn), turn.used, turn.lease.role):
+        settings, _ = self._limits(turn.lease.role, turn.first.is_group)
+        if refusal := _refusal(settings, turn.used, turn.lease.role):
             raise CannotAnswerError(refusal, "a daily token cap is reached")
 
     async def reserve(self, turn: Turn, most_tokens: Callable[[], int]) -> None:
@@ -35,7 +38,8 @@ class Budget:
         The claim has set enough aside for an ordinary call. A larger one asks Redis, and near a
         cap waits for the calls that are running.
         """
-        lease, caps = turn.lease, Caps.of(self._facing(turn))
+        lease = turn.lease
+        _, caps = self._limits(lease.role, turn.first.is_group)
         if not (caps and (caps.bot or lease.role in caps.by_role)):
             return
         tokens = most_tokens()
@@ -68,8 +72,8 @@ class Budget:
         """
         name, spending = f"job:{channel}", Spending()
         own_role = await Access(self._database).role_of(user)
-        role, settings = own_role or "guest", self._settings.facing(own_role, in_group=False)
-        if caps := Caps.of(settings):
+        role, (settings, caps) = own_role or "guest", self._limits(own_role, False)
+        if caps:
             wanted = Wanted(user, role, most_tokens, lasts_ms=round(seconds * 1000))
             used = await reserve(self._database, caps, name, wanted)
             if used is None or used.must_wait or _refusal(settings, used, role):
@@ -80,8 +84,9 @@ class Budget:
         finally:
             await charge(self._database, user, spending, channel, frees=name)
 
-    def _facing(self, turn: Turn) -> Settings:
-        return self._settings.facing(turn.lease.role, in_group=turn.first.is_group)
+    def _limits_for(self, role: str | None, in_group: bool) -> tuple[Settings, Caps | None]:
+        settings = self._settings.facing(role, in_group=in_group)
+        return settings, Caps.of(settings)
 
     async def warn_owners(self, used: Used) -> None:
         """Once a day when the bot's cap is near, and once when it is reached."""

@@ -1,7 +1,5 @@
 """Gathers a turn's context from the features, and plans which of it the message needs."""
 
-from collections import Counter
-from dataclasses import dataclass
 from hashlib import blake2b
 
 import msgspec
@@ -13,7 +11,7 @@ from chatlane.planner import TurnPlan, carry_over
 from chatlane.planner.tokens import size_of
 from chatlane.worker.models.base import Model
 from chatlane.worker.question import Question
-from chatlane.worker.tools.registry import SEARCH, SEARCH_SPEC, Assistant
+from chatlane.worker.tools.registry import SEARCH, SEARCH_JSON, Assistant
 from chatlane.worker.tools.selection import ToolSelection
 
 _active = msgspec.json.Decoder(dict[str, int])
@@ -23,16 +21,22 @@ class Gathered:
     """What one context source holds for this turn, as lines with ids."""
 
     def __init__(self, given: str | Notes, most_chars: int) -> None:
-        notes = Notes("", [given] if given else []) if isinstance(given, str) else given
-        self._heading = notes.heading
+        self._heading = ""
         self.lines: dict[str, str] = {}
-        repeats = Counter[str]()
-        for line in notes.lines:
-            repeats[line] += 1
-            digest = blake2b(f"{repeats[line]} {line}".encode(errors="replace"), digest_size=6)
-            self.lines[digest.hexdigest()] = line[:most_chars]
         self.wanted: list[str] = []
         """The last lines, as many as the source and `most_chars` allow."""
+        if isinstance(given, Notes) and given.lines:
+            self._take(given, most_chars)
+        elif isinstance(given, str) and given:
+            self._take(Notes("", [given]), most_chars)
+
+    def _take(self, notes: Notes, most_chars: int) -> None:
+        self._heading = notes.heading
+        repeats: dict[str, int] = {}
+        for line in notes.lines:
+            repeats[line] = count = repeats.get(line, 0) + 1
+            digest = blake2b(f"{count} {line}".encode(errors="replace"), digest_size=6)
+            self.lines[digest.hexdigest()] = line[:most_chars]
         for id in [*self.lines][::-1][: notes.newest]:
             if (most_chars := most_chars - len(self.lines[id])) < 0:
                 break
@@ -42,8 +46,7 @@ class Gathered:
         return "\n".join([self._heading, *(self.lines[id] for id in ids)]).lstrip() if ids else ""
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(msgspec.Struct, frozen=True, kw_only=True):
     """What one message needs. sitting.py and prompt.py work out how much of that is new."""
 
     turn: TurnContext
@@ -51,6 +54,8 @@ class Context:
     before: str
     """The turn before, which helps to find what a follow-up needs."""
     model: Model
+    window: int
+    """The model's, in tokens."""
     assistant: Assistant
     history: History
     plan: TurnPlan
@@ -59,24 +64,11 @@ class Context:
     """By the id of each source's component, selected or not."""
     active: dict[str, int]
     """The components that stay in use after this turn, with the turns that each has left."""
-
-    @property
-    def instructions(self) -> list[str]:
-        """The selected components that have text for the prompt, protected ones first."""
-        components = self.assistant.bot.components
-        chosen = (d.id for d in self.plan.decisions if d.action == "include")
-        return [id for id in chosen if components[id].in_prompt]
-
-    @property
-    def tool_ids(self) -> list[str]:
-        search = [SEARCH.id] if self.assistant.has_more else []
-        return [id for id in self.plan.selected if id in self.assistant.tools or id in search]
-
-    @property
-    def notes(self) -> dict[str, tuple[str, ...]]:
-        """The lines that the plan selects, by source."""
-        wanted = {id: tuple(each.wanted) for id, each in self.gathered.items() if each.wanted}
-        return {id: lines for id, lines in wanted.items() if id in self.plan.selected}
+    instructions: tuple[str, ...]
+    """The selected components that have text for the prompt, protected ones first."""
+    tool_ids: tuple[str, ...]
+    notes: dict[str, tuple[str, ...]]
+    """The lines that the plan selects, by source."""
 
     def active_note(self) -> str:
         loaded = dict.fromkeys(self.tools.loaded, self.assistant.bot.conversation.follow_ups)
@@ -108,6 +100,25 @@ async def plan_context(
         tools=assistant.usable_by(turn.lease.role),
     )
     texts = {id: each.text(each.wanted) for id, each in gathered.items()}
-    plan = plan.costing(texts | {SEARCH.id: to_json(SEARCH_SPEC) if assistant.has_more else ""})
-    tools, active = ToolSelection(assistant, plan, turn.lease.role), carry_over(active, plan)
-    return Context(turn, question, before, model, assistant, history, plan, tools, gathered, active)
+    plan = plan.costing(texts | {SEARCH.id: SEARCH_JSON if assistant.has_more else ""})
+    included = [d.id for d in plan.decisions if d.action == "include"]
+    return Context(
+        turn=turn,
+        question=question,
+        before=before,
+        model=model,
+        window=window,
+        assistant=assistant,
+        history=history,
+        plan=plan,
+        tools=ToolSelection(assistant, plan, turn.lease.role),
+        gathered=gathered,
+        active=carry_over(active, plan),
+        instructions=tuple(id for id in included if id in assistant.instructions),
+        tool_ids=tuple(id for id in plan.selected if id in assistant.callable),
+        notes={
+            id: tuple(each.wanted)
+            for id, each in gathered.items()
+            if each.wanted and id in plan.selected
+        },
+    )

@@ -1,9 +1,9 @@
 """Writes a turn's prompt: the sitting so far, what the message needs that is new, the message."""
 
-from dataclasses import dataclass
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from cachetools import LRUCache
+from msgspec import Struct
 from msgspec.structs import replace
 
 from chatlane.extension import Passage
@@ -37,8 +37,7 @@ _last_sent: LRUCache[tuple[object, ...], int] = LRUCache(maxsize=256)
 """When this worker last sent each opening of a prompt, in any chat."""
 
 
-@dataclass(frozen=True)
-class Written:
+class Written(Struct, frozen=True):
     """A turn's prompt, with what it was made of."""
 
     prompt: Prompt
@@ -56,7 +55,7 @@ async def write_prompt(context: Context) -> Written:
     past = await carry_on(context)
     if isinstance(past, Past):
         written = await _with_message(context, past, message)
-        if fits(written.prompt, context.model.context_tokens, context.turn.settings.reply_tokens):
+        if fits(written.prompt, context.window, context.turn.settings.reply_tokens):
             return written
         past = "the window was full"
     files = min(sum(file.tokens for file in message.files), tokens_in(context.question.file_bytes))
@@ -78,7 +77,7 @@ def _tokens_of_message(context: Context) -> int:
 def _space(context: Context) -> int:
     """The tokens that the window leaves for past turns, documents and passages."""
     fixed = context.plan.stats.selected_tokens + _tokens_of_message(context)
-    return space_for_past(fixed, context.model.context_tokens, context.turn.settings.reply_tokens)
+    return space_for_past(fixed, context.window, context.turn.settings.reply_tokens)
 
 
 async def _with_message(context: Context, past: Past, message: PastTurn) -> Written:
@@ -122,12 +121,13 @@ async def _with_message(context: Context, past: Past, message: PastTurn) -> Writ
 
 
 def _shown(past: Past) -> set[str]:
-    pictures = (past.turns[number].images for number in shows_images(past.head, past.turns))
-    return {
-        *map(place_id, past.turns),
-        *(name for images in pictures for name, _ in images),
-        *(id for added in past.added.values() for id in added.ids),
-    }
+    shown = set(map(place_id, past.turns))
+    for number, turn in past.turns.items():
+        if turn.images and shows_images(past.head, past.turns, number):
+            shown.update(name for name, _ in turn.images)
+    for added in past.added.values():
+        shown.update(added.ids)
+    return shown
 
 
 def _adding(context: Context, past: Past, passages: list[Passage], remarks: list[str]) -> Added:
@@ -152,7 +152,7 @@ async def _documents(context: Context, past: Past, message: PastTurn) -> list[Pa
     turn, question = context.turn, context.question
     turns = [(context.history.end, message)]
     if context.plan.family != "simple_greeting":
-        turns += [item for item in reversed(past.turns.items()) if item[1].is_talk][:THREAD_TURNS]
+        turns += islice((t for t in reversed(past.turns.items()) if t[1].is_talk), THREAD_TURNS)
     files = [
         (file, (number, side))
         for number, each in turns
@@ -194,11 +194,14 @@ def _caching(context: Context, past: Past) -> Caching:
     opening = (context.model.name, context.assistant.digest, past.head.system, past.head.tools)
     is_shared = not cache.has_lapsed(turn.lease.now - _last_sent.get(opening, 0))
     _last_sent[opening] = turn.lease.now
-    times = [*(past.at for past in context.history.recent(GAPS_THAT_COUNT)), turn.lease.now]
-    gaps = [later - earlier for earlier, later in pairwise(times)]
     # With as many turns as the bot file allows, the next prompt will have lost the first of them.
     will_slide = context.plan.history_is_set and len(past.turns) >= context.plan.history_turns
-    is_likely = past.cached or (is_worth_writing(cache, gaps) and not turn.first.timer)
+    is_likely = past.cached or (is_worth_writing(cache, _gaps(context)) and not turn.first.timer)
     if is_likely and not will_slide:
         return "all"
     return "opening" if is_shared else "tool rounds"
+
+
+def _gaps(context: Context) -> list[int]:
+    times = [*(past.at for past in context.history.recent(GAPS_THAT_COUNT)), context.turn.lease.now]
+    return [later - earlier for earlier, later in pairwise(times)]

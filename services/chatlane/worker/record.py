@@ -12,7 +12,7 @@ from chatlane.planner.tokens import tokens_in
 from chatlane.secrets import redact
 from chatlane.worker.context import Context
 from chatlane.worker.history import NOTHING_ADDED
-from chatlane.worker.models.base import AssistantMessage, ToolResult, Usage
+from chatlane.worker.models.base import AssistantMessage, Message, ToolResult, Usage, total_of
 from chatlane.worker.prompt import Written
 from chatlane.worker.tools.registry import SEARCH_SPEC
 from chatlane.worker.window import prompt_tokens, tokens_of
@@ -26,12 +26,16 @@ class TurnRecord:
     def __init__(self, context: Context, written: Written, usages: list[Usage]) -> None:
         self._context, self._written, self._usages = context, written, usages
         prompt = written.prompt
-        self._tokens = prompt_tokens(replace(prompt, current=prompt.current[: prompt.opening]))
-        self._rounds = _rounds(written)
+        self._last_tokens = self._tokens = prompt_tokens(prompt)
+        if steps := prompt.steps:
+            self._tokens = prompt_tokens(replace(prompt, current=prompt.current[: prompt.opening]))
+        self._rounds = _rounds(steps) if steps else ()
         self._kept = tuple(
             replace(each, calls=tuple(map(self._as_kept, each.calls))) for each in self._rounds
         )
         self._plan = written.plan
+        self._everything = self._billed_for_everything()
+        self.unanswered = written.findings.unanswered(context.assistant)
 
     def past_turn(self) -> PastTurn:
         """Without the answer."""
@@ -39,14 +43,13 @@ class TurnRecord:
         plan, assistant = context.plan, context.assistant
         steps = self._written.prompt.steps
         is_trusted = context.turn.lease.role != "guest" and bool(assistant.withheld_from("guest"))
-        unanswered = tuple(self._written.findings.unanswered(assistant))
         sent = Sent(context.model.name, plan.family, len(past.turns), self._tokens, past.restart)
         return replace(
             message,
             rounds=self._kept,
             trusted=is_trusted and bool(self._kept),
             tokens=message.tokens + tokens_of(steps),
-            sent=replace(sent, added=self._reasons(), unanswered=unanswered),
+            sent=replace(sent, added=self._reasons(), unanswered=tuple(self.unanswered)),
         )
 
     def sitting(self) -> SittingUpdate:
@@ -75,7 +78,7 @@ class TurnRecord:
             head=None if is_same else Json(head),
             first=min(head.carried, default=head.start) if past.restart else None,
             added=Json(added) if added != NOTHING_ADDED else None,
-            cached=prompt_tokens(prompt) if is_cached else 0,
+            cached=self._last_tokens if is_cached else 0,
             holder=history.holder,
             known=history.end if cache.seconds and history.keep() else None,
         )
@@ -94,10 +97,12 @@ class TurnRecord:
         how = f"started afresh, since {past.restart}" if past.restart else "carried on"
         lines = [f"Prompt: about {self._tokens:,} tokens, {how}"]
         if self._usages:
-            tokens, cached = self._total("input_tokens"), self._total("cached_tokens")
+            usage = total_of(self._usages)
+            tokens, cached = usage.input_tokens, usage.cached_tokens
+            billed = self._context.model.cache.billed(tokens, cached, usage.cache_write_tokens)
             lines.append(
                 f"Input: {tokens:,} tokens, of which {cached:,} were cached. Billed as "
-                f"{self._billed():,}; sending everything: about {self._everything():,}"
+                f"{billed:,}; sending everything: about {self._everything:,}"
             )
         earlier = [id for id in past.components if id not in self._plan.selected]
         blocks = [
@@ -116,17 +121,10 @@ class TurnRecord:
             "turns": 1,
             "context_offered": stats.baseline_tokens,
             "context_sent": stats.selected_tokens + late,
-            "everything_tokens": self._everything(),
+            "everything_tokens": self._everything,
         }
 
-    def _total(self, figure: str) -> int:
-        return sum(getattr(usage, figure) for usage in self._usages)
-
-    def _billed(self) -> int:
-        figures = ("input_tokens", "cached_tokens", "cache_write_tokens")
-        return self._context.model.cache.billed(*map(self._total, figures))
-
-    def _everything(self) -> int:
+    def _billed_for_everything(self) -> int:
         """What the same calls would have been billed with the whole bot and the whole history.
 
         Where it must guess, it guesses in favour of that prompt being cached.
@@ -134,7 +132,7 @@ class TurnRecord:
         if not self._usages:
             return 0
         context, past, first = self._context, self._written.past, self._usages[0]
-        cache, window = context.model.cache, context.model.context_tokens
+        cache, window = context.model.cache, context.window
         # Our sizes are estimates, so they are scaled to the provider's count of this prompt.
         scale = first.input_tokens / self._tokens
         bot = scale * context.assistant.bot.baseline_tokens
@@ -156,7 +154,7 @@ class TurnRecord:
     def _reasons(self) -> dict[str, tuple[str, ...]]:
         added, past = self._written.added, self._written.past
         new = {*added.instructions, *added.notes, *(past.components if past.restart else ())}
-        reasons = [(d.reason, d.id) for d in self._plan.decisions if d.id in new]
+        reasons = [(d.reason, d.id) for d in self._plan.decisions if d.id in new] if new else []
         reasons += [
             ("found", p.label) for p in self._written.findings.passages if p.id in added.ids
         ]
@@ -175,9 +173,9 @@ class TurnRecord:
         return call
 
 
-def _rounds(written: Written) -> tuple[Round, ...]:
+def _rounds(steps: list[Message]) -> tuple[Round, ...]:
     """Those in which every call has its result."""
-    steps, rounds = written.prompt.steps, []
+    rounds = []
     results = (step for step in steps if isinstance(step, ToolResult))
     for step in steps:
         if isinstance(step, AssistantMessage):

@@ -9,6 +9,7 @@ from chatlane.messages import Reply, TokenCount
 from chatlane.pipeline.inbox import ForPerson, TurnResult
 from chatlane.planner.tokens import tokens_in
 from chatlane.secrets import redact
+from chatlane.worker.models.base import total_of
 from chatlane.worker.models.conversation import paragraphs
 from chatlane.worker.record import TurnRecord
 from chatlane.worker.state import Turn
@@ -30,9 +31,9 @@ def result_of(
     context, written, question = turn.context, turn.written, turn.question
     record = TurnRecord(context, written, turn.usages) if context and written else None
     notes, unanswered = turn.notes, None
-    if context and written and record:
+    if context and record:
         notes = notes | {"active": context.active_note(), "plan": record.explanation()}
-        unanswered = written.findings.unanswered(context.assistant) or None
+        unanswered = record.unanswered or None
     past = record.past_turn() if record else question.as_turn(turn) if question else None
     if past and for_person:
         past = replace(past, handover="user")
@@ -75,10 +76,9 @@ def _addressed(turn: Turn, reply: Reply) -> Reply:
 
 
 def _tokens(turn: Turn) -> TokenCount:
+    usage = total_of(turn.usages)
     return TokenCount(
-        input=sum(usage.input_tokens for usage in turn.usages),
-        output=sum(usage.output_tokens for usage in turn.usages),
-        cached=sum(usage.cached_tokens for usage in turn.usages),
+        input=usage.input_tokens, output=usage.output_tokens, cached=usage.cached_tokens
     )
 
 

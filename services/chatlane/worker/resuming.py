@@ -1,6 +1,6 @@
 """The prompt of a turn that goes on after an approval."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from chatlane.worker.context import Context
 from chatlane.worker.history import NOTHING_ADDED

@@ -66,7 +66,7 @@ async def search_sources(context: Context, spare_tokens: int) -> Findings:
     family = route(words).family if plan.signals else plan.family
     if family == "simple_greeting":
         return Findings({}, editions)
-    most_tokens = context.model.context_tokens // WINDOW_SHARE // len(sources)
+    most_tokens = context.window // WINDOW_SHARE // len(sources)
     request = SearchRequest(
         context.turn, words, most_tokens, context.before, stays=context.model.cache.seconds > 0
     )

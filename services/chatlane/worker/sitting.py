@@ -1,11 +1,10 @@
 """Decides whether a turn carries on its chat's sitting, and builds the past that it follows."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import takewhile
 from math import inf
 from weakref import WeakKeyDictionary
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from chatlane.features.history.sitting import Added, Head, Sitting
@@ -39,8 +38,7 @@ _written: WeakKeyDictionary[Sitting, dict[int, Exchange]] = WeakKeyDictionary()
 """By number, the turns that need not be written again while the worker keeps their sitting."""
 
 
-@dataclass(frozen=True)
-class Past:
+class Past(Struct, frozen=True):
     """All of a prompt that comes before the new message."""
 
     head: Head
@@ -53,7 +51,7 @@ class Past:
     restart: str = ""
     """Why it starts afresh. Empty if it carries on."""
 
-    @cached_property
+    @property
     def components(self) -> list[str]:
         later = [id for added in self.added.values() for id in added.instructions]
         return [*self.head.system, *later, *self.head.tools]
@@ -70,13 +68,10 @@ async def open_sitting(context: Context) -> Past | str:
     for change, value in _basis(context).items():
         if head.basis.get(change) != value:
             return f"the {change} changed"
-    if not all(
-        source in context.gathered and context.gathered[source].lines.keys() >= set(ids)
-        for added in sitting.added.values()
-        for source, ids in added.notes.items()
-    ):
-        return "something in it was deleted or replaced"
     for added in sitting.added.values():
+        for source, ids in added.notes.items():
+            if not (source in context.gathered and context.gathered[source].lines.keys() >= {*ids}):
+                return "something in it was deleted or replaced"
         for id, edition in added.editions.items():
             current = context.assistant.searchable[id].edition
             if not current or current() != edition:
@@ -127,7 +122,7 @@ async def start_afresh(context: Context, reason: str, new_tokens: int) -> Past:
     count = most
     if not wants_all:
         count = turns_to_carry(cache, sizes, fixed, after_pause=_has_paused(context))
-    space = space_for_past(fixed, context.model.context_tokens, context.turn.settings.reply_tokens)
+    space = space_for_past(fixed, context.window, context.turn.settings.reply_tokens)
     if is_cramped := sum(sizes[:count]) > space:
         # Filling the window would end the next turn's sitting too, and so on for ever.
         while count > 1 and sum(sizes[:count]) > (space * 2 // 3 if cache.seconds else space):
@@ -138,8 +133,8 @@ async def start_afresh(context: Context, reason: str, new_tokens: int) -> Past:
     head = Head(
         history.end,
         carried,
-        tuple(context.instructions),
-        tuple(context.tool_ids),
+        context.instructions,
+        context.tool_ids,
         _basis(context),
         holds_all=is_cramped or len(talk) < count or oldest == history.first,
     )
@@ -147,9 +142,9 @@ async def start_afresh(context: Context, reason: str, new_tokens: int) -> Past:
     return Past(head, turns, {}, await _exchanges(context, Sitting(head), turns), restart=reason)
 
 
-def shows_images(head: Head, turns: dict[int, PastTurn]) -> set[int]:
+def shows_images(head: Head, turns: dict[int, PastTurn], number: int) -> bool:
     talk = [number for number in head.carried if number in turns and turns[number].is_talk]
-    return {*talk[-TURNS_WITH_IMAGES:], *(number for number in turns if number >= head.start)}
+    return number >= head.start or number in talk[-TURNS_WITH_IMAGES:]
 
 
 async def _exchanges(
@@ -159,7 +154,7 @@ async def _exchanges(
     for number, turn in turns.items():
         if not (exchange := written.get(number)):
             added = sitting.added.get(number, NOTHING_ADDED)
-            has_images = bool(turn.images) and number in shows_images(head, turns)
+            has_images = bool(turn.images) and shows_images(head, turns, number)
             question = await asking(context, turn, before, added, images=has_images)
             rounds = added.rounds or turn.rounds
             # Some providers refuse calls in a request that offers no tool.
@@ -196,6 +191,8 @@ def _against_bot_file(context: Context, past: Past) -> str | None:
         held = sum(turn.is_talk for turn in past.turns.values())
         if held > plan.history_turns or (held < plan.history_turns and not past.head.holds_all):
             return "the bot file sets the number of turns"
+    if not plan.deferred and bot.conversation.follow_up_turns is None:
+        return None
     unwanted = set(past.components).difference(plan.selected)
     if not unwanted.isdisjoint(plan.deferred):
         return "something in it is withheld from this message"
@@ -222,7 +219,7 @@ def _is_too_dear(context: Context, past: Past) -> bool:
     """Both sizes leave out the new message, which costs the same either way."""
     # A fresh prompt would lack tools that most messages need, and the next turn would pay again.
     unplanned = set(past.head.tools).difference(context.tool_ids, context.assistant.bot.by_fit)
-    if len(past.turns) <= 1 or (past.cached and any(map(context.assistant.is_usual, unplanned))):
+    if len(past.turns) <= 1 or (past.cached and unplanned & context.assistant.usual):
         return False
     count = LEANING_TURNS if context.plan.leans else THREAD_TURNS
     kept = [turn for turn in past.turns.values() if turn.is_talk][-count:]
@@ -234,7 +231,7 @@ def _is_too_dear(context: Context, past: Past) -> bool:
     longer += past_tokens(past.exchanges)
     # The cache would still hold as much of the opening as the fresh prompt has in common with it.
     shared = 0
-    if past.cached and past.head.tools == tuple(context.tool_ids):
+    if past.cached and past.head.tools == context.tool_ids:
         pairs = zip(past.head.system, context.instructions, strict=False)
         same = [id for id, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
         shared = context.assistant.tokens_of([*past.head.tools, *same])

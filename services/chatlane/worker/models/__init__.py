@@ -5,14 +5,14 @@ Three things are kept apart: a provider (`providers`, `endpoint`), a protocol (`
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from msgspec.structs import replace
 
 from chatlane.botfile import BotFile
 from chatlane.environment import Environment
 from chatlane.errors import SetupError
-from chatlane.planner.model_options import ModelOptions
+from chatlane.planner.model_options import ModelOptions, ModelTable
 from chatlane.settings import BY_PROVIDER, Settings
 from chatlane.worker.models.base import Model
 from chatlane.worker.models.echo import EchoModel
@@ -48,9 +48,13 @@ def create_models(
         # Other services import this package for its types, and need no HTTP client.
         from chatlane.worker.models.remote import RemoteModel
 
-        def options() -> ModelOptions:
-            given = bot_file.current().model.options_for(entry) if bot_file else ModelOptions()
+        @lru_cache(maxsize=1)
+        def options_in(table: ModelTable | None) -> ModelOptions:
+            given = table.options_for(entry) if table else ModelOptions()
             return replace(given, window=given.window or settings.context_tokens or None)
+
+        def options() -> ModelOptions:
+            return options_in(bot_file.current().model if bot_file else None)
 
         server = endpoint(parts["provider"].lower())
         life = None if settings.cache_seconds == BY_PROVIDER else settings.cache_seconds

@@ -8,9 +8,11 @@ ModelError
     └── ContextOverflowError
 """
 
+from collections.abc import Sequence
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from chatlane.extension import ToolSpec
 from chatlane.planner.sitting import Cache as Cache
@@ -81,6 +83,10 @@ class Usage(Struct, frozen=True):
     """Reasoning included."""
     cached_tokens: int = 0
     cache_write_tokens: int = 0
+
+
+def total_of(usages: Sequence[Usage]) -> Usage:
+    return Usage(*map(sum, zip(*map(astuple, usages), strict=True)))
 
 
 class Answer(Struct, frozen=True):

@@ -27,6 +27,7 @@ from chatlane.worker.models.traits import Traits
 
 # Gemini's documented stand-in for the signature of a call that another model made.
 UNSIGNED = {"extra_content": {"google": {"thought_signature": "skip_thought_signature_validator"}}}
+NO_REASONING: Json = {"fields": {}, "inline": "", "calls": {}}
 FINISHES: dict[str, Finish] = {
     "length": "length",
     "model_length": "length",
@@ -242,7 +243,7 @@ def _message(message: Message, traits: Traits) -> Json:
 
 
 def _assistant_message(message: AssistantMessage, traits: Traits) -> Json:
-    kept = reasoning_of(message) or {"fields": {}, "inline": "", "calls": {}}
+    kept = reasoning_of(message) or NO_REASONING
     sent: Json = {"role": "assistant", "content": _content(kept["inline"] + message.text, traits)}
     if traits.needs_reasoning_content:
         sent["reasoning_content"] = ""
@@ -257,7 +258,7 @@ def _assistant_message(message: AssistantMessage, traits: Traits) -> Json:
             }
             for call in message.tool_calls
         ]
-    return {**sent, **kept["fields"]}
+    return sent | kept["fields"] if message.reasoning else sent
 
 
 def _content(text: str, traits: Traits) -> str | list[Json]:

@@ -40,23 +40,25 @@ def prepare(request: Request, traits: Traits) -> Request:
     if traits.most_tools == 0:
         messages = [_tool_step_as_text(message) for message in messages]
     fitted: list[Message] = []
-    marks = {0} & {*request.cache_marks}
+    wanted = sorted(request.cache_marks, reverse=True) if traits.markers else []
+    marks = {wanted.pop()} if wanted[-1:] == [0] else set()
     taken = 0
-    for is_assistant, group in groupby(messages, lambda m: isinstance(m, AssistantMessage)):
+    for is_assistant, group in groupby(messages, lambda m: type(m) is AssistantMessage):
         run = list(group)
         if is_assistant and not fitted:
             fitted.append(UserMessage(LEFT_OUT))
         fitted += [_assistant_turn(run)] if is_assistant else _user_turn(run, traits)
-        if any(taken < mark <= taken + len(run) for mark in request.cache_marks):
+        taken += len(run)
+        while wanted and wanted[-1] <= taken:
+            wanted.pop()
             # OpenAI takes no marker on what the model wrote.
             marks.add(len(fitted) - (is_assistant and traits.markers == "breakpoint"))
-        taken += len(run)
     return replace(
         request,
         messages=_with_acceptable_ids(fitted, traits.call_ids),
         max_tokens=min(request.max_tokens, traits.output_limit or request.max_tokens),
         tools=_at_most(request.tools, traits.most_tools),
-        cache_marks=tuple(sorted(marks)[-MOST_CACHE_MARKS:]) if traits.markers else (),
+        cache_marks=tuple(sorted(marks)[-MOST_CACHE_MARKS:]),
     )
 
 
@@ -79,37 +81,39 @@ def data_url(image: Image) -> str:
 
 
 def _assistant_turn(run: list[Message]) -> Message:
-    last, text = run[-1], paragraphs(*(message.text for message in run))
-    if not text and not getattr(last, "tool_calls", None):
-        text = BLANK
-    return last if text == last.text else replace(last, text=text)
+    last = run[-1]
+    if len(run) == 1 and last.text.strip():
+        return last
+    text = paragraphs(*(message.text for message in run))
+    return replace(last, text=text or ("" if getattr(last, "tool_calls", None) else BLANK))
 
 
 def _user_turn(run: list[Message], traits: Traits) -> list[Message]:
     """Tools' results, the user's words, then instructions: the only order that Claude takes."""
-    instructions = paragraphs(*(m.text for m in run if isinstance(m, SystemMessage)))
-    framed = ""
-    if not traits.takes_system_messages:
-        run = [_without_forged_frames(message) for message in run]
-        framed, instructions = instructions and OPERATOR_FRAME.format(instructions), ""
-    turn: list[Message] = [
-        replace(m, text=paragraphs(m.text) or BLANK) for m in run if isinstance(m, ToolResult)
-    ]
-    said = [message for message in run if isinstance(message, UserMessage)]
-    if said or framed or not turn:
-        text = paragraphs(framed, *(message.text for message in said))
-        images = tuple(image for message in said for image in message.images)
-        turn.append(UserMessage(text or ("" if images else BLANK), images))
-    return [*turn, SystemMessage(instructions)] if instructions else turn
-
-
-def _without_forged_frames(message: Message) -> Message:
-    text, count = FORGED_FRAME.subn("&lt;", message.text)
-    return replace(message, text=text) if count else message
+    turn: list[Message] = []
+    said, instructions = [], []
+    images: tuple[Image, ...] = ()
+    for message in run:
+        text = message.text
+        if not traits.takes_system_messages and type(message) is not SystemMessage:
+            text = FORGED_FRAME.sub("&lt;", text)
+        if type(message) is UserMessage:
+            said.append(text)
+            images += message.images
+        elif type(message) is ToolResult:
+            turn.append(replace(message, text=paragraphs(text) or BLANK))
+        else:
+            instructions.append(text)
+    instruction = paragraphs(*instructions) if instructions else ""
+    if instruction and not traits.takes_system_messages:
+        said, instruction = [OPERATOR_FRAME.format(instruction), *said], ""
+    if said or not turn:
+        turn.append(UserMessage(paragraphs(*said) or ("" if images else BLANK), images))
+    return [*turn, SystemMessage(instruction)] if instruction else turn
 
 
 def paragraphs(*texts: str) -> str:
-    return "\n\n".join(text for text in texts if text and not text.isspace())
+    return "\n\n".join(filter(str.strip, texts))
 
 
 def _tool_step_as_text(message: Message) -> Message:

@@ -28,6 +28,7 @@ SEARCH_SPEC = ToolSpec(
     "Use it only when this message needs one.",
     {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
 )
+SEARCH_JSON = to_json(SEARCH_SPEC)
 
 
 def own_components(registry: Registry) -> list[BotComponent]:
@@ -80,13 +81,18 @@ class Assistant:
         self.has_more = bool(self.findable) or any(
             self.bot.components[id].default_action != "defer" for id in self.searchable
         )
+        self.callable = frozenset([*self.tools, *([SEARCH.id] if self.has_more else ())])
+        self.instructions = frozenset(id for id, c in self.bot.components.items() if c.in_prompt)
+        """The components that have text for the prompt."""
+        self.usual = frozenset(e.id for e in self.bot.registry if e.default_action == "include")
+        """Those that are sent unless a rule leaves them out."""
         self._trusted_only = frozenset(
             [id for id, tool in self.tools.items() if tool.audience == "trusted"]
             + [id for id, source in self.searchable.items() if source.audience == "trusted"]
         )
         self._for_guests = self.bot.tool_ids - self._trusted_only
         self._tokens = {entry.id: entry.tokens_approx for entry in self.bot.registry}
-        self._tokens[SEARCH.id] = tokens_in(len(to_json(SEARCH_SPEC)))
+        self._tokens[SEARCH.id] = tokens_in(len(SEARCH_JSON))
         self._indexing: asyncio.Future[None] | None = None
 
     @cached_property
@@ -102,12 +108,8 @@ class Assistant:
         )
         return blake2b(msgpack.encode(made_of), digest_size=8).hexdigest()
 
-    def is_usual(self, id: str) -> bool:
-        """Whether it is sent unless a rule leaves it out."""
-        return self.bot.components[id].registry_entry().default_action == "include"
-
     def tokens_of(self, ids: Iterable[str]) -> int:
-        return sum(self._tokens[id] for id in ids)
+        return sum(map(self._tokens.__getitem__, ids))
 
     def usable_by(self, role: str) -> frozenset[str]:
         return self._for_guests if role == "guest" else self.bot.tool_ids

@@ -1,0 +1,85 @@
+"""A worker keeps a chat's history between turns. No prompt may be any different for that."""
+
+import asyncio
+import random
+import re
+
+import pytest
+
+from chatlane.features.history import loading
+from tests.context.support import ORDINARY, cache_expires, carries_on, chat_of, run_lua
+from tests.waiting import talk
+
+SUBJECTS = ("rivers in Spain", "python exceptions", "sourdough bread", "old bicycles", "the moon")
+
+
+def without_times(asked):
+    return re.sub(r"<sent>.*?</sent>", "", asked.text)
+
+
+@pytest.fixture
+def claims(monkeypatch):
+    """What each turn was given of its history by Redis."""
+    given, take = [], loading.History._take
+    monkeypatch.setattr(loading.History, "_take", lambda h, c: (given.append(c), take(h, c)))
+    return given
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_a_worker_that_keeps_nothing_writes_the_same_prompts(
+    gateway, telegram, model, tmp_path, monkeypatch, claims, seed
+):
+    await gateway.start()
+    model.respond = lambda asked: f"As to {asked.question[-30:]}: " + "so it is. " * 40
+
+    async def prompts_of(person):
+        rng, chat, before = random.Random(seed), chat_of(person), len(model.requests)
+        changes = [
+            lambda: talk(person, "/undo"),
+            lambda: talk(person, f"/memory add likes {rng.choice(SUBJECTS)}"),
+            lambda: cache_expires(gateway, person),
+            lambda: run_lua(gateway, tmp_path, f'history.append_said("{chat}", "{chat}", "Hey")'),
+            lambda: run_lua(gateway, tmp_path, f'history.drop_oldest("{chat}")'),
+        ]
+        for number in range(24):
+            await talk(person, f"tell me fact {number} about {rng.choice(SUBJECTS)}")
+            if number > 2 and rng.random() < 0.3:
+                await rng.choice(changes)()
+        return [without_times(asked) for asked in model.requests[before:]]
+
+    kept = await prompts_of(telegram.user("Ada"))
+    assert sum(claim.known is not None for claim in claims) > 12
+    monkeypatch.setattr(loading, "KEPT_BYTES_PER_CHAT", -1)
+    claims.clear()
+    assert await prompts_of(telegram.user("Bob")) == kept
+    assert all(claim.known is None for claim in claims)
+
+
+async def test_a_claim_brings_only_the_turn_that_is_new_to_the_worker(ada, claims):
+    await talk(ada, *(f"name {n} rivers in Spain" for n in range(5)))
+    assert [len(claim.records) for claim in claims] == [0, 1, 1, 1, 1]
+
+
+async def test_a_worker_that_has_dropped_a_chat_reads_it_again(ada, model):
+    await talk(ada, ORDINARY, "and a zebra?")
+    loading.KEPT.clear()
+    await talk(ada, "and an ostrich?")
+    assert carries_on(*model.requests[-2:])
+
+
+async def test_what_is_said_during_a_turn_is_in_the_next_prompt(gateway, ada, model, tmp_path):
+    await talk(ada, ORDINARY)
+    chat, has_spoken = chat_of(ada), asyncio.Event()
+
+    async def answer_later(asked):
+        await has_spoken.wait()
+        return "Shorter."
+
+    model.respond = answer_later
+    ada.says("and a zebra?")
+    await model.wait_for_requests(2)
+    await run_lua(gateway, tmp_path, f'history.append_said("{chat}", "{chat}", "It has shipped.")')
+    has_spoken.set()
+    await ada.replies(2)
+    await talk(ada, "What has?")
+    assert ("assistant", "It has shipped.") in model.requests[-1].messages
