@@ -159,7 +159,7 @@ class Secret:
     def __init__(self, setting: str, source: str) -> None:
         self.setting = setting
         self._source = source
-        self._has_been_read = False
+        self._first_value: str | None = None
 
     def read(self) -> str:
         """The current value. Raises `SetupError` if there is none."""
@@ -173,14 +173,16 @@ class Secret:
 
     def _checked(self, text: str) -> str:
         value = text.strip()
+        if value == self._first_value:  # It is checked, and concealed for good.
+            return value
         if not value or not value.isascii() or not value.isprintable():
             raise SetupError(
                 f"{self.setting} is empty or has stray characters. "
                 "It must give the secret alone, on one line."
             )
         if not (is_ordinary(value) or PLAIN_ADDRESS.fullmatch(value)):
-            conceal(value, rotates=self._has_been_read)
-        self._has_been_read = True
+            conceal(value, rotates=self._first_value is not None)
+        self._first_value = self._first_value or value
         return value
 
     def _fetch(self) -> str:

@@ -3,9 +3,10 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import structlog
+from msgspec import Struct
 from msgspec.structs import replace
 
 from chatlane.adapter import BotAdapter, CommandInfo
@@ -41,7 +42,7 @@ async def _cannot_read(context: CommandContext) -> Notice:
 NO_CONTENT = Command("", "", _cannot_read)
 
 
-class Route(NamedTuple):
+class Route(Struct, frozen=True):
     """A message, and the command that answers it if it needs no turn."""
 
     message: InboundMessage
@@ -62,6 +63,8 @@ def _independent(steps: list[Step]) -> tuple[list[Step], list[Step]]:
     A command or a join can change what becomes of its user's and its group's other messages, so it
     keeps its place among those. Everybody else's need not wait for it.
     """
+    if all(isinstance(step, Route) and not step.command for step in steps):
+        return steps, []
     ready: list[Step] = []
     later: list[Step] = []
     touched: set[str] = set()
@@ -132,7 +135,8 @@ class MessageRouter:
             )
             route = self._route(edit)
             # Editing runs no command, and changes no remark.
-            is_wanted = route.kind == "prompt" and not self._is_for_workers(route.message)
+            name, _ = parse_command(route.message)
+            is_wanted = route.kind == "prompt" and not self._is_for_workers(name)
         else:
             route = self._route(event)
             is_wanted = route.kind != "remark" or bool(event.is_group and Remark.of(event).text)
@@ -143,7 +147,7 @@ class MessageRouter:
         name, rest = parse_command(message)
         if command := self._registry.commands.get(name):
             return Route(message, command, rest)
-        if self._is_for_workers(message):
+        if self._is_for_workers(name):
             # It reads only its own text, so whatever is sent with it needs a turn of its own.
             return Route(
                 replace(message, addressed=True, alone=True, bundle=None, more_may_follow=False)
@@ -160,9 +164,8 @@ class MessageRouter:
             return Route(message, NO_CONTENT)
         return Route(message)
 
-    def _is_for_workers(self, message: InboundMessage) -> bool:
-        """Whether it is a command that waits in the inbox."""
-        name, _ = parse_command(message)
+    def _is_for_workers(self, name: str) -> bool:
+        """Whether it names a command that waits in the inbox."""
         return name in ANSWERED_BY_WORKERS or name in self._registry.turn_commands
 
     def _is_pairing_code(self, text: str) -> bool:

@@ -5,10 +5,9 @@ They are an album, a paste that the user's app split, or forwards and the commen
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from cachetools import LRUCache, TTLCache
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from chatlane.messages import Event, InboundMessage
@@ -20,7 +19,7 @@ _MOST_OVERHEARD = 100
 _COMMAND = re.compile(r"/(?!ask\b)\w+(?!\S)", re.ASCII)
 
 
-class Piece(NamedTuple):
+class Piece(Struct, frozen=True):
     """A message, with what its platform says about its neighbours."""
 
     message: InboundMessage
@@ -40,8 +39,7 @@ class Piece(NamedTuple):
         return bool(self.album) or self.may_be_cut or self.is_forward
 
 
-@dataclass(slots=True)
-class _Bundle:
+class _Bundle(Struct):
     """Every message is in one, most of them alone."""
 
     id: str
@@ -50,7 +48,7 @@ class _Bundle:
     file_owners: dict[str, str] = field(default_factory=dict)
 
 
-class _Latest(NamedTuple):
+class _Latest(Struct, frozen=True):
     """A writer's last message."""
 
     bundle: _Bundle

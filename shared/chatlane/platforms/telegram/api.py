@@ -104,7 +104,7 @@ class Api:
 
 def body_of(params: dict[str, Any]) -> aiohttp.Payload | aiohttp.FormData:
     params = {name: value for name, value in params.items() if value is not None}
-    if not any(isinstance(value, File) for value in params.values()):
+    if File not in map(type, params.values()):
         return aiohttp.BytesPayload(msgspec.json.encode(params), content_type="application/json")
     form = aiohttp.FormData(quote_fields=False)
     for name, value in params.items():

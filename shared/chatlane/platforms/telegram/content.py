@@ -1,6 +1,5 @@
 """What a message holds, as text and attachments for the model."""
 
-from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import msgspec
@@ -37,10 +36,9 @@ _RICH_FRAMES = {
 _RICH_FIELDS = ("summary", "text", "expression", "alternative_text", "button", "caption", "credit")
 
 
-@dataclass(slots=True)
-class Body:
+class Body(msgspec.Struct):
     text: str = ""
-    attachments: list[Attachment] = field(default_factory=list)
+    attachments: list[Attachment] = msgspec.field(default_factory=list)
     unreadable: str | None = None
 
 
@@ -51,7 +49,7 @@ def body_of(message: Message, me: User) -> Body:
     else:
         entities = message.entities or message.caption_entities
         written = with_entities(message.text or message.caption, entities, me)
-    body.text = "\n".join(filter(None, (written, body.text)))
+    body.text = f"{written}\n{body.text}" if written and body.text else written or body.text
     return body
 
 
@@ -101,8 +99,10 @@ def _summary_of(content: Content) -> str:
 
 
 def with_entities(text: str, entities: list[Entity], me: User) -> str:
+    if not entities:
+        return text
     marks = (Mark(entity.offset, entity.length, *_style_of(entity, me)) for entity in entities)
-    return with_marks(text, marks) if entities else text
+    return with_marks(text, marks)
 
 
 def _style_of(entity: Entity, me: User) -> tuple[str, str]:

@@ -1,8 +1,9 @@
 """Channel ids, which stay the same when a group becomes a supergroup."""
 
-from typing import NamedTuple, Self
+from typing import Self
 
 from cachetools import LRUCache
+from msgspec import Struct
 
 from chatlane.adapter import AdapterState
 
@@ -16,7 +17,7 @@ def qualified(*parts: object) -> str:
     return ":".join(map(str, (PLATFORM, *parts)))
 
 
-class Address(NamedTuple):
+class Address(Struct, frozen=True):
     home: int
     """The id that the chat had first."""
     topic: int | None = None
