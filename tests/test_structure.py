@@ -20,7 +20,8 @@ from chatlane.lanes import keys as lane_keys
 from chatlane.pipeline import accept
 from chatlane.pipeline.registry import REGISTRY
 
-SCRIPTS = sorted((s for s in gc.get_objects() if type(s) is Script), key=lambda s: s.path)
+SCRIPTS = [found for found in gc.get_objects() if issubclass(type(found), Script)]
+SCRIPTS.sort(key=lambda script: script.path)
 LUA_FILES = sorted(PACKAGE.rglob("*.lua"))
 FEATURES = {feature.name: feature for feature in REGISTRY.features}
 DECLARED = {

@@ -1,5 +1,6 @@
 """Redis does not undo a failed script. So broken bookkeeping must cost no message and no reply."""
 
+import asyncio
 from collections import Counter
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from chatlane import operations
 from chatlane.features.approvals import PendingApproval
 from chatlane.features.history.turns import PastTurn
-from chatlane.features.usage.store import Spent, usage_day
+from chatlane.features.usage.store import Spent, Used, spending_of, usage_day, used_today
 from chatlane.messages import Attachment, Reply
 from chatlane.pipeline.downloads import DownloadLanes
 from chatlane.pipeline.new import start_anew
@@ -134,3 +135,18 @@ async def test_a_reminder_fires_once(broker):
     await broker.time_passes()
     assert await broker.stream("inbox") == ["Reminder: tea"]
     assert await broker.due_times() == []
+
+
+async def test_of_commits_that_travel_together_a_broken_one_costs_the_others_nothing(real_database):
+    broker = Bot(real_database)
+    await broker.answer(await running_turn(broker), spending=SPENDING)  # Redis learns the script.
+    await broker.accept(*(message("question", f"test:{n}") for n in (2, 3, 4)))
+    await real_database.redis.set(real_database.key("outbox:test:3"), "spoilt")
+    commits = (broker.answer(lease, spending=SPENDING) for lease in await broker.claim())
+    first, broken, last = await asyncio.gather(*commits, return_exceptions=True)
+    assert first == last == "committed"
+    assert "WRONGTYPE" in str(broken)
+    assert await broker.stream("inbox", "test:3") == ["question"]
+    assert await operations.read_counters(real_database) >= Counter(answered=3, input_tokens=30)
+    assert await spending_of(real_database, "all", 2) == {"model": Spent(3, 30, 0, 15)}
+    assert await used_today(real_database, "test:ada") == Used(user=45, bot=45)

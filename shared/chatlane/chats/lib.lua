@@ -1,4 +1,5 @@
 -- What all features share about a chat.
+--- use db/sums
 --- use lanes/lib
 local chats = {}
 local WEEK_MS = 7 * DAY_MS
@@ -20,9 +21,7 @@ function chats.set(channel, fields)
 end
 
 function chats.add(channel, amounts)
-  for name, amount in pairs(amounts) do
-    bookkeeping(redis.call, "HINCRBY", chats.fields(channel), name, amount)
-  end
+  sums.add(chats.fields(channel), amounts)
 end
 
 function chats.keep(channel, keep_ms)

@@ -6,12 +6,12 @@ local clock = redis.call("TIME")
 local instant = tonumber(clock[1]) * 1000 + tonumber(clock[2]) / 1000
 local now = math.floor(instant)
 
--- The parts, with colons between them. This is called so often that it avoids building a table.
-local function key(first, second, ...)
-  if ... ~= nil then
-    return key(first .. ":" .. second, ...)
+-- Up to three parts, with colons between them.
+local function key(first, second, third)
+  if third then
+    return prefix .. first .. ":" .. second .. ":" .. third
   end
-  return second == nil and prefix .. first or prefix .. first .. ":" .. second
+  return second and prefix .. first .. ":" .. second or prefix .. first
 end
 
 local HOUR_MS = 3600000

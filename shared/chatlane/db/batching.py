@@ -3,12 +3,14 @@
 import asyncio
 import contextvars
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
+import hiredis
 from redis.exceptions import ResponseError
 
-Command = tuple[object, ...]
+Command = tuple[str | bytes | float, ...]
+Trip = Callable[[Any, Sequence[Command]], Awaitable[list[Any]]]
 
 MOST_PER_BATCH, MOST_BYTES = 64, 2**19
 """Redis serves nobody else until it has run a whole batch."""
@@ -19,7 +21,7 @@ async def round_trip(redis: Any, commands: Sequence[Command]) -> list[Any]:
     """Each command's raw answer, or its error. A redis-py pipeline does this at twice the cost."""
     connection = await redis.connection_pool.get_connection()
     try:
-        await connection.send_packed_command(connection.pack_commands(commands))
+        await connection.send_packed_command([*map(hiredis.pack_command, commands)])
         answers = []
         for _ in commands:
             try:
@@ -31,11 +33,19 @@ async def round_trip(redis: Any, commands: Sequence[Command]) -> list[Any]:
         await redis.connection_pool.release(connection)
 
 
+async def joint_trip(redis: Any, commands: Sequence[Command]) -> list[Any]:
+    """The same for calls to one `JointScript`, which become one command."""
+    first, *others = commands
+    (answers,) = await round_trip(redis, [(*first, *(command[-1] for command in others))])
+    return answers if isinstance(answers, list) else [answers] * len(commands)
+
+
 class Batcher:
     """A lone command leaves at once. Others gather only while earlier batches are in flight."""
 
-    def __init__(self, redis: Any) -> None:
+    def __init__(self, redis: Any, trip: Trip = round_trip) -> None:
         self._redis = redis
+        self._trip = trip
         self._waiting: deque[tuple[Callable[[], Command], asyncio.Future[Any]]] = deque()
         self._senders: set[asyncio.Task[None]] = set()
         self._is_about_to_send = False
@@ -71,7 +81,7 @@ class Batcher:
                 except Exception as error:
                     answer.set_exception(error)
         try:
-            results = await round_trip(self._redis, commands) if commands else []
+            results = await self._trip(self._redis, commands) if commands else []
         except Exception as error:
             results = [error] * len(answers)
         for answer, result in zip(answers, results, strict=True):

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, Self, TypeVar
@@ -11,10 +12,10 @@ import tenacity
 from redis import exceptions
 from redis.asyncio import Redis
 
-from chatlane.db.batching import Batcher, Command, round_trip
+from chatlane.db.batching import Batcher, Command, joint_trip, round_trip
 from chatlane.db.client import create_client
 from chatlane.db.requirements import check_server
-from chatlane.db.scripts import FORMAT_VERSION, Given, Result, Script, encode_arguments
+from chatlane.db.scripts import FORMAT_VERSION, Given, JointScript, Result, Script, encode_arguments
 from chatlane.errors import SetupError
 
 T = TypeVar("T")
@@ -47,6 +48,7 @@ class Database:
         self.redis: Any = redis  # redis-py types its async results as "awaitable or not".
         self.prefix = prefix
         self._batcher = Batcher(redis)
+        self._joint: dict[object, Batcher] = defaultdict(lambda: Batcher(redis, joint_trip))
         self._calls = asyncio.Semaphore(MAX_CALLS_AT_ONCE)
         self._last_complaint = -float("inf")
 
@@ -59,7 +61,8 @@ class Database:
             await database.check()
             yield database
         finally:
-            await database._batcher.close()
+            for batcher in (database._batcher, *database._joint.values()):
+                await batcher.close()
             await database.redis.aclose()
 
     def key(self, *parts: str) -> str:
@@ -67,9 +70,10 @@ class Database:
 
     async def call(self, script: Script[Given, Result], args: Given, *blobs: bytes) -> Result:
         """Run a script, repeating it until Redis answers."""
+        batcher = self._joint[script] if isinstance(script, JointScript) else self._batcher
         while not blobs:  # A file would hold up the rest of its batch.
             try:
-                return script.decode(await self._batcher.run(lambda: self.command(script, args)))
+                return script.decode(await batcher.run(lambda: self.command(script, args)))
             except exceptions.NoScriptError:
                 break
             except exceptions.RedisError as error:
@@ -89,6 +93,8 @@ class Database:
         if isinstance(answer, exceptions.NoScriptError):
             # Loads and runs it in one call, so that no restart can come between the two.
             answer = await self.redis.execute_command("EVAL", script.source, *command[2:])
+        if isinstance(script, JointScript) and isinstance(answer, list):
+            (answer,) = answer
         for each in (*earlier, answer):
             if isinstance(each, Exception):
                 raise each

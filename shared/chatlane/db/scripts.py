@@ -61,6 +61,13 @@ class Script(Generic[Given, Result]):
         return self._decoder.decode(b"".join(answer) if isinstance(answer, list) else answer)
 
 
+class JointScript(Script[Given, Result]):
+    """A script that serves many calls in one run, so that they share its set-up and its counters.
+
+    Its Lua ends with `serve_each`, from joint.lua.
+    """
+
+
 def to_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 

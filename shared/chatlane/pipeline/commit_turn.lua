@@ -4,6 +4,7 @@
 -- "stopped"  a user stopped it first, or has been blocked, so the reply was dropped
 -- "restarted"  the message has changed, or the chat has changed hands, so it waits again
 -- "lost"     nothing changed: the lease is gone, or this call is a repeat
+--- use db/joint
 --- use pipeline/last_turn
 --- use pipeline/lib
 --- use features/access/lib
@@ -13,117 +14,140 @@
 --- use features/unanswered/lib
 --- use features/usage/reservations
 --- use features/media/lib
-local channel, id = args.channel, args.entries[1]
-local lane = lane_of("inbox", channel)
 
-if not holds(lane, args.token) then
-  -- /forget takes a lease away, but must not make the turn free.
-  if was_revoked(lane, args.token) then
-    usage.charge(args.day, args.user, channel, args.spending)
-    chats.keep(channel, args.keep_ms)
-  end
-  return answer("lost")
-end
-local last_id, for_person = args.entries[#args.entries], args.for_person
-if must_restart(lane, args.token) or (for_person and not handover.covers(read_hash(chats.fields(channel)), last_id)) then
-  even_when_full()
-  release(lane, 0, "", {})
-  usage.charge(args.day, args.user, channel, args.spending)
-  chats.keep(channel, args.keep_ms)
-  return answer("restarted")
-end
-local stopped = stopped_entry(lane) == id or access.is_blocked(args.user)
-local reply, turn, failure = args.reply, args.history, args.failure
-if stopped then
-  reply, turn, failure = args.reply_if_stopped, args.history_if_stopped, nil
-end
-
-local left = redis.call("HMGET", lane.state, "erased", "approval")
-local erased, used_approval = left[1] or "", left[2]
-local last = { user = args.user, entries = {}, has_effects = args.has_effects or used_approval ~= false }
-for _, entry in ipairs(args.entries) do
-  last.entries[#last.entries + 1] = read_entry(lane, entry)
-end
-
--- The essential writes. The entries go last, so an error before that leaves them to be tried again.
-drop_frame(channel) -- Deleting first also lets a full Redis drain.
-for _, entry in ipairs(failure and args.entries or {}) do
-  last.dead = last.dead or {}
-  last.dead[#last.dead + 1] = bury(lane, entry, failure)
-end
-local others_wait = redis.call("XLEN", lane.stream) > #args.entries
-local reply_id = reply and queue_reply(channel, reply, args.user, args.anchor or others_wait, { turn = id, trace = args.trace })
-if for_person then
-  -- An earlier attempt at the turn may have left a preview.
-  show_frame(channel, for_person.frame)
-  last_turn.drop(channel)
-  if not stopped then
-    handover.note_message(channel, args.user, last_id, for_person.catch_up)
-  end
-end
-redis.call("XDEL", lane.stream, unpack(args.entries))
-advance(lane)
-if args.frees_slot then
-  wake(lane.wake)
-end
-
-if bookkeeping(chats.is_current, channel, serial_of(id)) then
+-- `turn` is the record for the history, and `erased` names the users whom /forget erased meanwhile.
+-- Gives the turn's number, if the history took it.
+local function add_to_history(args, turn, erased, stopped)
+  local channel, id = args.channel, args.entries[1]
   for author in string.gmatch(erased, "%S+") do
     turn = turn and bookkeeping(history.without_quotes_of, channel, author, turn)
   end
   local number = turn and bookkeeping(history.append, channel, turn, args.file_texts)
-  if number and for_person then
+  if not number then
+    return nil
+  end
+  if args.for_person then
     bookkeeping(history.put_before_replies, channel, id)
   end
-  if number and args.unanswered then
+  if args.unanswered then
     local mark = { channel = channel, entry = id, number = number, folders = args.unanswered }
     bookkeeping(unanswered.note, mark, args.keep_ms)
   end
-  if number and args.sitting and not stopped and erased == "" then
+  if args.sitting and not stopped and erased == "" then
     bookkeeping(history.update_sitting, channel, number, args.sitting)
   end
-  if number and args.summary_rule then
+  if args.summary_rule then
     bookkeeping(history.plan_summary, channel, args.summary_rule)
   end
-  if args.approval and not stopped then
-    bookkeeping(approvals.await, channel, args.user, args.approval, reply_id)
-  end
-  bookkeeping(chats.set, channel, args.notes or {})
-  if reply or stopped then
-    last.in_history, last.approval = number ~= nil, args.approval and args.approval.id
-    bookkeeping(last_turn.keep, channel, last)
-  end
+  return number
 end
-for _, entry in ipairs(args.entries) do
-  bookkeeping(media.release, entry, not stopped and args.kept_files or {})
-end
-local counters = args.totals or {}
-chats.add(channel, counters)
-local tokens = usage.charge(args.day, args.user, channel, args.spending)
-if bookkeeping(reservations.free, channel) then
-  bookkeeping(reservations.note_prompt, channel, args.spending)
-end
-chats.keep(channel, args.keep_ms)
-chats.note_user(args.user, channel, args.keep_ms)
 
-local outcome = stopped and "stopped" or failure and "failed" or for_person and "forwarded" or "answered"
-timeline.record(channel, {
-  event = outcome == "forwarded" and "left to a person" or outcome == "answered" and not reply and "silent" or outcome,
-  turn = id,
-  user = args.user,
-  claimed_at = args.claimed_at,
-  family = args.family,
-  unanswered = args.unanswered,
-  tokens = tokens + (args.charged_tokens or 0),
-  reason = not stopped and (failure or args.declined) or nil,
-})
-local declined = outcome == "answered" and args.declined
--- A turn that needed no model, such as a reminder, does not show that the bot works.
-if failure or (not stopped and tokens + (args.charged_tokens or 0) > 0) then
-  timeline.note_result(lane, not (failure or declined))
+-- Gives the tokens charged.
+local function charge(args)
+  local tokens = usage.charge(args.day, args.user, args.channel, args.spending)
+  chats.keep(args.channel, args.keep_ms)
+  return tokens
 end
-counters[declined and "declined" or outcome] = 1
-counters.wait_ms = math.max(args.claimed_at - time_of(id), 0)
-counters.work_ms = math.max(now - args.claimed_at, 0)
-timeline.count(counters)
-return answer(stopped and "stopped" or "committed")
+
+local function report(args, lane, outcome, tokens)
+  local id, stopped = args.entries[1], outcome == "stopped"
+  timeline.record(lane.channel, {
+    event = outcome == "forwarded" and "left to a person" or outcome == "answered" and not args.reply and "silent" or outcome,
+    turn = id,
+    user = args.user,
+    claimed_at = args.claimed_at,
+    family = args.family,
+    unanswered = args.unanswered,
+    tokens = tokens,
+    reason = not stopped and (args.failure or args.declined) or nil,
+  })
+  local declined = outcome == "answered" and args.declined
+  -- A turn that needed no model, such as a reminder, does not show that the bot works.
+  if outcome == "failed" or (not stopped and tokens > 0) then
+    timeline.note_result(lane, not (outcome == "failed" or declined))
+  end
+  local counters = args.totals or {}
+  counters[declined and "declined" or outcome] = 1
+  counters.wait_ms = math.max(args.claimed_at - time_of(id), 0)
+  counters.work_ms = math.max(now - args.claimed_at, 0)
+  timeline.count(counters)
+end
+
+local function commit(args)
+  local channel, id = args.channel, args.entries[1]
+  local lane = lane_of("inbox", channel)
+
+  if not holds(lane, args.token) then
+    -- /forget takes a lease away, but must not make the turn free.
+    if was_revoked(lane, args.token) then
+      charge(args)
+    end
+    return "lost"
+  end
+  local last_id, for_person = args.entries[#args.entries], args.for_person
+  if must_restart(lane, args.token) or (for_person and not handover.covers(read_hash(chats.fields(channel)), last_id)) then
+    release(lane, 0, "", {})
+    charge(args)
+    return "restarted"
+  end
+  local stopped = stopped_entry(lane) == id or access.is_blocked(args.user)
+  local reply, turn, failure = args.reply, args.history, args.failure
+  if stopped then
+    reply, turn, failure = args.reply_if_stopped, args.history_if_stopped, nil
+  end
+
+  local left = redis.call("HMGET", lane.state, "erased", "approval")
+  local erased, used_approval = left[1] or "", left[2]
+  local last = { user = args.user, entries = {}, has_effects = args.has_effects or used_approval ~= false }
+  for _, entry in ipairs(args.entries) do
+    last.entries[#last.entries + 1] = read_entry(lane, entry)
+  end
+
+  -- The essential writes. The entries go last, so an error before that leaves them to be tried again.
+  drop_frame(channel)
+  for _, entry in ipairs(failure and args.entries or {}) do
+    last.dead = last.dead or {}
+    last.dead[#last.dead + 1] = bury(lane, entry, failure)
+  end
+  local anchor = args.anchor or redis.call("XLEN", lane.stream) > #args.entries
+  local about = { turn = id, trace = args.trace, role = args.role }
+  local reply_id = reply and queue_reply(channel, reply, args.user, anchor, about)
+  if for_person then
+    -- An earlier attempt at the turn may have left a preview.
+    show_frame(channel, for_person.frame)
+    last_turn.drop(channel)
+    if not stopped then
+      handover.note_message(channel, args.user, last_id, for_person.catch_up)
+    end
+  end
+  redis.call("XDEL", lane.stream, unpack(args.entries))
+  advance(lane)
+  if args.frees_slot then
+    wake(lane.wake)
+  end
+
+  if bookkeeping(chats.is_current, channel, serial_of(id)) then
+    last.in_history = add_to_history(args, turn, erased, stopped) ~= nil
+    if args.approval and not stopped then
+      bookkeeping(approvals.await, channel, args.user, args.approval, reply_id)
+    end
+    bookkeeping(chats.set, channel, args.notes or {})
+    if reply or stopped then
+      last.approval = args.approval and args.approval.id
+      bookkeeping(last_turn.keep, channel, last)
+    end
+  end
+  for _, entry in ipairs(args.entries) do
+    bookkeeping(media.release, entry, not stopped and args.kept_files or {})
+  end
+  chats.add(channel, args.totals or {})
+  if bookkeeping(reservations.free, channel) then
+    bookkeeping(reservations.note_prompt, channel, args.spending)
+  end
+  local tokens = charge(args) + (args.charged_tokens or 0)
+  chats.note_user(args.user, channel, args.keep_ms)
+  report(args, lane, stopped and "stopped" or failure and "failed" or for_person and "forwarded" or "answered", tokens)
+  return stopped and "stopped" or "committed"
+end
+
+return serve_each(commit)

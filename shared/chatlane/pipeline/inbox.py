@@ -9,8 +9,8 @@ from msgspec.structs import asdict
 from redis.exceptions import RedisError
 
 from chatlane.db.database import Database
-from chatlane.db.scripts import Args, Json, Script, to_json
-from chatlane.extension import ChatLease
+from chatlane.db.scripts import Args, JointScript, Json, Script, to_json
+from chatlane.extension import ChatLease, Role
 from chatlane.features.approvals import PendingApproval
 from chatlane.features.handover import CatchUp
 from chatlane.features.history.sitting import SittingUpdate
@@ -90,6 +90,7 @@ class Commit(TurnResult, frozen=True, kw_only=True):
     channel: str
     token: str
     user: str
+    role: Role
     entries: list[str]
     keep_ms: int
     day: str
@@ -133,7 +134,7 @@ class Show(Args, frozen=True):
 
 CommitOutcome = Literal["committed", "stopped", "restarted", "lost"]
 
-COMMIT: Script[Commit, CommitOutcome] = Script(__file__, "commit_turn", Commit, CommitOutcome)
+COMMIT: Script[Commit, CommitOutcome] = JointScript(__file__, "commit_turn", Commit, CommitOutcome)
 WRITE_JOURNAL: Script[WriteJournal, Used | None] = Script(
     __file__, "write_journal", WriteJournal, Used | None
 )
@@ -182,6 +183,7 @@ class Inbox(ChatLanes[TurnLease]):
             channel=lease.channel,
             token=lease.token,
             user=lease.entries[0].user,
+            role=lease.role,
             entries=[entry.id for entry in lease.entries],
             keep_ms=self._keep_ms,
             day=usage_day(),

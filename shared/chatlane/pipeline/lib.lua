@@ -58,7 +58,8 @@ local function requeue(lane, fields)
 end
 
 -- `anchor` asks the sender to tie the reply to its question. `about` may give that question's entry
--- id as `turn`, and its `trace`. A `passing` notice, such as word of an outage, is never retried.
+-- id as `turn`, its `trace`, and the user's `role` if that is known already. A `passing` notice,
+-- such as word of an outage, is never retried.
 local function queue_reply(channel, json, user, anchor, about)
   about = about or {}
   local outbox = lane_of("outbox", channel)
@@ -70,7 +71,7 @@ local function queue_reply(channel, json, user, anchor, about)
     turn = about.turn,
     passing = about.passing and 1 or nil,
     trace = about.trace,
-    urgent = user and access.is_trusted(user) and 1 or nil,
+    urgent = user and access.is_trusted(user, about.role) and 1 or nil,
   })
 end
 

@@ -1,7 +1,7 @@
 """The outbox: replies and activity frames on their way to a platform."""
 
 from chatlane.db.database import Database
-from chatlane.db.scripts import Args, Json, Script
+from chatlane.db.scripts import Args, JointScript, Json, Script
 from chatlane.lanes.leases import Claim, Claimed, Lease, LeaseArgs
 from chatlane.messages import Reply
 from chatlane.pipeline.lanes import ChatLanes
@@ -37,7 +37,7 @@ class Notify(Args, frozen=True, kw_only=True):
     to_stranger: bool
 
 
-RECORD_SEND = Script(__file__, "record_send", RecordSend, bool)
+RECORD_SEND = JointScript(__file__, "record_send", RecordSend, bool)
 NOTIFY = Script(__file__, "notify", Notify, bool)
 
 

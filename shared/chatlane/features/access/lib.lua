@@ -56,6 +56,6 @@ function access.role_of(user, room)
 end
 
 -- Whether the user is an owner or a member. They go first wherever something is scarce.
-function access.is_trusted(user)
-  return (access.role_of(user) or "guest") ~= "guest"
+function access.is_trusted(user, known_role)
+  return (known_role or access.role_of(user) or "guest") ~= "guest"
 end

@@ -1,4 +1,5 @@
 -- What operators see afterwards. It holds no message text, and it is all bookkeeping.
+--- use db/sums
 local timeline = {}
 local MOST_EVENTS, MOST_RECENT_CHATS = 100, 1000
 local EVENTS_MS, MINUTE_COUNTERS_MS = 48 * HOUR_MS, 25 * HOUR_MS
@@ -44,13 +45,6 @@ end
 
 -- Adds to the counters of this minute and of all time.
 function timeline.count(amounts)
-  local minute, ever = key("stats", math.floor(now / 60000)), key("stats")
-  for name, amount in pairs(amounts) do
-    if amount ~= 0 then
-      if bookkeeping(redis.call, "HINCRBY", minute, name, amount) == amount then
-        redis.call("PEXPIRE", minute, MINUTE_COUNTERS_MS)
-      end
-      bookkeeping(redis.call, "HINCRBY", ever, name, amount)
-    end
-  end
+  sums.add_shared(key("stats", math.floor(now / 60000)), amounts, MINUTE_COUNTERS_MS)
+  sums.add_shared(key("stats"), amounts)
 end

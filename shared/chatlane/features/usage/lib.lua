@@ -3,12 +3,6 @@
 local usage = {}
 local USAGE_MS = 35 * DAY_MS
 
-local function add_usage(hash, field, amount)
-  if amount > 0 and bookkeeping(redis.call, "HINCRBY", hash, field, amount) == amount then
-    redis.call("PEXPIRE", hash, USAGE_MS)
-  end
-end
-
 local function add_to_ranking(ranking, payer, tokens)
   if tonumber(bookkeeping(redis.call, "ZINCRBY", ranking, tokens, payer) or 0) == tokens then
     redis.call("PEXPIRE", ranking, USAGE_MS)
@@ -28,21 +22,20 @@ function usage.charge(day, user, channel, spending)
       cache_write_tokens = spent.written,
       billed_tokens = spent.billed,
     }
-    if channel then
-      chats.add(channel, totals)
+    local by_model = {}
+    for name, amount in pairs(spent) do
+      by_model[name .. " " .. model] = amount
     end
     timeline.count(totals)
-    for name, amount in pairs(spent) do
-      add_usage(key("spend", day, user), name .. " " .. model, amount)
-      add_usage(key("spend", day, "all"), name .. " " .. model, amount)
-      if channel then
-        add_usage(key("chat_spend", day, channel), name .. " " .. model, amount)
-      end
+    sums.add_shared(key("spend", day, "all"), by_model, USAGE_MS)
+    sums.add(key("spend", day, user), by_model, USAGE_MS)
+    if channel then
+      chats.add(channel, totals)
+      sums.add(key("chat_spend", day, channel), by_model, USAGE_MS)
     end
   end
-  add_usage(key("usage", day), user, tokens)
-  add_usage(key("usage", day), "all", tokens)
   if tokens > 0 then
+    sums.add_shared(key("usage", day), { [user] = tokens, all = tokens }, USAGE_MS)
     add_to_ranking(key("spenders", day, "users"), user, tokens)
     if channel and channel ~= user then
       add_to_ranking(key("spenders", day, "chats"), channel, tokens)

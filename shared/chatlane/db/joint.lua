@@ -1,0 +1,14 @@
+--- use db/sums
+-- For a `JointScript`, which drains work: runs `serve(args)` for each of the calls that came
+-- together, and gives their answers. An error in one call is the answer to that call alone.
+local function serve_each(serve)
+  local answers = {}
+  even_when_full()
+  sums.gather(function()
+    for i = 1, #ARGV - 1 do
+      local succeeded, result = pcall(serve, i == 1 and args or cjson.decode(ARGV[i + 1]))
+      answers[i] = succeeded and answer(result) or { err = error_text(result) }
+    end
+  end)
+  return answers
+end
