@@ -1,9 +1,12 @@
 import asyncio
+import os
+import signal
 
 import pytest
-from redis.exceptions import ResponseError
+from redis import exceptions
 
-from chatlane.db.batching import Batcher
+from chatlane.db import client
+from chatlane.db.batching import Batcher, round_trip
 from chatlane.db.database import Database
 
 
@@ -30,7 +33,23 @@ async def test_an_error_or_a_cancellation_costs_only_its_own_command(fresh_datab
     await asyncio.sleep(0)
     cancelled.cancel()
     assert (await first, await last) == (1, 2)
-    with pytest.raises(ResponseError):
+    with pytest.raises(exceptions.ResponseError):
         await refused
     with pytest.raises(ZeroDivisionError):
         await unbuilt
+
+
+@pytest.mark.parametrize("size", [1, 2**24], ids=["reading", "writing"])
+async def test_a_frozen_redis_times_out_and_an_idle_connection_does_not(
+    own_redis, monkeypatch, size
+):
+    monkeypatch.setattr(client, "TIMEOUT_S", 0.2)
+    async with Database.open(own_redis.url, "chatlane:") as database:
+        before = await round_trip(database.redis, [("CLIENT", "ID")])
+        await asyncio.sleep(0.3)
+        assert await round_trip(database.redis, [("CLIENT", "ID")]) == before
+        os.kill(own_redis.pid, signal.SIGSTOP)
+        with pytest.raises(exceptions.TimeoutError, match="did not answer"):
+            await round_trip(database.redis, [("ECHO", b"x" * size)])
+        os.kill(own_redis.pid, signal.SIGCONT)
+        assert await round_trip(database.redis, [("ECHO", "back")]) == [b"back"]

@@ -19,9 +19,10 @@ BATCHES_IN_FLIGHT = 2
 
 async def round_trip(redis: Any, commands: Sequence[Command]) -> list[Any]:
     """Each command's raw answer, or its error. A redis-py pipeline does this at twice the cost."""
+    packed = [hiredis.pack_command(command) for command in commands]  # type: ignore[arg-type]
     connection = await redis.connection_pool.get_connection()
     try:
-        await connection.send_packed_command([*map(hiredis.pack_command, commands)])
+        await connection.send_packed_command(packed)
         answers = []
         for _ in commands:
             try:

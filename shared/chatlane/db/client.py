@@ -1,6 +1,8 @@
 """Makes the Redis client that REDIS_URL describes."""
 
 import asyncio
+import math
+import time
 from collections.abc import Awaitable
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -80,6 +82,11 @@ def _add_timeouts(client: Redis) -> None:
     pool = client.connection_pool
 
     class TimedConnection(pool.connection_class):  # type: ignore[name-defined, misc]
+        """A timer for each read and write would cost more than they do, so one serves for many."""
+
+        _deadline = math.inf
+        _is_watched = False
+
         async def can_read_destructive(self) -> bool:
             """The pool's check before each call, without the timer that redis-py sets for it.
 
@@ -88,23 +95,34 @@ def _add_timeouts(client: Redis) -> None:
             return bool(self._reader.at_eof() or self._reader.exception())
 
         async def send_packed_command(self, *args: Any, **kwargs: Any) -> None:
-            await _in_time(super().send_packed_command(*args, **kwargs))
+            await self._in_time(super().send_packed_command(*args, **kwargs))
 
         async def read_response(self, *args: Any, **kwargs: Any) -> Any:
             reading = super().read_response(*args, **kwargs)
             try:
-                return await (reading if kwargs.get("timeout") else _in_time(reading))
+                return await (reading if kwargs.get("timeout") else self._in_time(reading))
             except exceptions.ReadOnlyError:
                 # After a failover the same address may lead to the new primary.
                 await self.disconnect()
                 raise
 
+        async def _in_time(self, operation: Awaitable[Any]) -> Any:
+            self._deadline = time.monotonic() + TIMEOUT_S
+            if not self._is_watched:
+                self._watch()
+            try:
+                return await operation
+            finally:
+                self._deadline = math.inf
+
+        def _watch(self) -> None:
+            left_s = self._deadline - time.monotonic()
+            self._is_watched = 0 < left_s < math.inf
+            if self._is_watched:
+                asyncio.get_running_loop().call_later(left_s, self._watch)
+            elif left_s <= 0 and self.is_connected:
+                late = exceptions.TimeoutError(f"Redis did not answer within {TIMEOUT_S} s")
+                self._reader.set_exception(late)
+                self._writer.transport.abort()
+
     pool.connection_class = TimedConnection
-
-
-async def _in_time(operation: Awaitable[Any]) -> Any:
-    try:
-        async with asyncio.timeout(TIMEOUT_S):
-            return await operation
-    except TimeoutError:
-        raise exceptions.TimeoutError(f"Redis did not answer within {TIMEOUT_S} s") from None

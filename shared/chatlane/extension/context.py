@@ -25,7 +25,7 @@ class ChatLease(Lease, kw_only=True):
     zone: str | None = None
     """The user's time zone."""
     chat: dict[str, str] = msgspec.field(default_factory=dict)
-    """The fields of the chat's hash."""
+    """The fields of the chat's hash, except for the last plan."""
     fetched: dict[str, msgspec.Raw] = msgspec.field(default_factory=dict)
     """By feature. One that every turn needs saves a round trip with a line in claim_inbox.lua."""
 

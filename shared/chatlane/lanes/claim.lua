@@ -58,9 +58,7 @@ local function claim(kind, prepare, slots)
   local ready, leased = key("ready", args.queue), key("leased", args.queue)
   -- Lua hashes every string that it builds, so the long answer is left in pieces.
   local pieces, claims, newer, bytes = { '{"claims":[' }, 0, {}, 0
-  if math.min(first_score(ready), first_score(leased)) <= instant then
-    even_when_full()
-  end
+  even_when_full()
 
   -- A lease that ran out is a crash, unless its holder later reports that it was only cut off.
   for _, channel in ipairs(due_in(leased, MOST_EXAMINED)) do

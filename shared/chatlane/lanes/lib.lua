@@ -5,18 +5,28 @@ local DEAD = key("dead")
 -- Longer than a dead entry is kept, since retention may run late.
 local DEAD_INDEX_MS = 60 * DAY_MS
 
+-- What a script has worked out or done already. Nothing else can run before it ends.
+local queues, woken, id_ms = {}, {}, nil
+
+local function queue_keys(queue)
+  queues[queue] = queues[queue]
+    or { ready = key("ready", queue), leased = key("leased", queue), urgent = key("urgent", queue), wake = key("wake", queue) }
+  return queues[queue]
+end
+
 local function lane_of(kind, channel)
   local queue = kind == "inbox" and kind or kind .. ":" .. string.match(channel, "^[^:]*")
+  local shared = queue_keys(queue)
   return {
     kind = kind,
     queue = queue,
     channel = channel,
     stream = key(kind, channel),
     state = key("lane", kind, channel),
-    ready = key("ready", queue),
-    leased = key("leased", queue),
-    urgent = key("urgent", queue),
-    wake = key("wake", queue),
+    ready = shared.ready,
+    leased = shared.leased,
+    urgent = shared.urgent,
+    wake = shared.wake,
     -- Only an inbox entry can be stopped, and only an outbox shows typing or preview frames.
     stop = kind == "inbox" and key("stop", channel) or nil,
     frame = kind == "outbox" and key("activity", channel) or nil,
@@ -24,17 +34,20 @@ local function lane_of(kind, channel)
 end
 
 local function wake(wake_key)
-  if redis.call("EXISTS", wake_key) == 0 then
+  if not woken[wake_key] and redis.call("EXISTS", wake_key) == 0 then
     redis.call("RPUSH", wake_key, 1)
   end
+  woken[wake_key] = true
 end
 
 -- Ids are <milliseconds>-<serial>. The serial is global, so an id is never used twice.
 local function new_id()
   local serial = redis.call("HINCRBY", META, "serial", 1)
-  local ms = math.max(now, tonumber(redis.call("HGET", META, "ms") or 0))
-  redis.call("HSET", META, "ms", ms)
-  return string.format("%.0f-%.0f", ms, serial)
+  if not id_ms then
+    id_ms = string.format("%.0f", math.max(now, tonumber(redis.call("HGET", META, "ms") or 0)))
+    redis.call("HSET", META, "ms", id_ms)
+  end
+  return id_ms .. string.format("-%.0f", serial)
 end
 
 local function time_of(id)

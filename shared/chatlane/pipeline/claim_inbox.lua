@@ -13,6 +13,7 @@
 --- use features/usage/reservations
 local SUSPECT_PAUSE_MS, CAP_PAUSE_MS = 250, 500
 local FILES_POLL_MS = 30000
+local failing_models = unless_empty(outages.among(args.models))
 
 local function awaits_files(lane, entries)
   for _, entry in ipairs(entries) do
@@ -81,6 +82,7 @@ local function prepare(lane, first, state)
   end
 
   local chat = read_hash(chats.fields(lane.channel))
+  chat.plan = nil -- It is long, and no turn reads it.
   local for_person = handover.covers(chat, last.id) and not has_used_tools(state) or nil
   local used = args.caps and not for_person and bookkeeping(reservations.take, args.day, args.caps, lane.channel, {
     user = user,
@@ -100,7 +102,7 @@ local function prepare(lane, first, state)
     journal = unless_empty(take_journal(state)),
     zone = zone_of(user),
     used = used,
-    failing_models = unless_empty(outages.among(args.models)),
+    failing_models = failing_models,
     fetched = unless_empty({
       history = history.claimed(lane.channel, args.holder),
       memory = unless_empty(memory.newest(first.room and (first.memory or lane.channel) or user)),
