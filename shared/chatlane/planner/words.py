@@ -18,9 +18,8 @@ LONGEST_WORD = 40
 _OPTIONAL_MARKS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u200b-\u200f]")
 # No space parts words, or a word from its ending, in Thai, Lao, Burmese, Khmer, Japanese,
 # Chinese and Korean.
-_UNSPACED = re.compile(
-    "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3]+)"
-)
+_LETTER = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7a3]"
+_UNSPACED = re.compile(f"({_LETTER}{_LETTER}*)")  # `+` is slower to search for.
 # `\w` misses the vowel signs of Indic scripts. "c++" and "c#" are words, and so is an emoji.
 _WORD = re.compile(
     "[\\w\u0900-\u0963\u0966-\u0dff]+[+#]*|[\u20a0-\u20bf$£¥\u2600-\u27bf\U0001f300-\U0001faff]"

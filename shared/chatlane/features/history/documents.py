@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from functools import lru_cache
 
 from chatlane.extension import Passage
 from chatlane.features.history.turns import Attached
@@ -29,6 +30,7 @@ def parts_of(text: str) -> Iterator[tuple[int, int]]:
         start = end
 
 
+@lru_cache(maxsize=4096)  # Each turn names all those in its prompt.
 def place_id(turn: int, *within: int) -> str:
     """Names a turn by its number, one of its texts by its side, or a part by its start too."""
     return ":".join(map(str, ("turn", turn, *within)))

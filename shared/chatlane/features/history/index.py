@@ -76,7 +76,7 @@ class ChatIndex:
 
     def shown(self, ids: Iterable[str]) -> tuple[set[int], set[int]]:
         """Which parts a prompt holds, and which others are of documents whose turn it holds."""
-        places = [place for id in ids if id.startswith("turn:") for place in _bounds(id)]
+        places = np.frombuffer(b"".join(map(_bounds, ids)), np.int64)
         found = iter(np.frombuffer(self._places, np.int64).searchsorted(places).tolist())
         shown: set[int] = set()
         attached: set[int] = set()
@@ -93,13 +93,16 @@ def _place(turn: int, side: int = 0, start: int = 0) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _bounds(id: str) -> tuple[int, int, int]:
+def _bounds(id: str) -> bytes:
     """Where a turn, side or part starts, where its files start if it is a turn, and its end."""
+    if not id.startswith("turn:"):
+        return b""
     numbers = [int(number) for number in id.split(":")[1:]]
     start = _place(*numbers)
     numbers[-1] += 1
     end = _place(*numbers)
-    return start, start + _place(0, FIRST_FILE) if len(numbers) == 1 else end, end
+    files = start + _place(0, FIRST_FILE) if len(numbers) == 1 else end
+    return array("q", [start, files, end]).tobytes()
 
 
 INDEXES: TTLCache[tuple[object, ...], ChatIndex] = TTLCache(
