@@ -67,6 +67,8 @@ class Document(Struct, frozen=True):
                 kept.append(span)
             elif self.text[span.start : span.end] != span.detail:
                 additions.append((span.end, span.end, f" ({span.detail})"))
+        if len(kept) == len(self.spans):
+            return self
         return replace(self, spans=tuple(kept)).edited(additions)
 
     def edited(self, edits: Sequence[Edit]) -> "Document":

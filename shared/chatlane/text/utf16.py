@@ -1,6 +1,11 @@
 """Lengths and offsets in UTF-16 units, which Telegram and Signal count in."""
 
+import re
+from bisect import bisect_left
+
 from chatlane.text.document import Document, Span
+
+_TWO_UNITS = re.compile("[\U00010000-\U0010ffff]")
 
 
 def utf16_length(text: str) -> int:
@@ -13,9 +18,8 @@ def utf16_spans(document: Document) -> tuple[Span, ...]:
     text, spans = document.text, document.spans
     if not spans or utf16_length(text) == len(text):
         return spans
-    offsets = {0: 0}
-    previous = 0
-    for edge in sorted({edge for span in spans for edge in (span.start, span.end)}):
-        offsets[edge] = offsets[previous] + utf16_length(text[previous:edge])
-        previous = edge
-    return tuple(span.at(offsets[span.start], offsets[span.end]) for span in spans)
+    wide = [found.start() for found in _TWO_UNITS.finditer(text)]
+    return tuple(
+        span.at(span.start + bisect_left(wide, span.start), span.end + bisect_left(wide, span.end))
+        for span in spans
+    )
