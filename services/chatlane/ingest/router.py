@@ -134,8 +134,8 @@ class MessageRouter:
                 event.message, event_id=event.event_id, edit_of=first, bundle=first, alone=True
             )
             route = self._route(edit)
-            # Editing runs no command, and changes no remark.
             name, _ = parse_command(route.message)
+            # Editing runs no command, and changes no remark.
             is_wanted = route.kind == "prompt" and not self._is_for_workers(name)
         else:
             route = self._route(event)
