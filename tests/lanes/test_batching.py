@@ -24,6 +24,23 @@ async def test_commands_that_fall_due_together_share_round_trips(fresh_database)
     assert (await redis.info("stats"))["total_reads_processed"] - before < 20
 
 
+async def test_only_after_a_batch_of_several_does_a_command_wait_for_others():
+    batches = []
+
+    async def trip(redis, commands):
+        batches.append(len(commands))
+        return commands
+
+    batcher = Batcher(None, trip, gather_s=3600)
+    for count in (1, 1, 2):
+        await asyncio.gather(*(batcher.run(tuple) for _ in range(count)))
+    late = asyncio.create_task(batcher.run(tuple))
+    await asyncio.sleep(0.01)
+    assert batches == [1, 1, 2]
+    late.cancel()
+    await batcher.close()
+
+
 async def test_an_error_or_a_cancellation_costs_only_its_own_command(fresh_database):
     batcher = Batcher(fresh_database.redis)
     commands = (lambda: ("INCR", "a"), lambda: ("HGET", "a", "b"), lambda: 1 / 0)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
@@ -42,11 +43,16 @@ async def joint_trip(redis: Any, commands: Sequence[Command]) -> list[Any]:
 
 
 class Batcher:
-    """A lone command leaves at once. Others gather only while earlier batches are in flight."""
+    """A lone command leaves at once. Others gather while earlier batches are in flight.
 
-    def __init__(self, redis: Any, trip: Trip = round_trip) -> None:
+    A batch of several shows that the process is busy, so the next gathers for `gather_s` after it.
+    """
+
+    def __init__(self, redis: Any, trip: Trip = round_trip, gather_s: float = 0) -> None:
         self._redis = redis
         self._trip = trip
+        self._gather_s = gather_s
+        self._gathers_until = 0.0
         self._waiting: deque[tuple[Callable[[], Command], asyncio.Future[Any]]] = deque()
         self._senders: set[asyncio.Task[None]] = set()
         self._is_about_to_send = False
@@ -64,6 +70,11 @@ class Batcher:
         self._is_about_to_send = False
         try:
             while self._waiting:
+                left_s = self._gathers_until - time.monotonic()
+                if left_s > 0 and len(self._waiting) < MOST_PER_BATCH:
+                    self._is_about_to_send = True
+                    await asyncio.sleep(left_s)
+                    self._is_about_to_send = False
                 await self._send_batch()
         finally:
             self._senders.discard(asyncio.current_task())
@@ -81,6 +92,8 @@ class Batcher:
                     answers.append(answer)
                 except Exception as error:
                     answer.set_exception(error)
+        if len(commands) > 1:
+            self._gathers_until = time.monotonic() + self._gather_s
         try:
             results = await self._trip(self._redis, commands) if commands else []
         except Exception as error:

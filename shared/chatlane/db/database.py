@@ -22,6 +22,8 @@ T = TypeVar("T")
 log = structlog.get_logger()
 
 MAX_CALLS_AT_ONCE = 32
+GATHER_S = 0.02
+"""The longest that a busy process holds back a call to a `JointScript`, for others to join it."""
 RETRY_PAUSE_S = 0.5
 START_PATIENCE_S = 5
 # Refusals that pass: a disk is full, a script is slow, a failover is under way.
@@ -48,7 +50,9 @@ class Database:
         self.redis: Any = redis  # redis-py types its async results as "awaitable or not".
         self.prefix = prefix
         self._batcher = Batcher(redis)
-        self._joint: dict[object, Batcher] = defaultdict(lambda: Batcher(redis, joint_trip))
+        self._joint: dict[object, Batcher] = defaultdict(
+            lambda: Batcher(redis, joint_trip, GATHER_S)
+        )
         self._calls = asyncio.Semaphore(MAX_CALLS_AT_ONCE)
         self._last_complaint = -float("inf")
 
