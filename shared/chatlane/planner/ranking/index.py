@@ -28,8 +28,6 @@ _GOOD_FIT = 0.7
 # holds the term's key, the text's position and how often the term occurs there.
 _KEY_UNIT, _TEXT_UNIT = 2**31, 2**8
 MOST_TEXTS = _KEY_UNIT // _TEXT_UNIT
-_ROWS_AT_ONCE = 512
-"""Vectors are kept as bytes, and so many fit in the processor's cache as floats."""
 
 
 class Index:
@@ -98,7 +96,9 @@ class Index:
         scores = self._bm25(part, found)
         if part.understood:
             total = len(self) + _IMAGINED_TEXTS
-            scores += self._cosines(_direction(part, [len(each) / total for each in found]))
+            direction = _direction(part, [len(each) / total for each in found])
+            # Not `@`, which would copy all the vectors as floats, and start BLAS's threads.
+            scores += np.einsum("td,d->t", _rows(self._vectors), direction) / self._norms
         return scores
 
     def _bm25(self, part: QueryPart, found: list[NDArray[np.int64]]) -> Floats:
@@ -120,14 +120,6 @@ class Index:
         saturated = counts / (counts + (self._lengths[texts] * per_word + _K1 * (1 - _B)))
         saturated *= np.array([weight * scale for weight in weights]).repeat(sizes)
         return np.bincount(texts, saturated, len(self)).astype(np.float32)
-
-    def _cosines(self, direction: Floats) -> Floats:
-        rows, products = _rows(self._vectors), np.empty(len(self), np.float32)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            some = slice(start, start + _ROWS_AT_ONCE)
-            # Not `@`, which starts BLAS threads that spin for longer than the product takes.
-            products[some] = np.vecdot(rows[some].astype(np.float32), direction)
-        return products / self._norms
 
 
 def _rows(vectors: bytes | bytearray) -> NDArray[np.int8]:
