@@ -22,6 +22,7 @@ from chatlane.planner.ranking import (
     recall,
     within_budget,
 )
+from chatlane.planner.words import split
 
 LANGUAGES = tomllib.loads((Path(__file__).parent / "data/languages.toml").read_text("utf-8"))
 SHOP = LANGUAGES["english"]["texts"]
@@ -63,6 +64,22 @@ def test_an_index_grown_text_by_text_scores_like_one_built_at_once(texts, messag
 
     assert np.isfinite(grown.scores(query)).all()
     assert grown.scores(query) == pytest.approx(Index(encoded).scores(query), abs=1e-5)
+
+
+def test_signs_part_words_unless_they_belong_to_one():
+    words, runs = split("Is C++ or c#—not snake_case—$5/€4 at the Café’s?🙂 运费ok \ud800x")
+
+    assert " ".join(words) == "is c++ or c# not snake case $ 5 € 4 at the cafe s 🙂 ok x"
+    assert runs == ["运费"]
+
+
+def test_a_full_index_refuses_more_and_keeps_what_it_has(monkeypatch):
+    monkeypatch.setattr("chatlane.planner.ranking.index.MOST_TEXTS", len(SHOP))
+    index = Index(map(encode, SHOP))
+
+    with pytest.raises(ValueError, match="Make several"):
+        index.add(encode("One more."))
+    assert len(index.scores(Query("postage"))) == len(SHOP)
 
 
 def test_nothing_is_found_in_nothing_or_for_nothing():

@@ -94,7 +94,10 @@ def _place(turn: int, side: int = 0, start: int = 0) -> int:
 
 @lru_cache(maxsize=4096)
 def _bounds(id: str) -> bytes:
-    """Where a turn, side or part starts, where its files start if it is a turn, and its end."""
+    """Three places of a turn, side or part: its start, that of a turn's files, and its end.
+
+    They are packed, since NumPy reads bytes much faster than a list.
+    """
     if not id.startswith("turn:"):
         return b""
     numbers = [int(number) for number in id.split(":")[1:]]
@@ -111,7 +114,7 @@ INDEXES: TTLCache[tuple[object, ...], ChatIndex] = TTLCache(
 
 
 async def index_of(history: History, needed: int, keep_ms: int) -> ChatIndex:
-    """Up to turn `needed` at least. Each addition has a cost, so it then adds all the turns."""
+    """Up to turn `needed` at least. If it has to add any turns, it adds all at once."""
     claimed = history.claimed
     name = (history.database.prefix, history.channel, claimed.generation, history.first)
     # It is out of the cache meanwhile, so a turn that is cancelled leaves none half built.

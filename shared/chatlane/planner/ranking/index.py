@@ -27,7 +27,8 @@ _GOOD_FIT = 0.7
 # A posting is one number, so that postings sort by their term. From its highest bits down, it
 # holds the term's key, the text's position and how often the term occurs there.
 _KEY_UNIT, _TEXT_UNIT = 2**31, 2**8
-MOST_TEXTS = _KEY_UNIT // _TEXT_UNIT
+MOST_TEXTS = 8_000_000
+"""Their positions fit between those two units."""
 
 
 class Index:
@@ -90,8 +91,8 @@ class Index:
         if part is None or not len(self):
             return np.zeros(len(self), np.float32)
         postings = np.frombuffer(self._postings, np.int64)
-        firsts = [key * _KEY_UNIT for term in part.terms for key in (term.key, term.key + 1)]
-        bounds = postings.searchsorted(firsts).tolist()
+        ends = [term.key * _KEY_UNIT + rest for term in part.terms for rest in (0, _KEY_UNIT - 1)]
+        bounds = postings.searchsorted(ends).tolist()
         found = [postings[start:end] for start, end in zip(bounds[::2], bounds[1::2], strict=True)]
         scores = self._bm25(part, found)
         if part.understood:

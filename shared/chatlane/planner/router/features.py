@@ -61,19 +61,19 @@ def _meaning(text: str, concepts: list[str]) -> frozenset[int]:
     shapes = frozenset([str(shape.lastgroup) for shape in _CODE_SHAPE.finditer(text)])
     # Few unknown words means little subject matter of its own, as in a follow-up.
     unknown = min(concepts.count(UNKNOWN).bit_length(), 4)
-    return _describe(tuple(named), shapes, unknown, *concepts[:1], *concepts[-1:])
+    ends = f"opens = {concepts[:1]}", f"closes = {concepts[-1:]}"
+    return _describe(tuple(named), shapes, unknown, ends)
 
 
 @lru_cache(maxsize=1024)
 def _describe(
-    named: tuple[str, ...], shapes: frozenset[str], unknown: int, *ends: str
+    named: tuple[str, ...], shapes: frozenset[str], unknown: int, ends: tuple[str, str]
 ) -> frozenset[int]:
     """There are few concepts, so most messages are described like an earlier one."""
     found = shapes.union(named)
     features = [
         f"unknown = {unknown}",
-        f"opens = {[*ends[:1]]}",
-        f"closes = {[*ends[1:]]}",
+        *ends,
         *(f"has = {concept}" for concept in found),
         *(f"twice = {concept}" for concept in found if named.count(concept) > 1),
         *(f"{concept} among {unknown}" for concept in found),
