@@ -114,7 +114,7 @@ class Consumer(Generic[Held]):
                 continue
             self._token = ""
             for lease in claimed.claims:
-                lease.lapses_at = lapses_at
+                lease.lapses_at, lease.has_company = lapses_at, len(claimed.claims) > 1
                 self._start(lease)
             if 0 < len(claimed.claims) < most:
                 # Nothing more is waiting, so let that work get going before asking again.

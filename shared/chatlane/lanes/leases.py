@@ -95,6 +95,8 @@ class Lease(Struct, kw_only=True):
     state: LaneState = LaneState()
     is_spared: bool = False
     """Its task is recording finished work or has done so, so losing the lane need not cancel it."""
+    has_company: bool = False
+    """Other lanes were claimed with it."""
     lapses_at: float = math.inf
     """By `time.monotonic`, the soonest that another process can have the lane."""
 
