@@ -1,4 +1,5 @@
 from chatlane.adapter import Rate
+from chatlane.db.database import Database
 from chatlane.lanes.pacing import pace
 from chatlane.messages import Activity
 from tests.lanes.support import message
@@ -53,3 +54,10 @@ async def test_a_chat_over_its_own_rate_books_nothing_in_the_shared_one(broker):
 async def test_a_burst_is_allowed_and_no_more(broker):
     paces = [await pace(broker.database, [Rate("a", 100, burst=3)], 0) for _ in range(4)]
     assert [slot.granted for slot in paces] == [True, True, True, False]
+
+
+async def test_taking_a_slot_writes_nothing_to_disk(own_redis):
+    async with Database.open(own_redis.url, "chatlane:") as database:
+        before, rates = await database.redis.info(), [Rate("chat", 60)]
+        assert [(await pace(database, rates, 0)).granted for _ in range(2)] == [True, False]
+        assert (await database.redis.info())["aof_current_size"] == before["aof_current_size"]
