@@ -23,9 +23,13 @@ def token_vectors(word: str) -> Floats:
     return _weights().take(ids, axis=0).astype(np.float32)
 
 
+def as_rows(vectors: bytes | bytearray) -> Floats:
+    return np.frombuffer(vectors, np.float32).reshape(-1, DIMENSIONS)
+
+
 def weighted_sum(vectors: Iterable[bytes], weights: list[float]) -> Floats:
     # Joining bytes takes a fraction of the time that stacking arrays does.
-    rows = np.frombuffer(b"".join(vectors), np.float32).reshape(-1, DIMENSIONS)
+    rows = as_rows(b"".join(vectors))
     total: Floats = np.einsum("t,td->d", np.array(weights, np.float32), rows)
     return total
 

@@ -6,7 +6,7 @@ from math import hypot, log
 import numpy as np
 from numpy.typing import NDArray
 
-from chatlane.planner.ranking.embedding import DIMENSIONS, Floats, weighted_sum
+from chatlane.planner.ranking.embedding import DIMENSIONS, Floats, as_rows, weighted_sum
 from chatlane.planner.ranking.encoding import (
     GRAMMAR_WEIGHT,
     HEADER_BYTES,
@@ -29,6 +29,8 @@ _GOOD_FIT = 0.7
 _KEY_UNIT, _TEXT_UNIT = 2**31, 2**8
 MOST_TEXTS = 8_000_000
 """Their positions fit between those two units."""
+_TEXTS_AT_ONCE = 1024
+"""So that a large index is not in memory twice while it is built."""
 
 
 class Index:
@@ -46,7 +48,6 @@ class Index:
         self._vectors = bytearray()
         self._postings = bytearray()
         """One for each distinct term of each text, sorted."""
-        self._norms: Floats = np.empty(0, np.float32)
         self._lengths: Floats = np.empty(0, np.float32)
         self._total_length = 0
         self.add(*encoded)
@@ -57,7 +58,7 @@ class Index:
     @property
     def nbytes(self) -> int:
         """The memory that it takes, for sizing a cache of indexes."""
-        return len(self._vectors) + len(self._postings) + self._norms.nbytes + self._lengths.nbytes
+        return len(self._vectors) + len(self._postings) + self._lengths.nbytes
 
     def add(self, *encoded: bytes) -> None:
         """Append texts. Each call passes over the whole index, so add many in one call."""
@@ -67,17 +68,13 @@ class Index:
             raise ValueError("A stored text is damaged or from another release. Encode it again.")
         if len(self) + len(encoded) > MOST_TEXTS:
             raise ValueError(f"An index holds up to {MOST_TEXTS:,} texts. Make several.")
-        vectors = b"".join([each[1:HEADER_BYTES] for each in encoded])
-        rows = _rows(vectors)
-        norms = np.sqrt(np.maximum(np.einsum("td,td->t", rows, rows, dtype=np.float32), 1))
+        for start in range(0, len(encoded), _TEXTS_AT_ONCE):
+            self._vectors += _unit_vectors(encoded[start : start + _TEXTS_AT_ONCE]).data
         terms = [each[HEADER_BYTES:] for each in encoded]
         lengths = [sum(each[POSTING.itemsize - 1 :: POSTING.itemsize]) for each in terms]
-
-        self._vectors += vectors
         self._postings += _postings(terms, len(self)).data
         # NumPy's stable sort finds the two sorted runs, and only merges them.
         np.frombuffer(self._postings, np.int64).sort(kind="stable")
-        self._norms = np.concatenate([self._norms, norms])
         self._lengths = np.concatenate([self._lengths, lengths], dtype=np.float32)
         self._total_length += sum(lengths)
 
@@ -98,8 +95,8 @@ class Index:
         if part.understood:
             total = len(self) + _IMAGINED_TEXTS
             direction = _direction(part, [len(each) / total for each in found])
-            # Not `@`, which would copy all the vectors as floats, and start BLAS's threads.
-            scores += np.einsum("td,d->t", _rows(self._vectors), direction) / self._norms
+            # Not `@`, which starts BLAS threads that spin for longer than the product takes.
+            scores += np.vecdot(as_rows(self._vectors), direction)
         return scores
 
     def _bm25(self, part: QueryPart, found: list[NDArray[np.int64]]) -> Floats:
@@ -123,8 +120,11 @@ class Index:
         return np.bincount(texts, saturated, len(self)).astype(np.float32)
 
 
-def _rows(vectors: bytes | bytearray) -> NDArray[np.int8]:
-    return np.frombuffer(vectors, np.int8).reshape(-1, DIMENSIONS)
+def _unit_vectors(encoded: Iterable[bytes]) -> Floats:
+    rounded = np.frombuffer(b"".join([each[1:HEADER_BYTES] for each in encoded]), np.int8)
+    vectors = rounded.astype(np.float32).reshape(-1, DIMENSIONS)
+    vectors /= np.sqrt(np.maximum(np.vecdot(vectors, vectors), 1))[:, None]
+    return vectors
 
 
 def _postings(terms: list[bytes], first: int) -> NDArray[np.int64]:
