@@ -56,8 +56,7 @@ class History:
     def __init__(self, database: Database, channel: str, holder: str) -> None:
         self.database, self.channel, self.holder = database, channel, holder
         self.sitting: Sitting | None = None
-        self.size = 0
-        """About how many bytes it holds."""
+        self._turn_bytes = 0
         self._records: dict[int, str] = {}
         """Those that nobody has asked for yet."""
         self._turns: dict[int, PastTurn] = {}
@@ -77,6 +76,11 @@ class History:
         history._take(claimed)
         _in_use[turn] = history
         return history
+
+    @property
+    def size(self) -> int:
+        """In bytes. What a sitting added is held twice: as stored, and as the model gets it."""
+        return self._turn_bytes + (2 * self.sitting.size if self.sitting else 0)
 
     def keep(self) -> bool:
         """For this worker's next turn in the chat. False if it has grown too large for that."""
@@ -124,12 +128,10 @@ class History:
         self.claimed, self.first, self.end = claimed, claimed.first, claimed.end
         self._add(dict(enumerate(claimed.records, self.end - len(claimed.records))))
         self.sitting = updated_sitting(self.sitting, claimed.sitting)
-        # What was added for a turn is held twice: as it is stored, and as the model gets it.
-        self.size += 2 * sum(map(len, claimed.sitting.values()))
 
     def _add(self, records: dict[int, str]) -> None:
         self._records |= records
-        self.size += sum(map(len, records.values())) + OBJECT_BYTES * len(records)
+        self._turn_bytes += sum(map(len, records.values())) + OBJECT_BYTES * len(records)
 
     def _decoded(self, numbers: Iterable[int]) -> dict[int, PastTurn]:
         turns = {}

@@ -72,6 +72,8 @@ class Sitting:
     head: Head
     cached: int = 0
     added: dict[int, Added] = field(default_factory=dict)
+    size: int = 0
+    """About how many bytes it holds."""
 
 
 def updated_sitting(known: Sitting | None, fields: Mapping[str, str]) -> Sitting | None:
@@ -83,6 +85,7 @@ def updated_sitting(known: Sitting | None, fields: Mapping[str, str]) -> Sitting
         sitting = known if known and known.head.start == head.start else Sitting(head)
         sitting.head, sitting.cached = head, int(fields["cached"])
         sitting.added |= {int(n): _added.decode(json) for n, json in fields.items() if n.isdigit()}
+        sitting.size += sum(map(len, fields.values()))
     except (msgspec.DecodeError, KeyError):  # It can be done without, whoever wrote it.
         return None
     return sitting
