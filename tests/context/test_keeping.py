@@ -55,9 +55,11 @@ async def test_a_worker_that_keeps_nothing_writes_the_same_prompts(
     assert all(claim.known is None for claim in claims)
 
 
-async def test_a_claim_brings_only_the_turn_that_is_new_to_the_worker(ada, claims):
-    await talk(ada, *(f"name {n} rivers in Spain" for n in range(5)))
-    assert [len(claim.records) for claim in claims] == [0, 1, 1, 1, 1]
+async def test_a_claim_brings_only_what_is_new_to_the_worker(gateway, ada, claims, tmp_path):
+    await talk(ada, *(f"name {n} rivers in Spain" for n in range(3)))
+    await run_lua(gateway, tmp_path, f'history.append_said("{chat_of(ada)}", "nobody", "Hey")')
+    await talk(ada, ORDINARY)
+    assert [len(claim.records) for claim in claims] == [0, 0, 0, 1]
 
 
 async def test_a_worker_that_has_dropped_a_chat_reads_it_again(ada, model):

@@ -52,7 +52,7 @@ class TurnRecord:
             sent=replace(sent, added=self._reasons(), unanswered=tuple(self.unanswered)),
         )
 
-    def sitting(self) -> SittingUpdate:
+    def sitting(self, answered: PastTurn) -> SittingUpdate:
         context, prompt, past = self._context, self._written.prompt, self._written.past
         loaded = [id for id in context.tools.loaded if id in context.assistant.tools]
         head = replace(past.head, tools=tuple(dict.fromkeys([*past.head.tools, *loaded])))
@@ -80,7 +80,7 @@ class TurnRecord:
             added=Json(added) if added != NOTHING_ADDED else None,
             cached=self._last_tokens if is_cached else 0,
             holder=history.holder,
-            known=history.end if cache.seconds and history.keep() else None,
+            kept_as=history.end if cache.seconds and history.keep(answered, added) else None,
         )
 
     def summary_rule(self) -> SummaryRule | None:

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from chatlane.db.scripts import Json
+from chatlane.db.scripts import Json, json_or_none
 from chatlane.features.approvals import PendingApproval
 from chatlane.features.history.turns import PastTurn
 from chatlane.messages import Reply, TokenCount
@@ -38,14 +38,14 @@ def result_of(
     if past and for_person:
         past = replace(past, handover="user")
     stopped = " ".join([STOPPED, *turn.effects]) if record else None
-    is_kept = answer or for_person
+    is_kept, answered = answer or for_person, _answered(past, answer)
     return TurnResult(
         reply=Json(_addressed(turn, reply)) if reply else None,
-        history=_answered(past, answer),
+        history=json_or_none(answered),
         reply_if_stopped=Json(Reply(paragraphs(*turn.effects))) if turn.effects else None,
-        history_if_stopped=_answered(past and replace(past, images=()), stopped),
+        history_if_stopped=json_or_none(_answered(past and replace(past, images=()), stopped)),
         file_texts=(question.texts or None) if question else None,
-        sitting=record.sitting() if record and answer is not None else None,
+        sitting=record.sitting(answered) if record and answered else None,
         anchor=turn.first.is_group,
         kept_files=dict.fromkeys(question.images, True) if question and is_kept else None,
         approval=approval,
@@ -82,8 +82,8 @@ def _tokens(turn: Turn) -> TokenCount:
     )
 
 
-def _answered(past: PastTurn | None, answer: str | None) -> Json[PastTurn] | None:
+def _answered(past: PastTurn | None, answer: str | None) -> PastTurn | None:
     if past is None or answer is None:
         return None
     tokens = past.tokens + tokens_in(len(answer.encode()))
-    return Json(replace(past, answer=redact(answer), tokens=tokens))
+    return replace(past, answer=redact(answer), tokens=tokens)

@@ -95,23 +95,26 @@ class Summariser:
 
     async def _summarise(self, due: DueSummary, turns: list[PastTurn]) -> None:
         models = self._chain.in_order(due.model)
-        most = max(most_tokens(self._request(model, due.summary, turns)) for model in models)
+        requests = {model: self._request(model, due.summary, turns) for model in models}
+        most = max(map(most_tokens, requests.values()))
         seconds = CALL_TIMEOUT_S * len(models)
         async with self._budget.outside_turn(
             turns[-1].user, due.channel, most, seconds
         ) as spending:
             if spending is not None:
-                summary = await self._ask(due, turns, spending)
+                summary = await self._ask(due, requests, spending)
                 # Sending everything needs no summary, so its output counts against the savings too.
                 for spent in spending.values():
                     spent.billed += OUTPUT_PRICE * spent.output
                 await save_summary(self._database, due, summary)
 
-    async def _ask(self, due: DueSummary, turns: list[PastTurn], spending: Spending) -> str | None:
-        for model in self._chain.in_order(due.model):
+    async def _ask(
+        self, due: DueSummary, requests: dict[Model, Request], spending: Spending
+    ) -> str | None:
+        for model, request in requests.items():
             if await outage_in_the_way(self._database, model.name):
                 continue
-            request, draft = self._request(model, due.summary, turns), Draft(LONGEST_SUMMARY)
+            draft = Draft(LONGEST_SUMMARY)
             try:
                 async with asyncio.timeout(CALL_TIMEOUT_S):
                     answer = await ask_and_charge(model, request, draft, spending)

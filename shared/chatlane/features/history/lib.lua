@@ -35,7 +35,7 @@ function history.claimed(channel, holder)
   local after = first + redis.call("LLEN", key("history", channel))
   local known = holder and tonumber(redis.call("HGET", key("sitting", channel), "known:" .. holder) or "")
   local sitting, count
-  if known and known < after and after - known <= CLAIMED_TURNS then
+  if known and known <= after and after - known <= CLAIMED_TURNS then
     sitting, count = sitting_from(channel, known, after), after - known
   else
     sitting, known = read_hash(key("sitting", channel)), nil
@@ -45,7 +45,7 @@ function history.claimed(channel, holder)
     first = first,
     ["end"] = after,
     generation = generation,
-    records = unless_empty(history.last(channel, count)),
+    records = count > 0 and unless_empty(history.last(channel, count)) or nil,
     sitting = unless_empty(sitting),
     holder = holder,
     known = known,
@@ -147,7 +147,9 @@ function history.update_sitting(channel, number, update)
   local is_open = update.first or redis.call("EXISTS", sitting) == 1
   if is_open and update.life_ms > 0 and update.generation == generation then
     local fields = { head = update.head, first = update.first, cached = update.cached }
-    fields[tostring(number)], fields["known:" .. update.holder] = update.added, update.known or ""
+    fields[tostring(number)] = update.added
+    -- The number differs if something else was said while the turn ran.
+    fields["known:" .. update.holder] = update.kept_as == number and number + 1 or ""
     write_hash(sitting, fields)
     redis.call("PEXPIRE", sitting, update.life_ms)
   end

@@ -1,12 +1,11 @@
 """Gives a turn its chat's history and sitting.
 
-Within a sitting, both only grow at their end. So a worker keeps what it has read, and its next
-claim of the chat brings only what is new. Anything that changes an earlier turn ends the sitting,
-and Redis then brings everything again.
+Within a sitting, both only grow at their end. So a worker keeps what it has read and written, and
+its next claim of the chat brings only what others have added. Anything that changes an earlier turn
+ends the sitting, and the claim then brings everything again.
 """
 
 from collections.abc import AsyncIterator, Iterable
-from operator import attrgetter
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -15,8 +14,9 @@ from cachetools import TTLCache
 from chatlane.db.database import Database
 from chatlane.db.scripts import Args, Script
 from chatlane.extension import TurnContext
-from chatlane.features.history.sitting import Sitting, updated_sitting
+from chatlane.features.history.sitting import Added, Sitting, updated_sitting
 from chatlane.features.history.turns import Attached, Claimed, PastTurn, decode_turn
+from chatlane.planner.tokens import size_of
 
 LAST_TURNS = 3
 """A hand-over is still the subject for so many turns, and so many reminders do not end one."""
@@ -36,12 +36,24 @@ class ReadHistory(Args, frozen=True):
     channel: str
 
 
+class Kept(msgspec.Struct, frozen=True):
+    """A chat as a turn saw it, and what that turn wrote. The next claim says if that was taken."""
+
+    history: "History"
+    turn: PastTurn
+    added: Added
+
+    @property
+    def size(self) -> int:
+        return self.history.size + _size(self.turn) + 2 * len(self.added.text)
+
+
 READ_TURNS = Script(__file__, "read_turns", ReadTurns, dict[int, str])
 READ_HISTORY = Script(__file__, "read_history", ReadHistory, Claimed)
 _claimed = msgspec.json.Decoder(Claimed)
 _in_use: "WeakKeyDictionary[TurnContext, History]" = WeakKeyDictionary()
-KEPT: "TTLCache[tuple[str, str], History]" = TTLCache(
-    KEPT_BYTES, KEPT_SECONDS, getsizeof=attrgetter("size")
+KEPT: TTLCache[tuple[str, str], Kept] = TTLCache(
+    KEPT_BYTES, KEPT_SECONDS, getsizeof=lambda kept: kept.size
 )
 """By holder and channel."""
 
@@ -68,12 +80,16 @@ class History:
             return history
         database, channel = turn.database, turn.lease.channel
         claimed = _claimed.decode(turn.lease.fetched.get("history", b"{}"))
-        history = KEPT.pop((claimed.holder, channel), None)
-        if not (history and history.end == claimed.known):
+        kept = KEPT.pop((claimed.holder, channel), None)
+        if kept and kept.history.end + 1 == claimed.known:
+            history = kept.history
+            history._take(claimed)
+            history._add_own(claimed.known - 1, kept.turn, kept.added)
+        else:
             history = cls(database, channel, claimed.holder)
             if claimed.known is not None:
                 claimed = await database.call(READ_HISTORY, ReadHistory(channel))
-        history._take(claimed)
+            history._take(claimed)
         _in_use[turn] = history
         return history
 
@@ -82,10 +98,14 @@ class History:
         """In bytes. What a sitting added is held twice: as stored, and as the model gets it."""
         return self._turn_bytes + (2 * self.sitting.size if self.sitting else 0)
 
-    def keep(self) -> bool:
-        """For this worker's next turn in the chat. False if it has grown too large for that."""
-        if is_small := self.size <= KEPT_BYTES_PER_CHAT:
-            KEPT[self.holder, self.channel] = self
+    def keep(self, turn: PastTurn, added: Added) -> bool:
+        """For this worker's next turn in the chat, with what this turn is about to commit.
+
+        False if it has grown too large for that.
+        """
+        kept = Kept(self, turn, added)
+        if is_small := kept.size <= KEPT_BYTES_PER_CHAT:
+            KEPT[self.holder, self.channel] = kept
         return is_small
 
     def recent(self, count: int) -> list[PastTurn]:
@@ -129,6 +149,13 @@ class History:
         self._add(dict(enumerate(claimed.records, self.end - len(claimed.records))))
         self.sitting = updated_sitting(self.sitting, claimed.sitting)
 
+    def _add_own(self, number: int, turn: PastTurn, added: Added) -> None:
+        self._turns[number] = turn
+        self._turn_bytes += _size(turn)
+        if self.sitting:
+            self.sitting.added[number] = added
+            self.sitting.size += len(added.text)
+
     def _add(self, records: dict[int, str]) -> None:
         self._records |= records
         self._turn_bytes += sum(map(len, records.values())) + OBJECT_BYTES * len(records)
@@ -141,3 +168,7 @@ class History:
             if number in self._turns:
                 turns[number] = self._turns[number]
         return turns
+
+
+def _size(turn: PastTurn) -> int:
+    return size_of(turn.tokens) + OBJECT_BYTES

@@ -61,8 +61,8 @@ class SittingUpdate(Args, frozen=True, kw_only=True):
     cached: int
     """How many tokens of the prompt the provider should now hold."""
     holder: str
-    known: int | None = None
-    """The worker `holder` keeps the turns before this number, so its next claim can omit them."""
+    kept_as: int | None = None
+    """The worker `holder` keeps this turn under this number, and those before it."""
 
 
 @dataclass(eq=False)
