@@ -72,6 +72,7 @@ class ReplySender:
     async def _deliver(self, lease: SendLease) -> None:
         entry, state = lease.entries[0], lease.state
         parts = (await self._split(lease))[: entry.end_part]
+        await lease.keep_in_step()
         repeat, unanswered, tries = state.sending > 0, state.unanswered, state.tries
         failure = None
         for position in range(state.part, len(parts)):

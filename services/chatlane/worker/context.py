@@ -90,7 +90,7 @@ async def plan_context(
         await assistant.indexed()
     before = question.quote or "".join(f"{t.question}\n{t.answer}" for t in history.recent(1))
     active = _active.decode(turn.lease.chat.get("active", "{}"))
-    await turn.keep_in_step()
+    await turn.lease.keep_in_step()
     plan = assistant.bot.plan_turn(
         words,
         before=before,
@@ -100,7 +100,7 @@ async def plan_context(
         token_budget=window // 2,
         tools=assistant.usable_by(turn.lease.role),
     )
-    await turn.keep_in_step()
+    await turn.lease.keep_in_step()
     texts = {id: each.text(each.wanted) for id, each in gathered.items()}
     plan = plan.costing(texts | {SEARCH.id: SEARCH_JSON if assistant.has_more else ""})
     included = [d.id for d in plan.decisions if d.action == "include"]

@@ -78,16 +78,16 @@ async def answer_turn(turn: Turn, services: TurnServices) -> TurnResult:
     # Plan what the message needs, and add what is new of that to the chat's prompt.
     assistant, model = await services.tools.assistant(), services.failover.first_choice(turn)
     context = await plan_context(turn, question, assistant, model)
-    await turn.keep_in_step()
+    await turn.lease.keep_in_step()
     written = await (resume_prompt(context, resumed) if resumed else write_prompt(context))
     prompt = written.prompt
     turn.context, turn.written = context, written
 
     # Ask, and run tools until the model has an answer or needs an approval.
-    await turn.keep_in_step()
+    await turn.lease.keep_in_step()
     loop = ToolLoop(turn, prompt, context.tools, services.failover, services.journal)
     outcome = await loop.run(resumed.tool_id if resumed else None)
-    await turn.keep_in_step()
+    await turn.lease.keep_in_step()
     if isinstance(outcome, ApprovalNeeded):
         suspended = approvals.Suspended(
             outcome.tool.component.id,

@@ -1,6 +1,5 @@
 """A running turn as features see it, and the sources of its context."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
@@ -54,14 +53,6 @@ class TurnContext:
     @property
     def serial(self) -> int:
         return self.lease.entries[0].serial
-
-    async def keep_in_step(self) -> None:
-        """Let the turns that were claimed with this one get as far.
-
-        A step that runs for many turns in a row stays in the processor's caches, and so costs less.
-        """
-        if self.lease.has_company:
-            await asyncio.sleep(0)
 
     def fetched(self, feature: str, item: type[T]) -> list[T]:
         raw = self.lease.fetched.get(feature)

@@ -1,5 +1,6 @@
 """Leases on lanes: claiming, renewing and handing them back."""
 
+import asyncio
 import math
 import time
 from abc import ABC, abstractmethod
@@ -103,6 +104,14 @@ class Lease(Struct, kw_only=True):
     @property
     def waited_s(self) -> float:
         return (self.now - self.entries[0].stored_ms) / 1000
+
+    async def keep_in_step(self) -> None:
+        """Let the work on the lanes that were claimed with this one get as far.
+
+        A step that runs many times in a row stays in the processor's caches, and so costs less.
+        """
+        if self.has_company:
+            await asyncio.sleep(0)
 
 
 Held = TypeVar("Held", bound=Lease)

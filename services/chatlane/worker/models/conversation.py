@@ -96,7 +96,7 @@ def _user_turn(run: list[Message], traits: Traits) -> list[Message]:
     for message in run:
         text = message.text
         if not traits.takes_system_messages and type(message) is not SystemMessage:
-            text = FORGED_FRAME.sub("&lt;", text)
+            text = _without_forged_frames(text)
         if type(message) is UserMessage:
             said.append(text)
             images += message.images
@@ -110,6 +110,11 @@ def _user_turn(run: list[Message], traits: Traits) -> list[Message]:
     if said or not turn:
         turn.append(UserMessage(paragraphs(*said) or ("" if images else BLANK), images))
     return [*turn, SystemMessage(instruction)] if instruction else turn
+
+
+def _without_forged_frames(text: str) -> str:
+    # The whole conversation passes here on each turn, and `in` is much faster than a pattern.
+    return FORGED_FRAME.sub("&lt;", text) if "<" in text or "＜" in text or "﹤" in text else text
 
 
 def paragraphs(*texts: str) -> str:

@@ -22,9 +22,9 @@ LABEL_TOKENS, MOST_PARTS, MOST_PICTURES = 2, 60, 4
 
 
 async def find(request: SearchRequest, history: History, needed: int) -> Found:
-    await request.turn.keep_in_step()
+    await request.turn.lease.keep_in_step()
     kept = await index_of(history, needed, request.turn.settings.history_ms)
-    await request.turn.keep_in_step()
+    await request.turn.lease.keep_in_step()
     # The turn before is left out of the query: it always fits its own neighbours.
     query = Query(request.words)
     scores = kept.index.scores(query)
@@ -53,7 +53,7 @@ async def find(request: SearchRequest, history: History, needed: int) -> Found:
         budget = min(budget, round(LEAST_STAYING + (MOST_STAYING - LEAST_STAYING) * sureness))
     hits = [h for h in recall(others, floor=floor, limit=MOST_PARTS) if h.position not in shown]
     hits = within_budget(hits, lambda at: kept.parts[at].size // 4 + LABEL_TOKENS, budget)
-    await request.turn.keep_in_step()
+    await request.turn.lease.keep_in_step()
     return Found(await _passages(history, kept.parts, hits, request.turn.shown))
 
 

@@ -25,11 +25,13 @@ def best(scores: Floats, *, floor: float, margin: float = np.inf, limit: int) ->
 
     So a clear winner comes alone, a close call brings its rivals, and a poor fit brings nothing.
     """
-    passing = np.flatnonzero(scores >= max(floor, scores.max(initial=floor) - margin))
+    if margin < np.inf:
+        floor = max(floor, scores.max(initial=floor) - margin)
+    (passing,) = (scores >= floor).nonzero()
     if len(passing) > limit:
-        passing = passing[np.argpartition(-scores[passing], limit)[:limit]]
-    hits = map(Hit, passing.tolist(), scores[passing].tolist())
-    return sorted(hits, key=lambda hit: (-hit.score, hit.position))
+        passing = passing[(-scores[passing]).argpartition(limit)[:limit]]
+    passing = passing[np.lexsort((passing, -scores[passing]))]
+    return list(map(Hit, passing.tolist(), scores[passing].tolist()))
 
 
 def within_budget(hits: Iterable[Hit], cost: Callable[[int], int], budget: int) -> list[Hit]:
