@@ -155,9 +155,8 @@ class TurnRecord:
         added, past = self._written.added, self._written.past
         new = {*added.instructions, *added.notes, *(past.components if past.restart else ())}
         reasons = [(d.reason, d.id) for d in self._plan.decisions if d.id in new] if new else []
-        reasons += [
-            ("found", p.label) for p in self._written.findings.passages if p.id in added.ids
-        ]
+        ids = set(added.ids)
+        reasons += [("found", p.label) for p in self._written.findings.passages if p.id in ids]
         reasons += [("found by the model", id) for id in self._context.tools.loaded]
         grouped: dict[str, tuple[str, ...]] = {}
         for reason, name in dict.fromkeys(reasons):

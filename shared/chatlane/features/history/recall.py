@@ -15,7 +15,7 @@ FINDING = "chatlane.features.history.finding"
 async def search(request: SearchRequest) -> Found:
     history, shown = await History.of(request.turn), request.turn.shown
     needed = history.end
-    # A document that is shown in part has ids with three colons.
+    # An id with three colons is of a part, so the rest of its turn may be missing.
     if not any(id.startswith("turn:") and id.count(":") == 3 for id in shown):
         while place_id(needed - 1) in shown:
             needed -= 1

@@ -60,9 +60,8 @@ class Folder:
         limit = MOST_SENT if scores.max(initial=0) >= GOOD_FIT else MOST_GUESSES
         hits = best(scores, floor=FLOOR, margin=MARGIN, limit=limit)
         # The user may have changed the subject, so what fits their words alone goes first.
-        own = [
-            Hit(at, float(scores[at])) for at, _ in best(alone, floor=FLOOR, margin=0.1, limit=2)
-        ]
+        own = best(alone, floor=FLOOR, margin=0.1, limit=2)
+        own = [Hit(hit.position, float(scores[hit.position])) for hit in own]
         hits = list(dict.fromkeys(own + hits))[: MOST_STAYING if stays else None]
         passages = {hit.position: self._passage(hit) for hit in hits}
         budget = min(TOKENS_SENT, most_tokens)

@@ -3,8 +3,8 @@
     index = Index(encode(text) for text in texts)
     index.add(encode("One more text."))
     scores = index.scores(Query("how much is postage?", before="Do you send to Norway?"))
-    for position, score in best(scores, floor=0.3, margin=0.25, limit=5):
-        ...
+    for hit in best(scores, floor=0.3, margin=0.25, limit=5):
+        print(texts[hit.position], hit.score)
 
 Importing this package loads NumPy, and first using it loads the embedding, so import it only
 where there is something to find. See docs/ranking.md.

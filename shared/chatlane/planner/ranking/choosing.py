@@ -1,9 +1,9 @@
 """From scores to the few texts worth sending."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from chatlane.planner.ranking.embedding import Floats
 
@@ -14,7 +14,7 @@ _SHARES = np.array([*reversed(_FADED), 0, *_FADED], np.float32)[:, None]
 """How much of a score passes to a text, from its furthest neighbour before to that after."""
 
 
-class Hit(NamedTuple):
+class Hit(Struct, frozen=True, gc=False):
     position: int
     """The text's place in its index."""
     score: float

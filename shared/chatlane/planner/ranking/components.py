@@ -65,7 +65,7 @@ class ComponentRanker:
         return np.array([id in among for id in self._ids], bool)
 
     def _named(self, hits: list[Hit]) -> dict[str, float]:
-        return {self._ids[position]: score for position, score in hits}
+        return {self._ids[hit.position]: hit.score for hit in hits}
 
 
 def _describe(component: BotComponent) -> str:

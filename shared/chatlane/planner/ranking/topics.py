@@ -41,4 +41,4 @@ class TopicRanker:
         # A few fitting topics may all be meant. Many are alike, and only the closest are.
         if len(hits) > FEW:
             hits = [hit for hit in hits if hit.score >= hits[0].score - MARGIN]
-        return {self._names[position]: score for position, score in hits}
+        return {self._names[hit.position]: hit.score for hit in hits}
