@@ -6,7 +6,10 @@ import re
 
 import pytest
 
+from chatlane.extension import Notes
+from chatlane.features import memory
 from chatlane.features.history import loading
+from chatlane.lanes.leases import Lanes
 from tests.context.support import ORDINARY, cache_expires, carries_on, chat_of, run_lua
 from tests.waiting import talk
 
@@ -25,10 +28,12 @@ def claims(monkeypatch):
     return given
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("seed", "workers"), [(0, "a"), (1, "a"), (2, "ab"), (3, "ab")])
 async def test_a_worker_that_keeps_nothing_writes_the_same_prompts(
-    gateway, telegram, model, tmp_path, monkeypatch, claims, seed
+    gateway, telegram, model, tmp_path, monkeypatch, claims, seed, workers
 ):
+    claim, pick = Lanes.claim, random.Random(seed).choice
+    monkeypatch.setattr(Lanes, "claim", lambda lanes, _, *rest: claim(lanes, pick(workers), *rest))
     await gateway.start()
     model.respond = lambda asked: f"As to {asked.question[-30:]}: " + "so it is. " * 40
 
@@ -48,7 +53,7 @@ async def test_a_worker_that_keeps_nothing_writes_the_same_prompts(
         return [without_times(asked) for asked in model.requests[before:]]
 
     kept = await prompts_of(telegram.user("Ada"))
-    assert sum(claim.known is not None for claim in claims) > 12
+    assert sum(claim.known is not None for claim in claims) > 12 // len(workers)
     monkeypatch.setattr(loading, "KEPT_BYTES_PER_CHAT", -1)
     claims.clear()
     assert await prompts_of(telegram.user("Bob")) == kept
@@ -85,3 +90,23 @@ async def test_what_is_said_during_a_turn_is_in_the_next_prompt(gateway, ada, mo
     await ada.replies(2)
     await talk(ada, "What has?")
     assert ("assistant", "It has shipped.") in model.requests[-1].messages
+
+
+async def test_a_worker_keeps_no_wording_that_a_source_has_changed(ada, model, monkeypatch):
+    await talk(ada, "/memory add plays the oboe", ORDINARY, "and a zebra?")
+    monkeypatch.setattr(memory, "Notes", lambda _, lines: Notes("[Known of Ada]", lines))
+    await talk(ada, "and an ostrich?")
+    assert "[Known of Ada]" in model.requests[-1].text
+
+
+async def test_after_a_failover_a_prompt_holds_only_what_redis_still_has(gateway, ada, model):
+    await talk(ada, ORDINARY, "and a zebra?")
+    redis = gateway.database.redis
+    keys = [gateway.database.key(name, chat_of(ada)) for name in ("chat", "history", "sitting")]
+    on_replica = {key: await redis.dump(key) for key in keys}
+    await talk(ada, "/undo", "and an ostrich?")
+    for key, value in on_replica.items():
+        await redis.restore(key, 60_000, value, replace=True)
+    await talk(ada, "and a horse?")
+    assert "zebra" in model.requests[-1].text
+    assert "ostrich" not in model.requests[-1].text

@@ -160,8 +160,9 @@ async def _exchanges(
             # Some providers refuse calls in a request that offers no tool.
             answer = answering(context, turn, rounds if head.tools else ())
             exchange = Exchange.of([*question, *answer])
-            # A picture can expire, and a tool's result can go stale or be withheld.
-            if not (turn.images or added.images or rounds):
+            # A picture can expire, a tool's result can go stale or be withheld, and notes are
+            # worded by their source as it stands.
+            if not (turn.images or added.images or rounds or added.notes):
                 written[number] = exchange
         exchanges.append(exchange)
         before = turn

@@ -1,6 +1,7 @@
 --- use db/sums
 -- For a `JointScript`, which drains work: runs `serve(args)` for each of the calls that came
 -- together, and gives their answers. An error in one call is the answer to that call alone.
+-- The script's own `args` are only the first call's, so nothing that `serve` calls may read them.
 local function serve_each(serve)
   local answers = {}
   even_when_full()

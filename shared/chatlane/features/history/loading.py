@@ -47,6 +47,11 @@ class Kept(msgspec.Struct, frozen=True):
     def size(self) -> int:
         return self.history.size + _size(self.turn) + 2 * len(self.added.text)
 
+    def is_confirmed_by(self, claimed: Claimed) -> bool:
+        """A failover can take Redis back to before an /undo, when another turn had this number."""
+        seen = self.history.claimed
+        return claimed.known == seen.end + 1 and claimed.generation == seen.generation
+
 
 READ_TURNS = Script(__file__, "read_turns", ReadTurns, dict[int, str])
 READ_HISTORY = Script(__file__, "read_history", ReadHistory, Claimed)
@@ -81,13 +86,13 @@ class History:
         database, channel = turn.database, turn.lease.channel
         claimed = _claimed.decode(turn.lease.fetched.get("history", b"{}"))
         kept = KEPT.pop((claimed.holder, channel), None)
-        if kept and kept.history.end + 1 == claimed.known:
-            history = kept.history
+        if kept and kept.is_confirmed_by(claimed):
+            history, number = kept.history, kept.history.end
             history._take(claimed)
-            history._add_own(claimed.known - 1, kept.turn, kept.added)
+            history._add_own(number, kept.turn, kept.added)
         else:
             history = cls(database, channel, claimed.holder)
-            if claimed.known is not None:
+            if claimed.known is not None:  # The claim left out what this worker has since dropped.
                 claimed = await database.call(READ_HISTORY, ReadHistory(channel))
             history._take(claimed)
         _in_use[turn] = history
