@@ -3,15 +3,17 @@
 import asyncio
 import random
 import re
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from chatlane.extension import Notes
 from chatlane.features import memory
-from chatlane.features.history import loading
+from chatlane.features.history import caches, loading
 from chatlane.lanes.leases import Lanes
 from tests.context.support import ORDINARY, cache_expires, carries_on, chat_of, run_lua
-from tests.waiting import talk
+from tests.waiting import eventually, talk
 
 SUBJECTS = ("rivers in Spain", "python exceptions", "sourdough bread", "old bicycles", "the moon")
 
@@ -110,3 +112,15 @@ async def test_after_a_failover_a_prompt_holds_only_what_redis_still_has(gateway
     await talk(ada, "and a horse?")
     assert "zebra" in model.requests[-1].text
     assert "ostrich" not in model.requests[-1].text
+
+
+async def test_an_idle_worker_lets_go_of_what_it_has_kept(gateway, ada, monkeypatch):
+    await gateway.stop("worker")
+    monkeypatch.setattr(caches, "SWEEP_EVERY_S", 0.01)
+    await gateway.start("worker")
+    await talk(ada, ORDINARY)
+    assert loading.KEPT
+
+    later = time.monotonic() + caches.LIFE_S
+    monkeypatch.setattr(caches, "time", SimpleNamespace(monotonic=lambda: later))
+    await eventually(lambda: not loading.KEPT)

@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack
 from chatlane.botfile import BotFile
 from chatlane.db.database import Database
 from chatlane.environment import Environment
+from chatlane.features.history.caches import keep_sweeping
 from chatlane.features.knowledge.library import Library, refuse_oversized
 from chatlane.features.usage.caps import publish_caps
 from chatlane.lanes.consumer import Consumer
@@ -93,6 +94,7 @@ class Worker:
             beside = (
                 indicator.run(),
                 relay_stops(),
+                keep_sweeping(),
                 publish_caps(database, settings),
                 run_jobs(database, settings, jobs),
                 tools.assistant(),

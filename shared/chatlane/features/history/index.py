@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 from cachetools import TTLCache
 
+from chatlane.features.history.caches import new_cache
 from chatlane.features.history.documents import ANSWER, FIRST_FILE, QUESTION, parts_of
 from chatlane.features.history.loading import History
 from chatlane.features.history.turns import SAVE_BLOCK, PastTurn, SaveBlock
@@ -24,7 +25,7 @@ BLOCK_TURNS = 32
 BLOCKS_AT_ONCE = 16
 FORM = (1, ENCODING)
 """Raise the first with any change to what a part is."""
-CACHE_BYTES, CACHE_SECONDS = 64 * 2**20, 1800
+CACHE_BYTES = 64 * 2**20
 QUICK_CHARS = 20_000
 """More than this is encoded in a thread, so that other chats carry on."""
 PICTURE_WORDS = "\npicture photo image"
@@ -108,8 +109,8 @@ def _bounds(id: str) -> bytes:
     return array("q", [start, files, end]).tobytes()
 
 
-INDEXES: TTLCache[tuple[object, ...], ChatIndex] = TTLCache(
-    CACHE_BYTES, CACHE_SECONDS, getsizeof=lambda kept: min(kept.nbytes, CACHE_BYTES)
+INDEXES: TTLCache[tuple[object, ...], ChatIndex] = new_cache(
+    CACHE_BYTES, lambda kept: min(kept.nbytes, CACHE_BYTES)
 )
 
 

@@ -14,6 +14,7 @@ from cachetools import TTLCache
 from chatlane.db.database import Database
 from chatlane.db.scripts import Args, Script
 from chatlane.extension import TurnContext
+from chatlane.features.history.caches import new_cache
 from chatlane.features.history.sitting import Added, Sitting, updated_sitting
 from chatlane.features.history.turns import Attached, Claimed, PastTurn, decode_turn
 from chatlane.planner.tokens import size_of
@@ -21,7 +22,7 @@ from chatlane.planner.tokens import size_of
 LAST_TURNS = 3
 """A hand-over is still the subject for so many turns, and so many reminders do not end one."""
 FIRST_PAGE_TURNS = 12
-KEPT_BYTES, KEPT_BYTES_PER_CHAT, KEPT_SECONDS = 32 * 2**20, 2**20, 1800
+KEPT_BYTES, KEPT_BYTES_PER_CHAT = 32 * 2**20, 2**20
 OBJECT_BYTES = 1500
 """About what Python takes for a turn beside its text."""
 
@@ -57,9 +58,7 @@ READ_TURNS = Script(__file__, "read_turns", ReadTurns, dict[int, str])
 READ_HISTORY = Script(__file__, "read_history", ReadHistory, Claimed)
 _claimed = msgspec.json.Decoder(Claimed)
 _in_use: "WeakKeyDictionary[TurnContext, History]" = WeakKeyDictionary()
-KEPT: TTLCache[tuple[str, str], Kept] = TTLCache(
-    KEPT_BYTES, KEPT_SECONDS, getsizeof=lambda kept: kept.size
-)
+KEPT: TTLCache[tuple[str, str], Kept] = new_cache(KEPT_BYTES, lambda kept: kept.size)
 """By holder and channel."""
 
 
