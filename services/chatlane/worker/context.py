@@ -20,23 +20,16 @@ _active = msgspec.json.Decoder(dict[str, int])
 class Gathered:
     """What one context source holds for this turn, as lines with ids."""
 
-    def __init__(self, given: str | Notes, most_chars: int) -> None:
-        self._heading = ""
-        self.lines: dict[str, str] = {}
-        self.wanted: list[str] = []
-        """The last lines, as many as the source and `most_chars` allow."""
-        if isinstance(given, Notes) and given.lines:
-            self._take(given, most_chars)
-        elif isinstance(given, str) and given:
-            self._take(Notes("", [given]), most_chars)
-
-    def _take(self, notes: Notes, most_chars: int) -> None:
+    def __init__(self, notes: Notes, most_chars: int) -> None:
         self._heading = notes.heading
+        self.lines: dict[str, str] = {}
         repeats: dict[str, int] = {}
         for line in notes.lines:
             repeats[line] = count = repeats.get(line, 0) + 1
             digest = blake2b(f"{count} {line}".encode(errors="replace"), digest_size=6)
             self.lines[digest.hexdigest()] = line[:most_chars]
+        self.wanted: list[str] = []
+        """The last lines, as many as the source and `most_chars` allow."""
         for id in [*self.lines][::-1][: notes.newest]:
             if (most_chars := most_chars - len(self.lines[id])) < 0:
                 break
@@ -44,6 +37,16 @@ class Gathered:
 
     def text(self, ids: list[str] | tuple[str, ...]) -> str:
         return "\n".join([self._heading, *(self.lines[id] for id in ids)]).lstrip() if ids else ""
+
+
+NOTHING = Gathered(Notes("", []), 0)
+"""Most sources have nothing for most turns."""
+
+
+def _gathered(given: str | Notes, most_chars: int) -> Gathered:
+    if isinstance(given, str):
+        return Gathered(Notes("", [given]), most_chars) if given else NOTHING
+    return Gathered(given, most_chars) if given.lines else NOTHING
 
 
 class Context(msgspec.Struct, frozen=True, kw_only=True):
@@ -83,7 +86,7 @@ async def plan_context(
     request = ContextRequest(turn, words)
     # Each source may take an eighth of the window.
     gathered = {
-        source.component.id: Gathered(await source.read(request), size_of(window // 8))
+        source.component.id: _gathered(await source.read(request), size_of(window // 8))
         for source in assistant.sources
     }
     if not assistant.is_indexed and assistant.bot.ranks(words):

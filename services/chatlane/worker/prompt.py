@@ -1,5 +1,6 @@
 """Writes a turn's prompt: the sitting so far, what the message needs that is new, the message."""
 
+from functools import partial
 from itertools import islice, pairwise
 
 from cachetools import LRUCache
@@ -86,22 +87,11 @@ async def _with_message(context: Context, past: Past, message: PastTurn) -> Writ
     documents = await _documents(context, past, message)
     taken = past_tokens(past.exchanges) + sum(_tokens(each.text) for each in documents)
     findings = await search_sources(context, _space(context) - taken)
-    found = findings.passages
-    new = [*(passage for passage in found if passage.id not in turn.shown), *documents]
+    new = [*(passage for passage in findings.passages if passage.id not in turn.shown), *documents]
     remarks = [each.note for each in findings.found.values()]
     added = _adding(context, past, new, [*remarks, *_tools_to_name(context, past)])
     turn.shown.update(added.ids)
     context.tools.in_prompt = (*past.components, *added.instructions)
-
-    def relied_on() -> list[Message]:
-        """A model with a smaller window may have to do without the turns that hold these."""
-        sent = past.head.system + added.instructions
-        earlier = Added(
-            tuple(id for id in context.instructions if id not in sent),
-            {id: lines for id, lines in context.notes.items() if lines != added.notes.get(id)},
-            paragraphs(*(passage.text for passage in found if passage not in new)),
-        )
-        return [*additions(context, earlier), UserMessage(stamp(message, None))]
 
     before = next(reversed(past.turns.values()), None)
     current = await asking(context, message, before, added, images=True)
@@ -112,12 +102,25 @@ async def _with_message(context: Context, past: Past, message: PastTurn) -> Writ
         context.tools.specs(),
         opening=len(current),
         turns=len(past.exchanges),
-        relied_on=relied_on,
+        relied_on=partial(_relied_on, context, past, message, added, findings),
         caching=_caching(context, past),
         cache_key=turn.lease.channel,
     )
     plan = replace(context.plan.costing(findings.by_source(assistant)), held_turns=len(past.turns))
     return Written(prompt, past, message, added, findings, plan)
+
+
+def _relied_on(
+    context: Context, past: Past, message: PastTurn, added: Added, findings: Findings
+) -> list[Message]:
+    """A model with a smaller window may have to do without the turns that hold these."""
+    sent = past.head.system + added.instructions
+    earlier = Added(
+        tuple(id for id in context.instructions if id not in sent),
+        {id: lines for id, lines in context.notes.items() if lines != added.notes.get(id)},
+        paragraphs(*(each.text for each in findings.passages if each.id not in added.ids)),
+    )
+    return [*additions(context, earlier), UserMessage(stamp(message, None))]
 
 
 def _shown(past: Past) -> set[str]:
