@@ -24,7 +24,7 @@ LAST_TURNS = 3
 FIRST_PAGE_TURNS = 12
 KEPT_BYTES, KEPT_BYTES_PER_CHAT = 32 * 2**20, 2**20
 OBJECT_BYTES = 1500
-"""About what Python takes for a turn beside its text."""
+"""About what Python takes for a turn beside its text, and for a chat beside its turns."""
 
 
 class ReadTurns(Args, frozen=True):
@@ -46,7 +46,7 @@ class Kept(msgspec.Struct, frozen=True):
 
     @property
     def size(self) -> int:
-        return self.history.size + _size(self.turn) + 2 * len(self.added.text)
+        return OBJECT_BYTES + self.history.size + _size(self.turn) + 2 * len(self.added.text)
 
     def is_confirmed_by(self, claimed: Claimed) -> bool:
         """A failover can take Redis back to before an /undo, when another turn had this number."""
