@@ -1,5 +1,6 @@
 """Gathers a turn's context from the features, and plans which of it the message needs."""
 
+from collections import Counter
 from hashlib import blake2b
 
 import msgspec
@@ -23,10 +24,10 @@ class Gathered:
     def __init__(self, notes: Notes, most_chars: int) -> None:
         self._heading = notes.heading
         self.lines: dict[str, str] = {}
-        repeats: dict[str, int] = {}
+        repeats = Counter[str]()
         for line in notes.lines:
-            repeats[line] = count = repeats.get(line, 0) + 1
-            digest = blake2b(f"{count} {line}".encode(errors="replace"), digest_size=6)
+            repeats[line] += 1
+            digest = blake2b(f"{repeats[line]} {line}".encode(errors="replace"), digest_size=6)
             self.lines[digest.hexdigest()] = line[:most_chars]
         self.wanted: list[str] = []
         """The last lines, as many as the source and `most_chars` allow."""

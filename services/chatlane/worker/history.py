@@ -70,7 +70,7 @@ def stamp(turn: PastTurn, before: PastTurn | None) -> str:
     """It leads the message, since a small model tends to repeat what it read last."""
     time = turn.time
     if before and before.zone == turn.zone and before.time.date() == time.date():
-        return f"<sent>{time.hour:02}:{time.minute:02}</sent>"
+        return f"<sent>{time:%H:%M}</sent>"
     return f"<sent>{time:%a %Y-%m-%d %H:%M} {turn.zone or 'UTC'}</sent>"
 
 

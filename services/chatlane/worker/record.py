@@ -29,7 +29,7 @@ class TurnRecord:
         self._last_tokens = self._tokens = prompt_tokens(prompt)
         if steps := prompt.steps:
             self._tokens = prompt_tokens(replace(prompt, current=prompt.current[: prompt.opening]))
-        self._rounds = _rounds(steps) if steps else ()
+        self._rounds = _rounds(steps)
         self._kept = tuple(
             replace(each, calls=tuple(map(self._as_kept, each.calls))) for each in self._rounds
         )
@@ -154,7 +154,7 @@ class TurnRecord:
     def _reasons(self) -> dict[str, tuple[str, ...]]:
         added, past = self._written.added, self._written.past
         new = {*added.instructions, *added.notes, *(past.components if past.restart else ())}
-        reasons = [(d.reason, d.id) for d in self._plan.decisions if d.id in new] if new else []
+        reasons = [(d.reason, d.id) for d in self._plan.decisions if d.id in new]
         ids = set(added.ids)
         reasons += [("found", p.label) for p in self._written.findings.passages if p.id in ids]
         reasons += [("found by the model", id) for id in self._context.tools.loaded]

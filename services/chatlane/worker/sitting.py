@@ -192,8 +192,6 @@ def _against_bot_file(context: Context, past: Past) -> str | None:
         held = sum(turn.is_talk for turn in past.turns.values())
         if held > plan.history_turns or (held < plan.history_turns and not past.head.holds_all):
             return "the bot file sets the number of turns"
-    if not plan.deferred and bot.conversation.follow_up_turns is None:
-        return None
     unwanted = set(past.components).difference(plan.selected)
     if not unwanted.isdisjoint(plan.deferred):
         return "something in it is withheld from this message"

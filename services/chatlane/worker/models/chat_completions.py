@@ -258,7 +258,7 @@ def _assistant_message(message: AssistantMessage, traits: Traits) -> Json:
             }
             for call in message.tool_calls
         ]
-    return sent | kept["fields"] if message.reasoning else sent
+    return {**sent, **kept["fields"]}
 
 
 def _content(text: str, traits: Traits) -> str | list[Json]:

@@ -40,19 +40,18 @@ def prepare(request: Request, traits: Traits) -> Request:
     if traits.most_tools == 0:
         messages = [_tool_step_as_text(message) for message in messages]
     fitted: list[Message] = []
-    wanted = sorted(request.cache_marks, reverse=True) if traits.markers else []
-    marks = {wanted.pop()} if wanted[-1:] == [0] else set()
+    wanted = request.cache_marks if traits.markers else ()
+    marks = {0} & {*wanted}
     taken = 0
     for is_assistant, group in groupby(messages, lambda m: type(m) is AssistantMessage):
         run = list(group)
         if is_assistant and not fitted:
             fitted.append(UserMessage(LEFT_OUT))
         fitted += [_assistant_turn(run)] if is_assistant else _user_turn(run, traits)
-        taken += len(run)
-        while wanted and wanted[-1] <= taken:
-            wanted.pop()
+        if wanted and any(taken < mark <= taken + len(run) for mark in wanted):
             # OpenAI takes no marker on what the model wrote.
             marks.add(len(fitted) - (is_assistant and traits.markers == "breakpoint"))
+        taken += len(run)
     return replace(
         request,
         messages=_with_acceptable_ids(fitted, traits.call_ids),

@@ -68,8 +68,7 @@ def _language(stop_words: frozenset[str]) -> str:
     """One language's stop word is another's subject ("die", "van"). English wins a tie."""
     if stop_words <= STOP_LISTS["english"]:
         return "english"
-    shared = [*map(len, map(stop_words.intersection, STOP_LISTS.values()))]
-    return [*STOP_LISTS][shared.index(max(shared))]
+    return max(STOP_LISTS, key=lambda language: len(stop_words & STOP_LISTS[language]))
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
