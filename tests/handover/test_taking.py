@@ -78,7 +78,8 @@ async def test_taking_the_chat_again_loses_no_unanswered_message(ada, operator, 
     await operator.takes(ada)
     await gateway.start("worker")
     await gateway.settled()
-    assert (model.requests, await operator.releases(ada)) == ([], 1)
+    assert model.requests == []
+    assert await operator.releases(ada) == 1
     await ada.replies(1)
 
 
