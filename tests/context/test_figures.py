@@ -76,6 +76,22 @@ async def test_status_prices_what_the_provider_says_was_cached(gateway, ada, mod
     )
 
 
+async def test_a_new_bot_file_would_cost_sending_everything_its_cache(gateway, telegram, tmp_path):
+    def bot(persona):
+        component = {"id": "persona", "type": "scaffold", "body": f"{persona} " * 1000}
+        (path := tmp_path / f"{persona}.json").write_text(json.dumps({"components": [component]}))
+        return path
+
+    ada = telegram.user()
+    await gateway.start(bot=bot("kind"))
+    await talk(ada, ORDINARY)
+    await gateway.stop()
+    await gateway.start(bot=bot("calm"))
+    await talk(ada, "and a zebra?")
+    status = await chat_status(gateway.database, chat_of(ada))
+    assert status.everything_tokens == pytest.approx(status.billed_tokens, rel=0.1)
+
+
 def test_cache_writes_are_priced():
     def dollars(written):
         spent = Spent(calls=1, input=100_000, written=written)

@@ -141,7 +141,11 @@ class TurnRecord:
         has_missed = past.cached > cache.least_tokens and not first.cached_tokens
         seen = bot if first.cached_tokens else 0
         is_caching = cache.seconds and not has_missed
-        if last and is_caching and not cache.has_lapsed(context.turn.lease.now - last[0].at):
+        is_soon = last and not cache.has_lapsed(context.turn.lease.now - last[0].at)
+        # Another bot file or model would have cost that prompt its cache too.
+        sitting = context.history.sitting
+        has_changed = sitting and sitting.head.basis != past.head.basis
+        if is_caching and is_soon and not has_changed:
             seen = before - scale * tokens_in(len(last[0].answer))
         billed = 0
         for usage in self._usages:
