@@ -60,6 +60,15 @@ def test_a_lua_file_names_only_its_own_packages_keys(file):
 
 
 @pytest.mark.parametrize("file", LUA_FILES, ids=short)
+def test_no_key_has_more_parts_than_lua_joins(file):
+    """Lua would drop a fourth argument without a word."""
+    for rest in re.split(r"(?<![\w.])key\(", code_of(file.read_text()))[1:]:
+        while (arguments := re.match(r"[^()]*(?=\))", rest)) is None:
+            rest = re.sub(r"\([^()]*\)", "", rest, count=1)
+        assert arguments[0].count(",") < 3, arguments[0]
+
+
+@pytest.mark.parametrize("file", LUA_FILES, ids=short)
 def test_lua_keeps_to_the_layers(file):
     layers = ["db", "lanes", "chats", "features", "pipeline"]
     package = short(file.parent)
