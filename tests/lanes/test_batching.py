@@ -8,6 +8,7 @@ from redis import exceptions
 from chatlane.db import client
 from chatlane.db.batching import Batcher, round_trip
 from chatlane.db.database import Database
+from chatlane.features.adapter_state import StoredState
 
 
 @pytest.fixture
@@ -22,6 +23,21 @@ async def test_commands_that_fall_due_together_share_round_trips(fresh_database)
     counts = await asyncio.gather(*(batcher.run(lambda: ("INCR", "count")) for _ in range(200)))
     assert sorted(counts) == list(range(1, 201))
     assert (await redis.info("stats"))["total_reads_processed"] - before < 20
+
+
+async def test_adapters_notes_are_read_together_and_through_an_outage(own_redis, fresh_database):
+    state, redis = StoredState(lambda: fresh_database, "slack"), fresh_database.redis
+    await state.set("7", "seven")
+    before = (await redis.info("stats"))["total_reads_processed"]
+    notes = await asyncio.gather(*(state.get(str(number)) for number in range(100)))
+    assert notes == [*[None] * 7, "seven", *[None] * 92]
+    assert (await redis.info("stats"))["total_reads_processed"] - before < 20
+
+    own_redis.kill()
+    reading = asyncio.create_task(state.get("7"))
+    await asyncio.sleep(0.05)
+    own_redis.start()
+    assert await reading == "seven"
 
 
 async def test_only_after_a_batch_of_several_does_a_command_wait_for_others():

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, Self, TypeVar
 
 import structlog
@@ -75,14 +75,22 @@ class Database:
     async def call(self, script: Script[Given, Result], args: Given, *blobs: bytes) -> Result:
         """Run a script, repeating it until Redis answers."""
         batcher = self._joint[script] if isinstance(script, JointScript) else self._batcher
-        while not blobs:  # A file would hold up the rest of its batch.
+        if not blobs:  # A file would hold up the rest of its batch.
+            with suppress(exceptions.NoScriptError):
+                answer = await self._in_batch(batcher, lambda: self.command(script, args))
+                return script.decode(answer)
+        return await self.patiently(lambda: self.call_once(script, args, *blobs))
+
+    async def execute(self, *command: str) -> Any:
+        """The same for a plain command that many chats run at once. Its answer is left raw."""
+        return await self._in_batch(self._batcher, lambda: command)
+
+    async def _in_batch(self, batcher: Batcher, command: Callable[[], Command]) -> Any:
+        while True:
             try:
-                return script.decode(await batcher.run(lambda: self.command(script, args)))
-            except exceptions.NoScriptError:
-                break
+                return await batcher.run(command)
             except exceptions.RedisError as error:
                 await self.pause_after(error)
-        return await self.patiently(lambda: self.call_once(script, args, *blobs))
 
     async def call_once(
         self,

@@ -28,8 +28,7 @@ class StoredState:
 
     async def get(self, name: str) -> str | None:
         database = self._connected()
-        key = database.key("adapter", self._platform, name)
-        value = await database.patiently(lambda: database.redis.get(key))
+        value = await database.execute("GET", database.key("adapter", self._platform, name))
         return None if value is None else str(value.decode())
 
     async def set(self, name: str, value: str | None, *, keep_s: int | None = None) -> None:

@@ -46,7 +46,7 @@ def _decoded(entries: list[tuple[bytes, dict[bytes, bytes]]]) -> list[tuple[str,
 
 
 async def publish(database: Database, news: News) -> None:
-    await database.patiently(lambda: database.redis.publish(database.key(NEWS), to_json(news)))
+    await database.execute("PUBLISH", database.key(NEWS), to_json(news))
 
 
 async def _erase(database: Database, user: str, channels: Sequence[str]) -> None:
