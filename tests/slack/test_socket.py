@@ -23,6 +23,10 @@ async def test_one_mention_is_one_message(bench, server, events):
     assert len(set(bench.intake.events)) == 1
 
 
+async def test_half_an_emoji_costs_only_itself(bench):
+    assert (await bench.hear(Post("Cut short \ud83d"))).text == "Cut short ?"
+
+
 async def test_after_twelve_reconnects_one_socket_is_open(bench, server, monkeypatch):
     monkeypatch.setattr(connection, "CHECK_EVERY_S", 0.02)
     monkeypatch.setattr(connection, "OVERLAP_S", 0.3)

@@ -28,6 +28,14 @@ def decoded(data: Any, kind: type[T], **facts: object) -> T | None:
         return None
 
 
+def decoded_json(text: str | bytes, kind: type[T]) -> T | None:
+    """`decoded`, for an item that is still text. Raises `ValueError` if that is no JSON."""
+    try:
+        return msgspec.json.decode(text, type=kind, strict=False)
+    except msgspec.DecodeError:
+        return decoded(json.loads(text), kind)
+
+
 def _encoded(data: Any) -> bytes:
     try:
         return msgspec.json.encode(data)

@@ -6,7 +6,6 @@ what we have read until it is stored. What the stream misses is read from the sp
 """
 
 import asyncio
-import json
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -17,7 +16,7 @@ from chatlane.adapter import AdapterState, Intake
 from chatlane.errors import SetupError
 from chatlane.messages import Event, Joined
 from chatlane.platforms.calls import CallError, until_it_works
-from chatlane.platforms.decoding import decoded
+from chatlane.platforms.decoding import decoded_json
 from chatlane.platforms.signal.daemon import Daemon
 from chatlane.platforms.signal.events import EventReader
 from chatlane.platforms.signal.failures import advice_for_unread
@@ -126,7 +125,7 @@ class Receiver:
     def _envelope_in(self, data: bytes) -> Envelope | None:
         """None for receipts, typing and whatever else holds no message."""
         try:
-            received = decoded(json.loads(data), Received)
+            received = decoded_json(data, Received)
         except ValueError as error:
             log.warning("Skipped a malformed Signal event", reason=type(error).__name__)
             return None

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import aiohttp
+import msgspec
 from slack_sdk.errors import SlackApiError
 from slack_sdk.web.async_client import AsyncWebClient
 
@@ -50,7 +51,11 @@ class Api:
         """Without one, the SDK opens a new connection for every call."""
         if self.web.session is None:
             connector = aiohttp.TCPConnector(limit=0)
-            self.web.session = aiohttp.ClientSession(connector=connector, timeout=CALL_TIMEOUT)
+            self.web.session = aiohttp.ClientSession(
+                connector=connector,
+                timeout=CALL_TIMEOUT,
+                json_serialize=lambda body: msgspec.json.encode(body).decode(),
+            )
         return self.web.session
 
     async def close(self) -> None:

@@ -8,7 +8,6 @@ for ever, and its listeners run out of order.
 """
 
 import asyncio
-import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -18,7 +17,7 @@ from slack_sdk.socket_mode.aiohttp import SocketModeClient
 from yarl import URL
 
 from chatlane.platforms.calls import NETWORK_ERRORS, CallError, until_it_works
-from chatlane.platforms.decoding import decoded
+from chatlane.platforms.decoding import decoded_json
 from chatlane.platforms.errands import Errands
 from chatlane.platforms.slack.api import Api
 from chatlane.platforms.slack.schema import Envelope
@@ -67,7 +66,7 @@ class Socket(SocketModeClient):
         self._dismissed = asyncio.Event()
 
     async def enqueue_message(self, message: str) -> None:
-        envelope = decoded(json.loads(message), Envelope) if message.startswith("{") else None
+        envelope = decoded_json(message, Envelope) if message.startswith("{") else None
         if envelope and envelope.type == "disconnect":
             self._dismissed.set()
         elif envelope:

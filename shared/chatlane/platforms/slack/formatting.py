@@ -4,9 +4,10 @@ Nothing in a text element can mention anybody, and nothing in it needs escaping.
 """
 
 import html
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -19,20 +20,19 @@ MAX_CHARS = 4000
 MAX_ENCODED_BYTES = 12_000
 SUMMARY_CHARS = 500
 MAX_ROWS, MAX_COLUMNS = 100, 20
-_INLINE = ("bold", "italic", "strike", "code")
+_INLINE = frozenset({"bold", "italic", "strike", "code"})
 
 Json = dict[str, Any]
 
 
-class _Run(NamedTuple):
+class _Run(msgspec.Struct, gc=False):
     """A stretch of text in which no style starts or ends."""
 
     text: str
-    spans: list[Span]
-
-    @property
-    def frame(self) -> tuple[Span, ...]:
-        return tuple(span for span in self.spans if span.style in ("quote", "pre"))
+    styles: dict[str, str]
+    """Each with its detail."""
+    frame: list[Span]
+    """The quote and the code block that it is in."""
 
 
 def chunks_of(document: Document, max_chars: int = MAX_CHARS) -> list[Document]:
@@ -69,16 +69,16 @@ def summary_of(chunk: Document) -> str:
 
 def rich_text(chunk: Document, *, links: bool = True) -> Json:
     """Without `links`, addresses are shown as code and labels as text."""
-    groups = [(frame, list(runs)) for frame, runs in groupby(_runs(chunk), lambda run: run.frame)]
+    groups = [(frame, list(runs)) for frame, runs in groupby(_runs(chunk), attrgetter("frame"))]
     sections = []
     for position, (frame, runs) in enumerate(groups):
         styles = [span.style for span in frame]
         if "pre" not in styles:
             # Each section starts a line by itself.
             if position > 0:
-                runs[0] = runs[0]._replace(text=runs[0].text.removeprefix("\n"))
+                runs[0].text = runs[0].text.removeprefix("\n")
             if position < len(groups) - 1:
-                runs[-1] = runs[-1]._replace(text=runs[-1].text.removesuffix("\n"))
+                runs[-1].text = runs[-1].text.removesuffix("\n")
         if elements := [element for run in runs for element in _elements(run, links)]:
             sections.append(_section(styles) | {"elements": elements})
     return {"type": "rich_text", "elements": sections}
@@ -129,11 +129,18 @@ def _runs(chunk: Document) -> Iterator[_Run]:
     active: list[Span] = []
     upcoming = 0
     for start, end in pairwise(edges):
-        active = [span for span in active if span.end > start]
+        # Spans nest, so the one that began last ends first.
+        while active and active[-1].end <= start:
+            active.pop()
         while upcoming < len(spans) and spans[upcoming].start == start:
             active.append(spans[upcoming])
             upcoming += 1
-        yield _Run(chunk.text[start:end], active)
+        run = _Run(chunk.text[start:end], {}, [])
+        for span in active:
+            run.styles[span.style] = span.detail
+            if span.style in ("quote", "pre"):
+                run.frame.append(span)
+        yield run
 
 
 def _section(styles: list[Any]) -> Json:
@@ -143,23 +150,24 @@ def _section(styles: list[Any]) -> Json:
 
 
 def _elements(run: _Run, links: bool) -> Iterator[Json]:
-    details: dict[str, str] = {span.style: span.detail for span in run.spans}
-    style = {name: True for name in _INLINE if name in details}
+    text, styles, start = run.text, run.styles, 0
+    url = styles.get("link") if links else None
+    if not (url or "code" in styles or "pre" in styles):
+        for address in WEB_ADDRESS.finditer(text):
+            if address.start() > start:
+                yield _element(text[start : address.start()], styles)
+            if links and is_web_link(address[0]):
+                yield _element(address[0], styles, address[0])
+            else:
+                yield _element(address[0], [*styles, "code"])
+            start = address.end()
+    if start < len(text):
+        yield _element(text[start:], styles, url)
 
-    def element(text: str, url: str | None = None, **more: bool) -> Iterator[Json]:
-        if text:
-            kind = {"type": "link", "url": url} if url else {"type": "text"}
-            yield kind | {"text": text} | ({"style": style | more} if style or more else {})
 
-    if "code" in details or "pre" in details or (links and "link" in details):
-        yield from element(run.text, details.get("link"))
-        return
-    start = 0
-    for address in WEB_ADDRESS.finditer(run.text):
-        yield from element(run.text[start : address.start()])
-        if links and is_web_link(address[0]):
-            yield from element(address[0], address[0])
-        else:
-            yield from element(address[0], code=True)
-        start = address.end()
-    yield from element(run.text[start:])
+def _element(text: str, styles: Iterable[str], url: str | None = None) -> Json:
+    element: Json = {"type": "link", "url": url} if url else {"type": "text"}
+    element["text"] = text
+    if inline := _INLINE.intersection(styles):
+        element["style"] = dict.fromkeys(inline, True)
+    return element
