@@ -1,6 +1,7 @@
 import pytest
 
 from chatlane.features.access.store import GUESSES_PER_HOUR, new_code
+from tests.waiting import talk
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +31,15 @@ async def test_an_invitation_works_once(ada, telegram, gateway, spelling):
     assert (await bob.replies(2))[1] == "You said: hello"
     await eve.sees("wrong, used or expired")
     assert f"telegram:{eve.id}" not in await gateway.access.users()
+
+
+async def test_only_a_stranger_who_is_turned_away_counts_as_refused(gateway, telegram):
+    await gateway.access.invite("sesame", "owner")
+    await gateway.start()
+    for text in ("/start sesame", "/forget confirm", "/start", "/status", "hello"):
+        await talk(telegram.user(), text)
+    stats = gateway.database.key("stats")
+    assert await gateway.database.redis.hget(stats, "refused_stranger") == b"3"
 
 
 async def test_the_first_owner_voids_the_other_start_up_codes(gateway, telegram):

@@ -51,7 +51,11 @@ class Route(Struct, frozen=True):
 
     @property
     def kind(self) -> MessageKind:
-        return "command" if self.command else "prompt" if self.message.addressed else "remark"
+        if not self.command:
+            return "prompt" if self.message.addressed else "remark"
+        # Without a code, /start only tells a stranger that the bot is private.
+        is_open = self.command.for_strangers and (self.arguments or self.command is not START)
+        return "open command" if is_open else "command"
 
 
 Step = Route | Joined

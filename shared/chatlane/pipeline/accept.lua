@@ -145,6 +145,11 @@ local function screen(message, role)
   return "accepted", store(lane, message, role)
 end
 
+local function is_refusal(message, outcome)
+  local is_let_through = message.is_open and outcome == "stranger"
+  return not (message.remark or is_let_through or outcome == "duplicate" or outcome == "old_edit")
+end
+
 access.set_policy(args.policy)
 local verdicts = {}
 for i, message in ipairs(args.messages) do
@@ -154,7 +159,7 @@ for i, message in ipairs(args.messages) do
     bookkeeping(directory.note_user, message.user, message.named)
     bookkeeping(directory.note_chat, message.channel, message.user, message.room, message.title)
     bookkeeping(timeline.list_chat, message.channel)
-  elseif not message.remark and outcome ~= "duplicate" and outcome ~= "old_edit" then
+  elseif is_refusal(message, outcome) then
     timeline.count({ ["refused_" .. outcome] = 1 })
     -- Other refusals enter the timeline with their notice. A blocked user gets no notice.
     if outcome == "blocked" and once.keep_quiet(table.concat({ outcome, message.channel, message.user }, ":"), HOUR_MS) then

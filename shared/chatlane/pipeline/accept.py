@@ -38,8 +38,11 @@ KEYS = (
     ),
 )
 
-MessageKind = Literal["prompt", "command", "remark"]
-"""Only a prompt gets a turn. A remark is group talk that does not address the bot."""
+MessageKind = Literal["prompt", "command", "open command", "remark"]
+"""Only a prompt gets a turn. A remark is group talk that does not address the bot.
+
+An open command does something even for a stranger, such as trying a pairing code.
+"""
 
 
 class Verdict(Struct, frozen=True):
@@ -77,6 +80,7 @@ class Incoming(Args, frozen=True, kw_only=True):
     more: bool = False
     trace: str | None = None
     is_edit: bool = False
+    is_open: bool = False
     alone: bool = False
     yes_or_no: bool = False
     may_be_bot: bool = False
@@ -157,6 +161,7 @@ def _incoming(message: InboundMessage, kind: MessageKind) -> Incoming:
         trace=traceparent() if kind == "prompt" else None,
         more=message.more_may_follow,
         is_edit=message.edit_of is not None,
+        is_open=kind == "open command",
         alone=message.alone,
         yes_or_no=answer_in(message.text) is not None,
         files=Json(message.attachments) if message.attachments else None,
