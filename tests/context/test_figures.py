@@ -13,7 +13,7 @@ from chatlane.features.usage.prices import cost_of
 from chatlane.features.usage.store import Spent
 from chatlane.settings import Settings
 from chatlane.worker.preview import WorkerPreviewer
-from tests.context.support import ORDINARY, chat_of
+from tests.context.support import ORDINARY, chat_of, had_said
 from tests.fakes.models.script import Reply
 from tests.waiting import talk
 
@@ -90,6 +90,13 @@ async def test_a_new_bot_file_would_cost_sending_everything_its_cache(gateway, t
     await talk(ada, "and a zebra?")
     status = await chat_status(gateway.database, chat_of(ada))
     assert status.everything_tokens == pytest.approx(status.billed_tokens, rel=0.1)
+
+
+async def test_turns_from_the_first_release_count_in_sending_everything(gateway, ada):
+    await had_said(gateway, ada, [("Tell me more.", "There is more. " * 200)] * 3)
+    await talk(ada, ORDINARY)
+    status = await chat_status(gateway.database, chat_of(ada))
+    assert status.everything_tokens >= status.billed_tokens > 2000
 
 
 def test_cache_writes_are_priced():

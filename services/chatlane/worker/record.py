@@ -136,17 +136,12 @@ class TurnRecord:
         # Our sizes are estimates, so they are scaled to the provider's count of this prompt.
         scale = first.input_tokens / self._tokens
         bot = scale * context.assistant.bot.baseline_tokens
-        before = bot + scale * max(int(context.turn.lease.chat.get("history_tokens", 0)), 0)
-        last = context.history.recent(1)
+        before = bot + scale * self._history_tokens()
         has_missed = past.cached > cache.least_tokens and not first.cached_tokens
         seen = bot if first.cached_tokens else 0
         is_caching = cache.seconds and not has_missed
-        is_soon = last and not cache.has_lapsed(context.turn.lease.now - last[0].at)
-        # Another bot file or model would have cost that prompt its cache too.
-        sitting = context.history.sitting
-        has_changed = sitting and sitting.head.basis != past.head.basis
-        if is_caching and is_soon and not has_changed:
-            seen = before - scale * tokens_in(len(last[0].answer))
+        if is_caching and (last := self._turn_that_is_cached()):
+            seen = before - scale * tokens_in(len(last.answer))
         billed = 0
         for usage in self._usages:
             steps = max(usage.input_tokens - first.input_tokens, 0)
@@ -154,6 +149,23 @@ class TurnRecord:
             billed += min(cache.expected(tokens, seen), round(tokens))
             seen = tokens if is_caching else 0
         return billed
+
+    def _history_tokens(self) -> int:
+        """The first release counted none, so of its turns only those in the prompt are known."""
+        held = self._written.past.turns.values()
+        uncounted = sum(len(turn.question + turn.answer) for turn in held if not turn.tokens)
+        counted = int(self._context.turn.lease.chat.get("history_tokens", 0))
+        return max(counted, 0) + tokens_in(uncounted)
+
+    def _turn_that_is_cached(self) -> PastTurn | None:
+        """The one before, unless time, another bot or model, or an upgrade has cost the cache."""
+        context, sitting = self._context, self._context.history.sitting
+        if sitting and sitting.head.basis != self._written.past.head.basis:
+            return None
+        for last in context.history.recent(1):
+            if last.tokens and not context.model.cache.has_lapsed(context.turn.lease.now - last.at):
+                return last
+        return None
 
     def _reasons(self) -> dict[str, tuple[str, ...]]:
         added, past = self._written.added, self._written.past
