@@ -38,8 +38,9 @@ async def test_an_operator_takes_reads_replies_releases_and_exports(deployment, 
     for command in (["conversation", chat], ["conversation", chat, "--json"], ["unanswered"]):
         status, output = await deployment.run(*command)
         assert (status, "Sistine" in output, chat in output) == (0, False, True)
+    assert "add --text" in (await deployment.run("conversation", chat))[1]
     _, output = await deployment.run("conversation", chat, "--text")
-    assert "Michelangelo." in output
+    assert ("Michelangelo." in output, "add --text" in output) == (True, False)
     assert output.replace("\n", "").isprintable()
     turns = map(json.loads, (await deployment.run("export", chat))[1].splitlines())
     assert [turn["kind"] for turn in turns] == ["turn", "to_person", "from_person"]

@@ -13,7 +13,7 @@ from chatlane.operations.handover import HandedOver
 from chatlane.operations.unanswered import Unanswered
 
 
-def conversation_view(chat: Conversation) -> RenderableType:
+def conversation_view(chat: Conversation, with_text: bool) -> RenderableType:
     title = words.labelled(chat.channel, chat.names.get(chat.channel, ""))
     state = f", {words.HANDOVER_STATES[chat.handover.state]}" if chat.handover else ""
     queued = (
@@ -22,6 +22,7 @@ def conversation_view(chat: Conversation) -> RenderableType:
     )
     return stack(
         plain(f"{title}: {words.counted(chat.total, 'turn')}{state}"),
+        plain("To see what was written, add --text") if chat.turns and not with_text else None,
         plain(f"For earlier turns, add --before {chat.earlier}") if chat.earlier else None,
         *(turn_view(turn, chat.names) for turn in chat.turns),
         *queued,

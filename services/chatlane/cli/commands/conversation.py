@@ -37,7 +37,7 @@ def command(
 
     async def report(process: Process) -> Report:
         found = await read_conversation(process.database, chat, limit, before, with_text=text)
-        return found, conversation_view(found)
+        return found, conversation_view(found, text)
 
     async def print_new_turns(process: Process) -> None:
         console, seen = open_console(), None
