@@ -59,8 +59,13 @@ class Gateway:
 
     async def settled(self):
         """Wait until no message, file or reply is waiting."""
+        await self._emptied("inbox", "outbox:telegram", "downloads:telegram")
 
-        queues = ("inbox", "outbox:telegram", "downloads:telegram")
+    async def delivered(self):
+        """Wait until each reply is recorded as sent. A sender that stops sooner repeats it."""
+        await self._emptied("outbox:telegram")
+
+    async def _emptied(self, *queues):
         sets = [self.database.key(state, q) for q in queues for state in ("ready", "leased")]
 
         async def is_empty():

@@ -24,6 +24,7 @@ async def test_a_request_shows_its_arguments_blocks_nothing_and_is_used_once(
     assert await talk(owner, "meanwhile") == "You said: meanwhile"
     assert notes.lines == []
 
+    await gateway.delivered()
     await gateway.stop()
     await gateway.start()
     model.will_say("Noted.")

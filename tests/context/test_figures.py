@@ -85,6 +85,7 @@ async def test_a_new_bot_file_would_cost_sending_everything_its_cache(gateway, t
     ada = telegram.user()
     await gateway.start(bot=bot("kind"))
     await talk(ada, ORDINARY)
+    await gateway.delivered()
     await gateway.stop()
     await gateway.start(bot=bot("calm"))
     await talk(ada, "and a zebra?")

@@ -25,6 +25,7 @@ async def test_a_long_outage_is_told_once_and_loses_no_question(gateway, model, 
     await bob.sees(OUTAGE_NOTICE)
     [outage] = await gateway.keys("outage:*")
     await gateway.database.redis.hincrby(gateway.database.key(outage), "since", -30 * 60_000)
+    await gateway.delivered()
     await gateway.stop()
 
     await gateway.start()

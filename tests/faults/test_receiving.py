@@ -15,6 +15,7 @@ async def test_a_message_or_command_delivered_again_is_answered_once(gateway, te
         updates.append(ada.says(text))
         telegram.redeliver(updates[-1])
         await ada.replies(count)
+    await gateway.delivered()
     await gateway.stop()
 
     await gateway.start()
