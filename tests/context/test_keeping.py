@@ -19,7 +19,7 @@ SUBJECTS = ("rivers in Spain", "python exceptions", "sourdough bread", "old bicy
 
 
 def without_times(asked):
-    return re.sub(r"<sent>.*?</sent>", "", asked.text)
+    return re.sub(r"\b\d\d:\d\d\b", "", asked.text)
 
 
 @pytest.fixture
