@@ -142,6 +142,7 @@ async def test_a_night_of_reminders_leaves_the_talk_in_the_prompt(gateway, ada, 
         await make_due(gateway.database)
         await sweep(gateway.database, Settings(access="open"))
         await ada.replies(count)
+        await gateway.delivered()  # A reminder is skipped while its last one is unsent.
     await cache_expires(gateway, ada)
     await talk(ada, ORDINARY)
     assert ("user", "I am painting the shed green") in model.requests[-1].messages
