@@ -93,6 +93,17 @@ async def test_a_new_bot_file_would_cost_sending_everything_its_cache(gateway, t
     assert status.everything_tokens == pytest.approx(status.billed_tokens, rel=0.1)
 
 
+async def test_another_role_costs_sending_everything_nothing(gateway, owner, telegram, model):
+    group = telegram.group(bot_is_admin=True)
+    await talk(owner.inside(group), f"@lane_bot {ORDINARY} " + "Really. " * 600)
+    model.respond = lambda asked: Reply(["Fine."], cached_tokens=1)
+    await talk(telegram.user("Guest").inside(group), "@lane_bot and a zebra?")
+    plan = (await chat_status(gateway.database, f"telegram:{group.id}")).plan
+    assert "role changed" in plan
+    billed, whole = re.search(r"Billed as (\S+); sending everything: about (\S+)", plan).groups()
+    assert int(whole.replace(",", "")) < int(billed.replace(",", "")) / 2
+
+
 async def test_turns_from_the_first_release_count_in_sending_everything(gateway, ada):
     await had_said(gateway, ada, [("Tell me more.", "There is more. " * 200)] * 3)
     await talk(ada, ORDINARY)

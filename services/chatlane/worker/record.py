@@ -160,7 +160,8 @@ class TurnRecord:
     def _turn_that_is_cached(self) -> PastTurn | None:
         """The one before, unless time, another bot or model, or an upgrade has cost the cache."""
         context, sitting = self._context, self._context.history.sitting
-        if sitting and sitting.head.basis != self._written.past.head.basis:
+        now = self._written.past.head.basis
+        if sitting and any(sitting.head.basis.get(part) != now[part] for part in ("bot", "model")):
             return None
         for last in context.history.recent(1):
             if last.tokens and not context.model.cache.has_lapsed(context.turn.lease.now - last.at):
