@@ -14,7 +14,7 @@ async def asks_for(person, model, **reminder):
     model.will_say("Will do.")
     replies = len(person.chat.messages)
     person.says("/ask@lane_bot remind me later, please")
-    assert (await person.replies(replies + 1))[-1] == "Will do."
+    assert (await person.replies(replies + 1))[replies] == "Will do."
     result = model.requests[-1].tool_results[-1]
     assert "is set for" in result
     return result
