@@ -40,6 +40,19 @@ async def test_adapters_notes_are_read_together_and_through_an_outage(own_redis,
     assert await reading == "seven"
 
 
+async def test_a_file_reaches_the_connection_uncopied(fresh_database, monkeypatch):
+    file, written, write = os.urandom(2**20), [], asyncio.StreamWriter.writelines
+
+    def writelines(writer, pieces):
+        written.extend(pieces)
+        write(writer, pieces)
+
+    monkeypatch.setattr(asyncio.StreamWriter, "writelines", writelines)
+    answers = await round_trip(fresh_database.redis, [("SET", "file", file), ("GET", "file")])
+    assert answers[1] == file
+    assert any(piece is file for piece in written)
+
+
 async def test_only_after_a_batch_of_several_does_a_command_wait_for_others():
     batches = []
 

@@ -20,9 +20,9 @@ BATCHES_IN_FLIGHT = 2
 
 async def round_trip(redis: Any, commands: Sequence[Command]) -> list[Any]:
     """Each command's raw answer, or its error. A redis-py pipeline does this at twice the cost."""
-    packed = [hiredis.pack_command(command) for command in commands]  # type: ignore[arg-type]
     connection = await redis.connection_pool.get_connection()
     try:
+        packed = [piece for command in commands for piece in _packed(connection, command)]
         await connection.send_packed_command(packed)
         answers = []
         for _ in commands:
@@ -33,6 +33,17 @@ async def round_trip(redis: Any, commands: Sequence[Command]) -> list[Any]:
         return answers
     finally:
         await redis.connection_pool.release(connection)
+
+
+def _packed(connection: Any, command: Command) -> Sequence[bytes]:
+    """hiredis is quicker than redis-py, but would make two copies of a file."""
+    if _size(command) > MOST_BYTES:
+        return list(connection.pack_command(*command))
+    return [hiredis.pack_command(command)]  # type: ignore[arg-type]
+
+
+def _size(command: Command) -> int:
+    return sum(len(part) for part in command if isinstance(part, bytes))
 
 
 async def joint_trip(redis: Any, commands: Sequence[Command]) -> list[Any]:
@@ -88,7 +99,7 @@ class Batcher:
             if not answer.cancelled():
                 try:
                     commands.append(parts := command())
-                    size += sum(len(part) for part in parts if isinstance(part, bytes))
+                    size += _size(parts)
                     answers.append(answer)
                 except Exception as error:
                     answer.set_exception(error)
