@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import structlog
@@ -77,20 +78,13 @@ class Database:
         batcher = self._joint[script] if isinstance(script, JointScript) else self._batcher
         if not blobs:  # A file would hold up the rest of its batch.
             with suppress(exceptions.NoScriptError):
-                answer = await self._in_batch(batcher, lambda: self.command(script, args))
-                return script.decode(answer)
+                run = partial(batcher.run, lambda: self.command(script, args))
+                return script.decode(await self._through_outages(run))
         return await self.patiently(lambda: self.call_once(script, args, *blobs))
 
     async def execute(self, *command: str) -> Any:
         """The same for a plain command that many chats run at once. Its answer is left raw."""
-        return await self._in_batch(self._batcher, lambda: command)
-
-    async def _in_batch(self, batcher: Batcher, command: Callable[[], Command]) -> Any:
-        while True:
-            try:
-                return await batcher.run(command)
-            except exceptions.RedisError as error:
-                await self.pause_after(error)
+        return await self._through_outages(partial(self._batcher.run, lambda: command))
 
     async def call_once(
         self,
@@ -117,10 +111,17 @@ class Database:
 
     async def patiently(self, operation: Callable[[], Awaitable[T]]) -> T:
         """Repeat `operation` through an outage. It must be safe to run twice."""
+
+        async def limited() -> T:
+            async with self._calls:
+                return await operation()
+
+        return await self._through_outages(limited)
+
+    async def _through_outages(self, operation: Callable[[], Awaitable[T]]) -> T:
         while True:
             try:
-                async with self._calls:
-                    return await operation()
+                return await operation()
             except exceptions.RedisError as error:
                 await self.pause_after(error)
 
