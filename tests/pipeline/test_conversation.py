@@ -60,7 +60,7 @@ async def test_queued_questions_are_answered_in_order_and_anchored(gateway, tele
     assert ada.chat.messages[0].reply_to == sent[0]["message"]["message_id"]
 
 
-async def test_a_finished_turn_frees_its_picture_without_a_garbage_collection(ada):
+async def test_a_finished_turn_frees_its_picture_without_a_garbage_collection(gateway, ada):
     def held():
         return [each for each in gc.get_objects() if type(each) in (Turn, Prompt, Request)]
 
@@ -69,7 +69,8 @@ async def test_a_finished_turn_frees_its_picture_without_a_garbage_collection(ad
     try:
         ada.sends_photo(caption="What is this?")
         await ada.sees("What is this?")
-        await eventually(lambda: held() == [])
+        await gateway.settled()
+        assert held() == []
     finally:
         gc.enable()
 
